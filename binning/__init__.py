@@ -1,0 +1,1 @@
+"""Everything statistical, as pure functions of counts. No Prefect, DuckDB or Great Expectations here."""

@@ -1,0 +1,112 @@
+"""The spec: every variable's bins and WOE. Tables, scored files, `Binner` and exported SQL all come from it."""
+
+import json
+from functools import cached_property
+from typing import Literal, Self
+
+from binloom.errors import InputError, suggest
+from binloom.model import Model, digest
+
+FORMAT = 1
+
+BinKind = Literal["range", "categories", "special", "missing", "unseen"]
+VariableType = Literal["numeric", "categorical"]
+WoeSign = Literal["good_over_bad", "bad_over_good"]
+
+
+class Bin(Model):
+    """One bin. A range holds x where lower <= x < upper, and an end that is None is open."""
+
+    kind: BinKind
+    label: str
+    woe: float
+    lower: float | None = None
+    upper: float | None = None
+    levels: tuple[str, ...] = ()
+    code: float | str | None = None
+    #: An ordered bin that missing values were joined to. The variable then has no missing bin.
+    with_missing: bool = False
+    #: False for a special, missing or unseen bin that had no training rows. Scoring counts what falls here.
+    seen: bool = True
+
+
+class Variable(Model):
+    """A variable's bins; a bin's id is its place here.
+
+    Ordered bins (ranges or categories) come first, then one bin per special code, then the missing bin.
+    A categorical variable ends with a bin for levels that training never saw.
+    """
+
+    name: str
+    type: VariableType
+    bins: tuple[Bin, ...]
+
+    @property
+    def ordered(self) -> tuple[Bin, ...]:
+        return tuple(b for b in self.bins if b.kind in ("range", "categories"))
+
+    @property
+    def cuts(self) -> tuple[float, ...]:
+        return tuple(b.lower for b in self.bins if b.lower is not None)
+
+    @property
+    def codes(self) -> dict[float | str, int]:
+        """Each special code's bin id."""
+        return {b.code: i for i, b in enumerate(self.bins) if b.code is not None}
+
+    @property
+    def missing_bin(self) -> int:
+        return next(i for i, b in enumerate(self.bins) if b.kind == "missing" or b.with_missing)
+
+    @cached_property
+    def level_bins(self) -> dict[str, int]:
+        """The bin id of every level, and special code, of a categorical variable."""
+        grouped = {level: i for i, b in enumerate(self.bins) for level in b.levels}
+        return grouped | {str(code): i for code, i in self.codes.items()}
+
+
+class Spec(Model):
+    """Variables are sorted by name, so that the order of the input's columns cannot change the hash."""
+
+    format: int = FORMAT
+    woe_sign: WoeSign = "good_over_bad"
+    variables: tuple[Variable, ...]
+
+    @cached_property
+    def hash(self) -> str:
+        return digest(self._content())
+
+    @cached_property
+    def by_name(self) -> dict[str, Variable]:
+        return {variable.name: variable for variable in self.variables}
+
+    def variable(self, name: str) -> Variable:
+        if name not in self.by_name:
+            raise InputError(f"No binned variable is named {name!r}.{suggest(name, self.by_name)}")
+        return self.by_name[name]
+
+    def to_json(self) -> str:
+        return json.dumps(self._content(), indent=1, ensure_ascii=False, allow_nan=False) + "\n"
+
+    @classmethod
+    def from_json(cls, text: str, where: str) -> Self:
+        return cls.parse(stored_json(text, where), where)
+
+    def _content(self) -> dict[str, object]:
+        # Defaults are left out so that a field added by a later release does not change an old hash.
+        content = self.model_dump(mode="json", exclude_defaults=True)
+        return {"format": self.format, "woe_sign": self.woe_sign} | content
+
+
+def stored_json(text: str, where: str) -> dict[str, object]:
+    """Parse a JSON file of ours, and refuse one that a newer release wrote."""
+    try:
+        content = json.loads(text)
+        newer = content["format"] > FORMAT
+    except (ValueError, TypeError, KeyError):
+        raise InputError(f"{where} is damaged, or is not a binloom file.") from None
+    if newer:
+        raise InputError(
+            f"{where} has format {content['format']}, and this binloom reads up to {FORMAT}. Upgrade binloom."
+        )
+    return content

@@ -1,0 +1,34 @@
+"""The .sql files beside this module, and the code that fills them in. Users' text enters SQL only here."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+
+def ident(name: str) -> str:
+    """A quoted identifier."""
+    return '"' + name.replace('"', '""') + '"'
+
+
+def literal(value: str | float | Path) -> str:
+    """A quoted string, or a number that DuckDB reads as exactly this double (a bare 0.7 is a DECIMAL)."""
+    if isinstance(value, str | Path):
+        return "'" + str(value).replace("'", "''") + "'"
+    return f"'{float(value)!r}'::DOUBLE"
+
+
+def render(template: str, /, **values: Any) -> str:
+    """Fill in `<template>.sql`, which quotes names with `|ident` and values with `|literal`."""
+    return _templates().get_template(f"{template}.sql").render(values)
+
+
+@cache
+def _templates() -> Environment:
+    loader = FileSystemLoader(Path(__file__).parent)
+    templates = Environment(
+        loader=loader, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, auto_reload=False
+    )
+    templates.filters.update(ident=ident, literal=literal)
+    return templates

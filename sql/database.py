@@ -1,0 +1,23 @@
+"""Opening DuckDB."""
+
+from pathlib import Path
+
+import duckdb
+
+Database = duckdb.DuckDBPyConnection
+
+
+def connect(
+    scratch: Path | None = None, memory_limit: str | None = None, threads: int | None = None
+) -> Database:
+    """A private database that downloads nothing, and spills into `scratch` past the memory limit."""
+    config: dict[str, str | bool | int | float | list[str]] = {"autoinstall_known_extensions": False}
+    if scratch:
+        config["temp_directory"] = str(scratch / "spill")
+    if memory_limit:
+        config["memory_limit"] = memory_limit
+    if threads:
+        config["threads"] = threads
+    database = duckdb.connect(config=config)
+    database.execute("SET enable_progress_bar = false")
+    return database

@@ -1,0 +1,37 @@
+"""The errors a user can act on. Anything else is a bug and keeps its traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class BinloomError(Exception):
+    """Says what is wrong, where, and what to do next."""
+
+    exit_code = 1
+
+
+class InputError(BinloomError, ValueError):
+    """Bad usage, settings or input."""
+
+    exit_code = 2
+
+
+class GateError(BinloomError):
+    """A data or stability gate failed."""
+
+    exit_code = 3
+
+
+class Unreachable(BinloomError):
+    """A server did not answer. The fault may pass, so tasks retry it."""
+
+
+class CannotBin(InputError):
+    """One variable's limits cannot be met on its data. A run records the reason and goes on."""
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """A sentence naming the nearest known name, or nothing when none is near."""
+    by_folded = {other.casefold(): other for other in known}
+    near = get_close_matches(name.casefold(), by_folded, n=1)
+    return f" Did you mean {by_folded[near[0]]!r}?" if near else ""

@@ -1,0 +1,1 @@
+"""The one reading path: any source in, typed columns out."""

@@ -65,12 +65,46 @@ class Variable(Model):
         return grouped | {str(code): i for code, i in self.codes.items()}
 
 
+class Rule(Model):
+    """A reject rule on one variable. Exactly one of `at_least`, `below`, `levels`, `code` and `missing` is set."""
+
+    name: str
+    variable: str
+    at_least: float | None = None
+    below: float | None = None
+    levels: tuple[str, ...] = ()
+    code: float | str | None = None
+    missing: bool = False
+
+
+class Term(Model):
+    """One variable of a scorecard. `points` has an item per bin, in units of the scorecard's last decimal."""
+
+    variable: str
+    coefficient: float
+    points: tuple[int, ...]
+
+
+class Scorecard(Model):
+    """The score is the sum of the terms' points, and ln(good odds) = (score - offset) / factor."""
+
+    intercept: float
+    terms: tuple[Term, ...]
+    offset: float
+    factor: float
+    decimals: int
+    #: The edges of the score bands that reports and monitoring use.
+    bands: tuple[float, ...] = ()
+
+
 class Spec(Model):
     """Variables are sorted by name, so that the order of the input's columns cannot change the hash."""
 
     format: int = FORMAT
     woe_sign: WoeSign = "good_over_bad"
     variables: tuple[Variable, ...]
+    rules: tuple[Rule, ...] = ()
+    scorecard: Scorecard | None = None
 
     @cached_property
     def hash(self) -> str:

@@ -1,0 +1,71 @@
+"""Settings for what follows the binning of a variable: monitoring, rebinning, rules and the scorecard."""
+
+from typing import Annotated, Self
+
+from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+
+from binloom.model import Model
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Chance = Annotated[float, Field(gt=0, lt=1)]
+
+
+class MonitoringPolicy(Model):
+    """A status needs both its size and `significance`, so that small months do not cry wolf."""
+
+    watch: PositiveFloat = 0.1
+    alert: PositiveFloat = 0.25
+    drift_watch: PositiveFloat = 0.05
+    drift_alert: PositiveFloat = 0.1
+    significance: Chance = 0.001
+
+
+class RebinningPolicy(Model):
+    #: New edges must add this much IV on held-out rows, and this share of the variable's IV.
+    min_gain: float = Field(0.005, ge=0)
+    min_gain_share: Share = 0.05
+    #: WOE is re-estimated when its drift reaches this.
+    min_drift: float = Field(0.005, ge=0)
+    significance: Chance = 0.01
+    auto_promote: bool = False
+
+
+class RulePolicy(Model):
+    screen: tuple[Share, Share] = (0.01, 0.03)
+    min_lift: float = Field(3.0, ge=1)
+    cap: Share = 0.05
+    score_cap: Share = 0.2
+    #: The least Lift on held-out rows, and the least that a rule must add to a rule set.
+    confirm_lift: float = Field(2.0, ge=1)
+    significance: Chance = 0.05
+    budget: Share = 0.1
+    amount: str | None = None
+    #: The rules in force today: a SQL condition by name.
+    live: dict[str, str] = {}
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if not self.screen[0] < self.screen[1] or not self.screen[0] < min(self.cap, self.score_cap):
+            raise ValueError("the first share of screen must be under its second, and under both caps.")
+        return self
+
+
+class ScorecardPolicy(Model):
+    base_score: float = 600
+    base_odds: PositiveFloat = 50
+    pdo: PositiveFloat = 20
+    decimals: int = Field(2, ge=0, le=4)
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    min_iv: float = Field(0.0, ge=0)
+    max_missing: Share = 0.95
+    max_correlation: Share = 0.9
+    max_vif: float = Field(10, gt=1)
+    max_variables: PositiveInt = 100
+    max_rows: PositiveInt = 2_000_000
+
+    @model_validator(mode="after")
+    def _one_fate(self) -> Self:
+        if both := set(self.include) & set(self.exclude):
+            raise ValueError(f"{min(both)!r} is in both include and exclude.")
+        return self

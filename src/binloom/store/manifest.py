@@ -1,0 +1,59 @@
+"""What a version records about the run that made it, and what the store records about its champions."""
+
+from datetime import UTC, datetime
+
+from binloom.binning.counts import Layout
+from binloom.binning.spec import FORMAT
+from binloom.model import Model
+from binloom.readers.request import Column
+from binloom.settings import Settings
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+class Data(Model):
+    """The rows that a version was fitted on."""
+
+    fingerprint: str  # the same for any order of rows or columns, and any file format
+    snapshot: str  # the SHA-256 of the snapshot file, and its name
+    rows: int
+    goods: int
+    bads: int
+    window: tuple[str, str] | None  # the first and last month
+    layout: Layout
+    columns: tuple[Column, ...]  # every column that was a candidate for binning
+    dropped: dict[str, str]  # the reason, by column
+    ungrouped: tuple[str, ...]  # near-unique columns, which GROUP BY would not shrink
+
+    @property
+    def variables(self) -> list[Column]:
+        return [column for column in self.columns if column.name not in self.dropped]
+
+
+class Manifest(Model):
+    format: int = FORMAT
+    version: int
+    spec_hash: str
+    created: str
+    parent: int | None  # the champion that this version was compared with
+    inputs_hash: str  # of the rows, the settings and the product version
+    data: Data
+    settings: Settings
+    libraries: dict[str, str]
+    prefect_run_id: str | None
+    files: dict[str, str] = {}  # SHA-256 by name
+
+
+class Move(Model):
+    version: int
+    when: str
+    who: str
+    why: str
+
+
+class Aliases(Model):
+    format: int = FORMAT
+    champion: int
+    history: tuple[Move, ...]

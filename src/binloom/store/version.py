@@ -1,0 +1,72 @@
+"""One published version."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import pandas as pd
+
+from binloom.binning.spec import Spec, stored_json
+from binloom.errors import InputError, suggest
+from binloom.store.files import checksum, read_table, read_tables
+from binloom.store.manifest import Manifest
+
+
+@dataclass(frozen=True)
+class Version:
+    path: Path
+
+    @property
+    def name(self) -> str:
+        return self.path.name
+
+    @property
+    def number(self) -> int:
+        return int(self.name.removeprefix("v"))
+
+    @cached_property
+    def manifest(self) -> Manifest:
+        where = str(self.path / "manifest.json")
+        return Manifest.parse(stored_json(self._text("manifest.json"), where), where)
+
+    @cached_property
+    def spec(self) -> Spec:
+        spec = Spec.from_json(self._text("spec.json"), str(self.path / "spec.json"))
+        if spec.hash != self.manifest.spec_hash:
+            raise InputError(f"{self.path / 'spec.json'} was altered after it was published. Restore it.")
+        return spec
+
+    @property
+    def snapshot(self) -> Path:
+        return self.path.parents[1] / "snapshots" / f"{self.manifest.data.snapshot}.parquet"
+
+    @property
+    def report(self) -> Path:
+        return self.path / "report.html"
+
+    def table(self, name: str) -> pd.DataFrame:
+        names = [path.stem for path in self.path.glob("*.parquet")]
+        if name not in names:
+            advice = suggest(name, names) or f" It has: {', '.join(sorted(names))}."
+            raise InputError(f"Version {self.number} has no {name} table.{advice}")
+        return read_table(self.path / f"{name}.parquet")
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return read_tables(self.path)
+
+    def altered_files(self) -> list[Path]:
+        """The files, the snapshot among them, that are gone or no longer match their checksums."""
+        expected = {self.path / name: value for name, value in self.manifest.files.items()}
+        if self.snapshot.exists():
+            expected[self.snapshot] = self.manifest.data.snapshot
+        altered = [path for path, value in expected.items() if not path.exists() or checksum(path) != value]
+        seal = self.path / "manifest.sha256"
+        if not seal.exists() or seal.read_bytes().strip() != checksum(self.path / "manifest.json").encode():
+            altered.append(self.path / "manifest.json")
+        return altered
+
+    def _text(self, name: str) -> str:
+        try:
+            return (self.path / name).read_text(encoding="utf-8")
+        except (FileNotFoundError, UnicodeDecodeError):
+            raise InputError(f"{self.path / name} is missing or damaged. Restore it from a backup.") from None

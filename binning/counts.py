@@ -96,6 +96,10 @@ class Counts:
         """The entries that are not held out."""
         return self.only(~np.array(self.layout.held_out))
 
+    def unsliced(self) -> Self:
+        """The same entries, all in one slice."""
+        return replace(self, cells=self.outcomes, layout=Layout(weighting=self.layout.weighting))
+
     def tally(self, groups: Ints, size: int) -> BinCounts:
         """Add up the entries by slice, by their group in range(size), and by outcome."""
         cells = len(self.layout.periods) * OUTCOMES

@@ -1,0 +1,105 @@
+"""Bin one variable."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from binloom.binning.bins import lay_out, reweigh
+from binloom.binning.counts import OUTCOMES, UNLABELLED, BinCounts, Counts, Floats
+from binloom.binning.leakage import leakage
+from binloom.binning.limits import LIMITS, named, size_checks
+from binloom.binning.methods import Choice, choose
+from binloom.binning.noise import noise_floor
+from binloom.binning.options import Options
+from binloom.binning.ordered import Ordered, order
+from binloom.binning.spec import Variable
+from binloom.binning.tables import Columns
+from binloom.errors import CannotBin
+
+__all__ = ["Fit", "fit", "reweigh"]
+
+
+@dataclass(frozen=True)
+class Fit:
+    variable: Variable
+    #: On the variable's bins, for every slice.
+    counts: BinCounts
+    status: Literal["binned", "fallback"]
+    #: Why it is a fallback, or has only one ordered bin.
+    reason: str
+    #: The schemes that quantile_search tried.
+    search: Columns | None
+    noise_floor: float
+    #: Why it may have been recorded after the outcome, or "".
+    leakage: str
+    #: The commonest value's share of the labelled rows.
+    top_share: float
+
+
+def fit(counts: Counts, options: Options) -> Fit:
+    """Bin a variable under resolved options. Raises CannotBin if its rows or its limits allow no bins."""
+    if counts.levels is not None:
+        options = _for_levels(options)
+    ordered = order(counts, options)
+    choice = _choose(ordered, options)
+    variable = lay_out(ordered, choice.cuts, options)
+    binned = _bin_counts(ordered, choice.cuts, variable)
+    return Fit(
+        variable=reweigh(variable, binned, options),
+        counts=binned,
+        status="fallback" if choice.fallback else "binned",
+        reason=choice.fallback or ("" if len(choice.cuts) else _why_whole(ordered, options)),
+        search=choice.search,
+        noise_floor=noise_floor(ordered, len(choice.cuts) + 1, options),
+        leakage=leakage(ordered),
+        top_share=float(ordered.commonest.sum() / ordered.total),
+    )
+
+
+def _for_levels(options: Options) -> Options:
+    if options.cuts is not None or options.pinned:
+        raise CannotBin("it holds text, so it takes groups, not cuts")
+    # Levels are ordered by bad rate, so a trend that was meant for numbers has nothing to say.
+    return (
+        options.model_copy(update={"trend": "ascending"}) if options.trend and not options.groups else options
+    )
+
+
+def _choose(ordered: Ordered, options: Options) -> Choice:
+    if options.method == "manual":
+        return choose(ordered, options)
+    if not ordered.labelled.total:
+        if ordered.ranks is None and np.count_nonzero(ordered.apart.sum(axis=1)) > 1:
+            return Choice(np.empty(0), "every value is missing or a special code")
+        raise CannotBin("every labelled row is missing or a special code")
+    checks = size_checks(*ordered.at(np.empty(0)).bins, ordered, options)
+    short = [key for key, kept in checks.items() if key != "max_share" and not kept.all()]
+    # A nearly empty column still tells present from missing, unless more than one bin was demanded.
+    if short == ["min_share"] and not options.pinned and (options.min_bins or 1) == 1:
+        return Choice(np.empty(0), f"one bin, as all its values together are under {named(options, *short)}")
+    if short:
+        raise CannotBin(f"all its values together are under {named(options, *short)}")
+    return choose(ordered, options)
+
+
+def _why_whole(ordered: Ordered, options: Options) -> str:
+    if options.method == "manual":
+        return ""
+    if ordered.labelled.distinct_count == 1:
+        return "one bin, as it has one value" + (
+            "" if ordered.ranks is None else " once rare levels are pooled"
+        )
+    return f"one bin, as no cut is worth making under {named(options, *LIMITS, 'penalty')}"
+
+
+def _bin_counts(ordered: Ordered, cuts: Floats, variable: Variable) -> BinCounts:
+    """The counts on the bins, with no second pass over the rows where the ordered counts tell it all."""
+    source = ordered.source
+    plain = source.rows is None and source.units is None and ordered.total == len(source.values)
+    if not plain or len(source.layout.periods) > 1 or variable.bins[variable.missing_bin].with_missing:
+        return source.on(variable)
+    labelled = np.vstack([np.column_stack(ordered.at(cuts).bins), ordered.apart])
+    units = np.zeros((1, len(variable.bins), OUTCOMES))
+    units[0, : len(labelled), :UNLABELLED] = labelled
+    return BinCounts(units.astype(np.int64), units, source.layout)

@@ -1,0 +1,150 @@
+"""How a variable is binned. The command line imports this, so it imports no NumPy."""
+
+from itertools import pairwise
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field, FiniteFloat
+
+from binloom.binning.spec import VariableType, WoeSign
+from binloom.binning.values import level_text
+from binloom.errors import InputError, suggest
+from binloom.model import Model
+
+Trend = Literal["auto", "ascending", "descending", "monotonic", "peak", "valley", "none"]
+ZeroCount = Literal["smooth", "add_one"]
+
+_LIMITS = {"max_bins": 10, "min_share": 0.05, "min_goods": None, "min_bads": None, "trend": "none"}
+_EXACT_LIMITS = dict.fromkeys(["min_bins", "max_share", "min_gap", "max_p_value", "pinned", "stable_trend"])
+
+#: The registry: each method's own keys, with their defaults. Its code is `cuts` in methods/<name>.py.
+METHODS: dict[str, dict[str, Any]] = {
+    "optimal": _LIMITS | _EXACT_LIMITS | {"min_share": 0.01, "trend": "auto", "penalty": 2.0},
+    "quantile_search": _LIMITS | {"min_share": 0.005, "candidates": None},
+    "head_tail": {"max_bins": 16, "edge_share": 0.05, "fine_share": 0.01},
+    "chi_merge": _LIMITS | {"max_p_value": None},
+    "tree": _LIMITS | {"criterion": "gini"},
+    "best_ks": _LIMITS,
+    "mdlp": _LIMITS,
+    "equal_frequency": {"max_bins": 10, "min_share": None},
+    "equal_width": {"max_bins": 10, "min_share": None},
+    "kmeans": {"max_bins": 10, "min_share": None},
+    "manual": dict.fromkeys([*_LIMITS, "cuts", "groups"]),
+}
+
+#: The keys that every method takes.
+SHARED: dict[str, Any] = {
+    "type": None,
+    "special": (),
+    "missing": "own",
+    "zero_count": "smooth",
+    "woe_sign": "good_over_bad",
+    "description": None,
+}
+
+DEFAULT_METHOD = "optimal"
+DEFAULTS = {name: {k: v for k, v in keys.items() if v is not None} for name, keys in METHODS.items()}
+
+
+def _known_method(name: str) -> str:
+    if name not in METHODS:
+        raise ValueError(f"{name!r} is not one of {', '.join(METHODS)}.{suggest(name, METHODS)}")
+    return name
+
+
+def _not_boolean(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("put words such as yes, no, true and false in quotes")
+    return value
+
+
+Method = Annotated[str, AfterValidator(_known_method)]
+Value = Annotated[FiniteFloat | str, BeforeValidator(_not_boolean)]
+Level = Annotated[str, BeforeValidator(lambda level: level_text(_not_boolean(level)))]
+
+
+class Options(Model):
+    """A key that is None takes the method's default. docs/methods.md explains each."""
+
+    method: Method | None = None
+    type: VariableType | None = None
+    max_bins: int | None = Field(None, ge=1, le=200)
+    min_bins: int | None = Field(None, ge=1, le=200)
+    min_share: float | None = Field(None, ge=0, lt=1)
+    max_share: float | None = Field(None, gt=0, le=1)
+    min_goods: int | None = Field(None, ge=0)
+    min_bads: int | None = Field(None, ge=0)
+    min_gap: float | None = Field(None, ge=0, lt=1)
+    max_p_value: float | None = Field(None, gt=0, le=1)
+    pinned: tuple[FiniteFloat, ...] | None = None
+    trend: Trend | None = None
+    stable_trend: bool | None = None
+    penalty: FiniteFloat | None = Field(None, ge=0)
+    edge_share: float | None = Field(None, gt=0, lt=0.5)
+    fine_share: float | None = Field(None, ge=0.0001, lt=0.5)
+    candidates: tuple[Method, ...] | None = None
+    criterion: Literal["gini", "entropy"] | None = None
+    cuts: tuple[FiniteFloat, ...] | None = None
+    groups: tuple[Annotated[tuple[Level, ...], Field(min_length=1)], ...] | None = None
+    special: tuple[Value, ...] | None = None
+    #: own, nearest, first, last, or the number or level whose bin missing values join.
+    missing: Value | None = None
+    zero_count: ZeroCount | None = None
+    woe_sign: WoeSign | None = None
+    description: str | None = None
+
+
+def resolve(common: Options, own: Options | None, name: str) -> Options:
+    """The options of the variable `name`: its own, over the common ones, over its method's defaults."""
+    inherited, given = _given(common), _given(own or Options())
+    if "woe_sign" in given:
+        raise InputError(f"{name}: woe_sign holds for all variables, so set it with the common settings.")
+    common_method = _method(inherited, DEFAULT_METHOD)
+    method = _method(given, common_method)
+    if method != common_method or given.keys() & {"cuts", "groups"}:
+        inherited = {key: value for key, value in inherited.items() if key in SHARED}
+    keys = inherited | given | {"method": method}
+    if method == "manual":
+        keys["type"] = given.get("type", "categorical" if "groups" in keys else "numeric")
+    options = Options(**SHARED | DEFAULTS[method] | keys)
+    if fault := _stray_keys(keys, method) or _contradiction(options):
+        raise InputError(f"{name}: {fault}")
+    return options
+
+
+def _given(options: Options) -> dict[str, Any]:
+    return {key: value for key in Options.model_fields if (value := getattr(options, key)) is not None}
+
+
+def _method(keys: dict[str, Any], otherwise: str) -> str:
+    return keys.get("method", "manual" if keys.keys() & {"cuts", "groups"} else otherwise)
+
+
+def _stray_keys(keys: dict[str, Any], method: str) -> str:
+    stray = ", ".join(key for key in keys if key not in {"method", *SHARED, *METHODS[method]})
+    return stray and f"method {method} does not take {stray}. It takes {', '.join(METHODS[method])}."
+
+
+def _contradiction(options: Options) -> str:
+    for key in ("cuts", "pinned"):
+        cuts = getattr(options, key) or ()
+        if any(lower >= upper for lower, upper in pairwise(cuts)):
+            return f"{key} must rise, with no repeats, but are {', '.join(map(level_text, cuts))}."
+        if cuts and options.type == "categorical":
+            return f"{key} are for numeric variables; a categorical one takes groups."
+    if options.method == "manual" and (options.cuts is None) == (options.groups is None):
+        return "method manual needs either cuts or groups."
+    if options.groups is not None and options.type == "numeric":
+        return "groups are for categorical variables; a numeric one takes cuts."
+    levels = [level for group in options.groups or () for level in group]
+    levels += {level_text(code) for code in options.special or ()}
+    if len(set(levels)) < len(levels):
+        return f"the level {max(levels, key=levels.count)!r} is in groups twice, or is also a special code."
+    if options.max_bins and (options.min_bins or 1) > options.max_bins:
+        return f"min_bins {options.min_bins} is over max_bins {options.max_bins}."
+    if options.max_bins and len(options.pinned or ()) >= options.max_bins:
+        return f"the pinned cuts make more bins than max_bins {options.max_bins}."
+    if (options.min_share or 0) > (options.max_share or 1):
+        return f"min_share {options.min_share} is over max_share {options.max_share}."
+    if barred := {"manual", "quantile_search"}.intersection(options.candidates or ()):
+        return f"{min(barred)} cannot be one of the candidates."
+    return ""

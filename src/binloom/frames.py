@@ -1,0 +1,172 @@
+"""A pandas column as the engine's values, by the rules that the readers apply to files."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from binloom.binning.counts import BAD, GOOD, UNLABELLED, Counts, Floats, Ints, Layout, locate
+from binloom.binning.options import Options
+from binloom.binning.screen import Profile, may_be_id
+from binloom.binning.spec import Variable
+from binloom.binning.values import MISSING_WORDS, code_number, level_text, na_is_level
+from binloom.binning.weights import weighting
+from binloom.errors import InputError
+
+_NUMBER = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf(inity)?)", re.ASCII | re.IGNORECASE)
+_ZERO_LED = re.compile(r"0\d")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d.*)?")
+
+
+@dataclass(frozen=True)
+class Target:
+    """What the rows of every variable share: their outcomes and weights."""
+
+    outcomes: Ints
+    units: Floats | None = None
+    layout: Layout = Layout()
+
+    def counts(self, name: str, values: Floats, levels: tuple[str, ...] | None) -> Counts:
+        return Counts(name, values, self.outcomes, units=self.units, levels=levels, layout=self.layout)
+
+
+def target(y: Any, sample_weight: Any, rows: int) -> Target:
+    outcomes = _outcomes(_vector(y, "y", rows))
+    if sample_weight is None:
+        return Target(outcomes)
+    weights = _vector(sample_weight, "sample_weight", rows).astype(np.float64, copy=False)
+    if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
+        raise InputError("sample_weight must be finite and not negative, and not all 0.")
+    distinct, places, carried = np.unique(weights, return_inverse=True, return_counts=True)
+    scheme = weighting(
+        distinct, carried, np.bincount(places[outcomes != UNLABELLED], minlength=len(distinct))
+    )
+    return Target(outcomes, scheme.units(weights), Layout(weighting=scheme))
+
+
+def _vector(data: Any, name: str, rows: int) -> np.ndarray:
+    vector = np.asarray(data)
+    if vector.shape not in ((rows,), (rows, 1)):
+        raise InputError(f"{name} must have one value for each of the {rows:,} rows of X.")
+    if vector.dtype.kind in "biu":
+        return vector.ravel()
+    try:
+        column = pd.Series(vector.ravel())
+        return _floats(column if vector.dtype.kind == "f" else column.astype("Float64"))
+    except (TypeError, ValueError):
+        found = ", ".join(map(str, pd.unique(vector.ravel())[:5]))
+        raise InputError(f"{name} must be numbers, but holds {found}.") from None
+
+
+def _outcomes(y: np.ndarray) -> Ints:
+    bad = y == BAD
+    bads, goods = np.count_nonzero(bad), np.count_nonzero(y == GOOD)
+    outcomes = bad.view(np.int8)
+    if bads + goods < len(y):
+        outcomes[np.isnan(y)] = UNLABELLED
+        if len(stray := y[(outcomes == GOOD) & (y != GOOD)]):
+            raise InputError(f"y must be 1 for bad, 0 for good or missing, but holds {level_text(stray[0])}.")
+    if not (bads and goods):
+        raise InputError(f"y has only one class: {goods:,} goods (0) and {bads:,} bads (1).")
+    return outcomes
+
+
+def read_column(
+    name: str, column: pd.Series, options: Options
+) -> tuple[Profile, Floats, tuple[str, ...] | None]:
+    """A training column's profile, its values, and the levels that they index if it is categorical."""
+    if column.dtype.kind in "iuf" and options.type != "categorical":
+        return _number_column(name, _floats(column))
+    if column.dtype.kind in "mM" and options.type is None:
+        return Profile(name, "date", len(column), int(column.count())), np.empty(0), None
+    places, texts = _texts(column)
+    words = {level_text(code) for code in options.special or ()}
+    others = [text for text in texts if text not in words and text not in MISSING_WORDS]
+    numbers = all(_NUMBER.fullmatch(text) and not _ZERO_LED.match(text) for text in others)
+    if options.type == "numeric" or (options.type is None and numbers):
+        return _number_column(name, _parsed(name, texts, words)[places])
+    words.update(*options.groups or (), ["NA"] if na_is_level(texts) else [])
+    values, levels = _indexed(places, texts, words)
+    rows = np.bincount(values[~np.isnan(values)].astype(np.intp), minlength=len(levels))
+    present = int(rows.sum())
+    is_date = options.type is None and all(map(_DATE.fullmatch, others))
+    length = float(rows @ [len(level) for level in levels]) / max(present, 1)
+    profile = Profile(
+        name, "date" if is_date else "text", len(column), present, len(levels), mean_length=length
+    )
+    return profile, values, levels
+
+
+def bin_ids(variable: Variable, column: pd.Series) -> Ints:
+    """The bin of each row of a column to be scored."""
+    if variable.type == "categorical":
+        places, texts = _texts(column)
+        values, levels = _indexed(np.arange(len(texts) + 1), texts, variable.level_bins)
+        return locate(variable, values, levels)[places]
+    if column.dtype.kind not in "iuf":
+        places, texts = _texts(column)
+        return locate(variable, _parsed(variable.name, texts, {*map(level_text, variable.codes)}))[places]
+    marks = [*variable.cuts, *(code for code in variable.codes if isinstance(code, float))]
+    return locate(variable, _floats(column, near=marks))
+
+
+def _number_column(name: str, values: Floats) -> tuple[Profile, Floats, None]:
+    present = len(values) - int(np.count_nonzero(np.isnan(values)))
+    ends = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
+    profile = Profile(name, "number", len(values), present, None, *ends)
+    if may_be_id(profile) and (values == np.trunc(values)).all():
+        profile = replace(profile, whole=True, distinct=len(pd.unique(values)))
+    return profile, values, None
+
+
+def _floats(column: pd.Series, near: list[float] | None = None) -> Floats:
+    """Numbers as float64, where a float32 means the decimal that it prints as.
+
+    That is slow to work out, and a comparison needs it only of the float32 nearest to each number in `near`.
+    """
+    plain = isinstance(column.dtype, np.dtype)
+    values = column.to_numpy(np.float64) if plain else column.to_numpy(np.float64, na_value=np.nan)
+    if column.dtype.kind != "f" or column.dtype.itemsize != 4:
+        return values
+    if near is None:
+        places, distinct = pd.factorize(values, use_na_sentinel=False)
+        return pa.array(distinct.astype(np.float32)).cast(pa.string()).cast(pa.float64()).to_numpy()[places]
+    values = values.copy()
+    with np.errstate(over="ignore"):
+        for single in np.array(near, np.float32):
+            values[values == single] = float(str(single))
+    return values
+
+
+def _texts(column: pd.Series) -> tuple[Ints, list[str]]:
+    """Each row's place among the texts of the distinct cells, or -1 if it is missing."""
+    if column.dtype.kind == "f":
+        column = pd.Series(_floats(column))
+    places, cells = pd.factorize(column.array)
+    return places, [
+        str(c).lower() if isinstance(c, bool | np.bool_) else level_text(c) for c in cells.tolist()
+    ]
+
+
+def _indexed(places: Ints, texts: list[str], known: Collection[str]) -> tuple[Floats, tuple[str, ...]]:
+    """Places among texts, as places among sorted levels. A word for missing is missing unless `known`."""
+    levels = tuple(sorted({text for text in texts if text in known or text not in MISSING_WORDS}))
+    place = {level: i for i, level in enumerate(levels)}
+    return np.array([*(place.get(text, np.nan) for text in texts), np.nan])[places], levels
+
+
+def _parsed(name: str, texts: list[str], words: Collection[str]) -> Floats:
+    """The number of each text, and then NaN for place -1."""
+
+    def number(text: str) -> float:
+        if text in words or _NUMBER.fullmatch(text):
+            return code_number(text)
+        if text in MISSING_WORDS:
+            return np.nan
+        raise InputError(f"{name} is numeric but holds {text!r}. Correct it, or make it a special code.")
+
+    return np.array([*map(number, texts), np.nan])

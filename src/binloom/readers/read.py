@@ -1,37 +1,36 @@
 """Read any source into the typed relation `source`."""
 
-import glob
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import duckdb
 import pandas as pd
 
-from binloom.binning.values import MISSING_WORDS, WHOLE_DECIMAL
-from binloom.errors import InputError, suggest
-from binloom.readers.options import DuckDBTable, PostgresQuery, ReadOptions, Source
-from binloom.readers.request import Column, Kind, Request
-from binloom.sql import ident, literal
+from binloom.errors import InputError
+from binloom.readers.choose import choose, stacked
+from binloom.readers.delimited import explain
+from binloom.readers.meaning import readings
+from binloom.readers.numbers import Marks
+from binloom.readers.options import ReadOptions, Source
+from binloom.readers.part import Part
+from binloom.readers.preload import preload
+from binloom.readers.request import Column, Request
+from binloom.readers.sources import files, open_parts
+from binloom.sql import ident, render
 from binloom.sql.database import Database
 
+__all__ = ["files", "read", "read_errors"]
 
-def files(source: Source | pd.DataFrame) -> list[Path]:
-    if isinstance(source, PostgresQuery | pd.DataFrame):
-        return []
-    name = source.duckdb if isinstance(source, DuckDBTable) else source
-    found = [name] if Path(name).exists() else sorted(glob.glob(name))  # noqa: PTH207
-    if not found:
-        raise InputError(f"No file matches {name}.")
-    return [Path(path) for path in found]
-
-
-@contextmanager
-def read_errors() -> Iterator[None]:
-    try:
-        yield
-    except duckdb.InvalidInputException as error:
-        raise InputError(str(error)) from None
+#: DuckDB has no error type for damaged input, so its messages tell it from a bug or a full disk.
+_DAMAGE = re.compile(
+    r"parquet|TProtocol|thrift|decompress|corrupt|out of buffer|\bpage\b|dictionary|encod|no files found"
+    r"|could not read|failed to read|bit ?width|varint|row group",
+    re.IGNORECASE,
+)
+_NOT_THE_INPUT = re.compile(r"no space|quota|too large|write|writing|out of memory", re.IGNORECASE)
 
 
 def read(
@@ -42,31 +41,84 @@ def read(
     scratch: Path,
     password: str | None = None,
 ) -> tuple[Column, ...]:
-    paths = [str(path) for path in files(source)]
-    parquet = paths[0].endswith(".parquet")
-    raw = db.read_parquet(paths) if parquet else db.read_csv(paths, na_values=list(MISSING_WORDS), sample_size=-1)
-    raw.create_view("raw")
-    types = {name: str(type_) for name, type_ in zip(raw.columns, raw.types, strict=True)}
-    named = {name.casefold(): name for name in request.columns}
-    for name in [*(n for n, want in request.columns.items() if want.required), *request.exclude]:
-        if name.casefold() not in map(str.casefold, types):
-            raise InputError(f"There is no column {name!r}.{suggest(name, types)}")
-    columns, selects = [], []
-    for found, type_ in types.items():
-        name = named.get(found.casefold(), found)
-        want = request.columns.get(name, request.others)
-        if want is None or found.casefold() in map(str.casefold, request.exclude):
-            continue
-        kind: Kind = want.kind or (
-            "text" if type_ in ("VARCHAR", "BOOLEAN") else "date" if type_[:4] in ("DATE", "TIME") else "number"
-        )
-        cell = ident(found)
-        selects.append({
-            "number": f"nullif({cell}::DOUBLE + 0, 'nan'::DOUBLE)",
-            "text": f"regexp_replace({cell}::VARCHAR, {literal(WHOLE_DECIMAL)}, '\\1')",
-            "date": f"try_cast({cell} AS DATE)",
-            "id": cell,
-        }[kind] + f" AS {ident(name)}")
-        columns.append(Column(name=name, kind=kind))
-    db.execute(f"CREATE {'VIEW' if parquet else 'TABLE'} source AS SELECT {', '.join(selects)} FROM raw")
-    return tuple(columns)
+    """Leave the requested columns in `db` as `source`, typed and in the input's order, and describe them."""
+    opened = partial(open_parts, db, source, request, options, scratch, password)
+    with read_errors():
+        parts = opened()
+        if not any(part.untyped for part in parts):
+            return _view(db, parts, request, options)
+        try:
+            return _table(db, parts, request, options)
+        except duckdb.InvalidInputException:
+            # DuckDB's strict parser also stops at mixed line ends and at lines of spaces, which are harmless.
+            parts = opened(rewrite=True)
+            for part in parts:
+                _check_lines(db, part)
+            return _table(db, parts, request, options)
+
+
+@contextmanager
+def read_errors() -> Iterator[None]:
+    """Wrap queries on `source`: a Parquet file is read only then, so damage to it may show only then."""
+    try:
+        yield
+    except (duckdb.OutOfMemoryException, duckdb.ProgrammingError) as error:
+        if not isinstance(error, duckdb.InvalidInputException):
+            raise
+        raise _damage(error) from None
+    except duckdb.Error as error:
+        raise _damage(error) from None
+
+
+def _damage(error: duckdb.Error) -> Exception:
+    reason = str(error).splitlines()[0].split("Error: ", 1)[-1].rstrip(". ")
+    unquoted = re.sub(r"\"[^\"]*\"|'[^']*'", "", reason)  # a path may hold any word
+    if _NOT_THE_INPUT.search(unquoted) or not _DAMAGE.search(unquoted):
+        return error
+    return InputError(f"An input file is damaged, or changed during the run ({reason}). Export it again.")
+
+
+def _view(db: Database, parts: Sequence[Part], request: Request, options: ReadOptions) -> tuple[Column, ...]:
+    """Typed sources are cheap to scan, so they stay where they are."""
+    columns = choose(parts, request)
+    relation = stacked(parts, columns)
+    _check_rows(db, relation, parts)
+    found = readings(db, relation, columns, options, Marks(options.decimal, usual_point=True))
+    db.execute(render("read/view", relation=relation, values={r.column.name: r.sql for r in found}))
+    return tuple(reading.column for reading in found)
+
+
+def _table(db: Database, parts: Sequence[Part], request: Request, options: ReadOptions) -> tuple[Column, ...]:
+    """Text is parsed and converted once."""
+    marks = Marks(options.decimal, usual_point=all(part.usual_point for part in parts))
+    columns, marks = preload(db, parts, choose(parts, request), options, marks)
+    _check_rows(db, "source", parts)
+    kept = []
+    for column, reading in zip(columns, readings(db, "source", columns, options, marks), strict=True):
+        name = column.name
+        if reading.sql != ident(name) and (reading.column.kind != "id" or column.storage == "text"):
+            db.execute(render("read/convert", name=name, kind=reading.column.kind, value=reading.sql))
+        # No name and no values: the margin of a sheet, or what follows a last delimiter.
+        if column.nameless and _is_empty(db, name):
+            db.execute(f"ALTER TABLE source DROP COLUMN {ident(name)}")
+        else:
+            kept.append(reading.column)
+    return tuple(kept)
+
+
+def _is_empty(db: Database, name: str) -> bool:
+    return db.execute(render("read/filled", relation="source", name=name)).fetchall() == [(0,)]
+
+
+def _check_rows(db: Database, relation: str, parts: Sequence[Part]) -> None:
+    if not db.execute(f"SELECT 1 FROM {relation} LIMIT 1").fetchall():
+        raise InputError(f"{parts[0].name} has column names but no rows. Check the export.")
+
+
+def _check_lines(db: Database, part: Part) -> None:
+    try:
+        db.execute(render("read/filled", relation=part.relation)).fetchall()
+    except duckdb.InvalidInputException as error:
+        if not part.untyped:
+            raise
+        raise InputError(f"{part.name}: {explain(str(error))}") from None

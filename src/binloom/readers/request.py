@@ -19,6 +19,8 @@ class Want:
     required: bool = True
     #: Words with a meaning: special codes in a number column, levels that are not missing in a text column.
     words: frozenset[str] = frozenset()
+    #: Whether a spec has settled the column. If so, `NA` is a level only when it is in `words`.
+    scoring: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+ATTACH {{ path|literal }} AS attached (TYPE duckdb, READ_ONLY)

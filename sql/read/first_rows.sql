@@ -1,0 +1,1 @@
+CREATE OR REPLACE TABLE first_rows AS FROM {{ relation }} LIMIT {{ rows }}

@@ -1,0 +1,32 @@
+{# Store a text source. Columns that began as plain numbers are converted on the way, and a cell that breaks the
+   pattern is stored as NaN. DuckDB would read 18_25 as 1825, and the code 007 as 7. #}
+{% from "read/cells.sql" import listed, plain_number %}
+CREATE TABLE source AS
+SELECT
+{% for column in columns %}
+{% set cell = column.name|ident %}
+{% set guess = guesses.get(column.name) %}
+{% if guess %}
+    CASE
+        WHEN contains({{ cell }}, '_') THEN 'nan'::DOUBLE
+        {% if guess.may_be_code %}
+        WHEN {{ cell }} < '1' AND {{ cell }} <> '0' AND regexp_matches({{ cell }}, '^\s*0\d') THEN 'nan'::DOUBLE
+        {% endif %}
+        {% if guess.mark is none %}
+        WHEN contains({{ cell }}, '.') THEN 'nan'::DOUBLE
+        {% endif %}
+        ELSE 0e0 + coalesce(
+            CASE WHEN {{ cell }} NOT IN ('nan', 'NaN') THEN {{ plain_number(cell, guess.mark) }} END,
+            CASE
+            {% for word, code in guess.codes.items() %}
+                WHEN trim({{ cell }}) = {{ word|literal }} THEN {{ code|literal }}
+            {% endfor %}
+                WHEN trim({{ cell }}) NOT IN {{ listed(missing) }} THEN 'nan'::DOUBLE
+            END
+        )
+    END AS {{ cell }},
+{% else %}
+    {{ cell }},
+{% endif %}
+{% endfor %}
+FROM {{ relation }}

@@ -1,0 +1,3 @@
+CREATE VIEW source AS
+SELECT {% for name, value in values.items() %}{{ value }} AS {{ name|ident }}, {% endfor %}
+FROM {{ relation }}

@@ -1,0 +1,93 @@
+"""Match a request with the headers of each part, and stack the parts."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from binloom.errors import InputError, suggest
+from binloom.readers.header import fold, tidy
+from binloom.readers.part import Field, Part, Storage
+from binloom.readers.request import Request, Want
+from binloom.sql import render
+
+MAX_COLUMNS = 10_000
+
+_Headers = dict[str, list[tuple[str, Field]]]  # by folded name: each column of that name, and its spelling
+
+
+@dataclass(frozen=True)
+class Chosen:
+    """A column to read."""
+
+    name: str
+    want: Want
+    storage: Storage
+    fields: tuple[Field | None, ...]  # in each part; None where a part lacks an optional column
+    mixed: bool = False  # whether the parts store it in different ways
+    nameless: bool = False
+    converted: bool = False  # already a DOUBLE with no NaN or -0.0
+
+
+def choose(parts: Sequence[Part], request: Request) -> list[Chosen]:
+    """The columns to read, in the order in which the parts first hold them."""
+    headers = [_headers(part) for part in parts]
+    spelled: dict[str, str] = {}
+    for found in headers:
+        for key, [(name, _), *_] in found.items():
+            spelled.setdefault(key, name)
+    for name in (*(name for name, want in request.columns.items() if want.required), *request.exclude):
+        if fold(name) not in spelled:
+            raise InputError(f"{parts[0].name} has no column {name!r}.{_hint(name, list(spelled.values()))}")
+
+    asked = {fold(name): name for name in request.columns}
+    excluded = set(map(fold, request.exclude)) - set(asked)
+    chosen = []
+    for key, name in (spelled | {key: name for key, name in asked.items() if key in spelled}).items():
+        want = request.columns.get(name, request.others)
+        if want and key not in excluded:
+            chosen.append(_across(parts, [found.get(key, []) for found in headers], name, want, key in asked))
+    if not chosen:
+        raise InputError(f"{parts[0].name} has none of the columns to read.")
+    return chosen
+
+
+def stacked(parts: Sequence[Part], columns: Sequence[Chosen]) -> str:
+    """SQL for all rows, under the columns' final names."""
+    return f"({render('read/union', parts=parts, columns=columns)})"
+
+
+def _headers(part: Part) -> _Headers:
+    if len(part.fields) > MAX_COLUMNS:
+        raise InputError(
+            f"{part.name} has {len(part.fields):,} columns, and the limit is {MAX_COLUMNS:,}. Export fewer."
+        )
+    headers: _Headers = defaultdict(list)
+    for position, field in enumerate(part.fields, 1):
+        name = tidy(field.header) or f"column{position}"
+        headers[fold(name)].append((name, field))
+    return headers
+
+
+def _hint(name: str, known: list[str]) -> str:
+    listed = ", ".join(repr(other[:40]) for other in known[:12]) + (", ..." if len(known) > 12 else "")
+    return suggest(name, known) or f" Its columns are {listed}."
+
+
+def _across(
+    parts: Sequence[Part], found: list[list[tuple[str, Field]]], name: str, want: Want, asked: bool
+) -> Chosen:
+    """One column, from what each part holds under its name."""
+    nameless = not asked and not any(field.header.strip() for matches in found for _, field in matches)
+    for part, matches in zip(parts, found, strict=True):
+        if len(matches) > 1:
+            raise InputError(f"{part.name} has a duplicate column {name!r}. Rename one, or exclude it.")
+        if not matches and want.required and not nameless:
+            advice = "Add it" if asked else "Add it, or exclude it"
+            raise InputError(f"{part.name} has no column {name!r}, which other files have. {advice}.")
+    fields = tuple(matches[0][1] if matches else None for matches in found)
+    storages = {field.storage for field in fields if field}
+    if len(storages) == 1 and (len(parts) == 1 or storages != {"decimal"}):
+        return Chosen(name, want, storages.pop(), fields, nameless=nameless)
+    # Left to itself, DuckDB would widen a float32 0.7 to 0.699999988, and round a long id.
+    numeric = storages <= {"integer", "double", "decimal"} and want.kind in (None, "number")
+    return Chosen(name, want, "double" if numeric else "text", fields, mixed=True, nameless=nameless)

@@ -1,0 +1,97 @@
+"""The result of a query on PostgreSQL, streamed through Arrow."""
+
+import os
+import re
+from dataclasses import replace
+from typing import Any
+from urllib.parse import quote
+
+import duckdb
+import pyarrow as pa
+
+from binloom.errors import InputError, Unreachable
+from binloom.readers.options import PostgresQuery
+from binloom.readers.part import Field, Part, positions, stored_part
+from binloom.sql import literal
+from binloom.sql.database import Database
+
+CONNECT_SECONDS = 10
+
+#: The server answered and said no. Trying again would not help, and could lock the account.
+_REFUSED = re.compile(
+    r"password|authentication|does not exist|pg_hba|permission denied|invalid (URI|.* value)"
+)
+#: The connection broke, or the server is shutting down.
+_LOST = re.compile(r"closed the connection|terminating connection|no connection|connection (reset|timed)")
+
+
+def postgres_part(db: Database, source: PostgresQuery, password: str | None) -> Part:
+    driver, server = _driver(), source.postgres
+    try:
+        connection = driver.connect(_url(server, password))
+    except driver.Error as error:
+        reason = _reason(error, password)
+        if _REFUSED.search(str(error)):
+            raise InputError(
+                f"{server} refused the connection: {reason}. Check the URL, and PGPASSWORD or password_secret."
+            ) from None
+        raise Unreachable(f"Cannot reach {server}: {reason}. Check that the server is up.") from None
+    try:
+        with connection, connection.cursor() as cursor:
+            return _fetch(db, cursor, source)
+    except (driver.Error, duckdb.InvalidInputException, pa.ArrowInvalid) as error:
+        if _LOST.search(str(error)):
+            raise Unreachable(f"The connection to {server} was lost. Check that the server is up.") from None
+        raise InputError(f"The query failed on {server}: {_reason(error, password)}. Correct it.") from None
+
+
+def _driver() -> Any:
+    try:
+        from adbc_driver_postgresql import dbapi
+    except ImportError:
+        raise InputError("Reading PostgreSQL needs an extra: pip install 'binloom[postgres]'.") from None
+    return dbapi
+
+
+def _url(url: str, password: str | None) -> str:
+    added = []
+    if "connect_timeout=" not in url and "PGCONNECT_TIMEOUT" not in os.environ:
+        added.append(f"connect_timeout={CONNECT_SECONDS}")
+    if password:
+        added.append(f"password={quote(password, safe='')}")
+    return url + ("&" if "?" in url else "?") + "&".join(added) if added else url
+
+
+def _fetch(db: Database, cursor: Any, source: PostgresQuery) -> Part:
+    cursor.execute("SET TRANSACTION READ ONLY")
+    cursor.execute("SELECT current_setting('TimeZone')")
+    [(zone,)] = cursor.fetchall()
+    cursor.execute(source.query.strip().rstrip(";") + "\n")  # the driver wraps it, perhaps after a comment
+    rows = cursor.fetch_record_batch()
+    if not rows.schema.names:
+        raise InputError(f"The query on {source.postgres} returns no columns. Give a SELECT.")
+    part = stored_part(db, f"The query on {source.postgres}", rows)
+    described = zip(part.fields, positions(len(part.fields)), rows.schema, strict=True)
+    return replace(part, fields=tuple(_retyped(field, cell, arrow, zone) for field, cell, arrow in described))
+
+
+def _retyped(field: Field, cell: str, arrow: pa.Field, zone: str) -> Field:
+    """Restore what Arrow loses: NUMERIC comes as text, a UUID as bytes, and every instant in UTC."""
+    type_name = (arrow.metadata or {}).get(b"ADBC:postgresql:typname")
+    if type_name == b"numeric":
+        return replace(field, storage="decimal")
+    if type_name == b"uuid":
+        return replace(field, sql=f"{cell}::UUID::VARCHAR")
+    if getattr(arrow.type, "tz", None):
+        return replace(field, sql=f"timezone({literal(zone)}, {cell})")
+    return field
+
+
+def _reason(error: Exception, password: str | None) -> str:
+    """The driver's first line, without its own prefixes and without the password."""
+    text = str(error)
+    for secret in filter(None, (password, os.environ.get("PGPASSWORD"))):
+        text = text.replace(secret, "***").replace(quote(secret, safe=""), "***")
+    return re.split(r"(?:FATAL|ERROR|failed|Failed to connect):\s+", text.strip().splitlines()[0])[-1].rstrip(
+        ". "
+    )

@@ -1,0 +1,76 @@
+"""Excel workbooks. A cell has a type of its own there, so cells become text and are read as a CSV's are."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from binloom.binning.values import number_text
+from binloom.errors import InputError, suggest
+from binloom.readers.header import HEAD_ROWS, Header, find_header
+from binloom.readers.options import ReadOptions
+from binloom.readers.part import Mark, Part, stored_part
+from binloom.readers.request import Request
+from binloom.sql.database import Database
+
+
+def workbook_part(db: Database, path: Path, request: Request, options: ReadOptions) -> Part:
+    with CalamineWorkbook.from_path(path) as book:
+        sheet, header = _choose_sheet(book, path, request, options)
+        cells = sheet.to_python(skip_empty_area=False)
+    _fill_merged(cells, sheet, header.row + 1)
+    mark = options.decimal or "."
+    rows = [row for row in cells[header.row + 1 :] if any(cell != "" and str(cell).strip() for cell in row)]
+    headers = [_text(cell, mark) for cell in cells[header.row]]
+    columns = [
+        pa.array([_text(row[i], mark) or None for row in rows], pa.string()) for i in range(len(headers))
+    ]
+    part = stored_part(db, f"{path} (sheet {sheet.name!r})", pa.table(columns, names=headers))
+    return replace(part, untyped=True)
+
+
+def _choose_sheet(
+    book: CalamineWorkbook, path: Path, request: Request, options: ReadOptions
+) -> tuple[CalamineSheet, Header]:
+    """The sheet that holds the most of the columns asked for. A tie is for the user to settle."""
+    found = []
+    for sheet in map(book.get_sheet_by_name, _sheet_names(book, path, options.sheet)):
+        head = sheet.to_python(skip_empty_area=False, nrows=HEAD_ROWS)
+        if header := find_header([[_text(cell, ".") for cell in row] for row in head], request):
+            found.append((sheet, header))
+    if not found:
+        raise InputError(f"{path} is empty. It needs a header and at least one row.")
+    most = max(header.hits for _, header in found)
+    best = [(sheet, header) for sheet, header in found if header.hits == most]
+    if len(best) > 1 and (most or not request.columns):
+        names = ", ".join(repr(sheet.name) for sheet, _ in best)
+        raise InputError(f"{path}: the data could be in any of the sheets {names}. Name one in read.sheet.")
+    return max(best, key=lambda pair: pair[0].height)
+
+
+def _sheet_names(book: CalamineWorkbook, path: Path, chosen: str | None) -> list[str]:
+    if chosen is None:
+        shown = (sheet for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible)
+        return [sheet.name for sheet in shown if sheet.typ == SheetTypeEnum.WorkSheet]
+    if names := [name for name in book.sheet_names if name.casefold() == chosen.casefold()]:
+        return names
+    hint = suggest(chosen, book.sheet_names) or f" Its sheets are {', '.join(map(repr, book.sheet_names))}."
+    raise InputError(f"{path} has no sheet {chosen!r}.{hint}")
+
+
+def _fill_merged(cells: list[list[Any]], sheet: CalamineSheet, first_row: int) -> None:
+    """A cell merged down several rows shows its value for all of them, but stores it in the first alone."""
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        if top >= first_row and left < len(cells[0]):
+            for row in cells[top + 1 : bottom + 1]:
+                row[left] = cells[top][left]
+
+
+def _text(cell: object, mark: Mark) -> str:
+    if not isinstance(cell, float):
+        return str(cell)
+    text = number_text(cell)
+    # A fourth decimal keeps the number 1.234 from being taken for a thousand and more.
+    return (text + "0" if text[-4:-3] == "." and "e" not in text else text).replace(".", mark)

@@ -62,7 +62,9 @@ class ScorecardPolicy(Model):
     max_correlation: Share = 0.9
     max_vif: float = Field(10, gt=1)
     max_variables: PositiveInt = 100
-    max_rows: PositiveInt = 2_000_000
+    max_rows: PositiveInt = 1_000_000
+    #: The approval rate at which the swap set is counted.
+    approval: Chance = 0.8
 
     @model_validator(mode="after")
     def _one_fate(self) -> Self:

@@ -93,8 +93,8 @@ class Scorecard(Model):
     offset: float
     factor: float
     decimals: int
-    #: The edges of the score bands that reports and monitoring use.
-    bands: tuple[float, ...] = ()
+    #: The score itself, binned, so that it is tabled and monitored like any variable.
+    bands: Variable | None = None
 
 
 class Spec(Model):

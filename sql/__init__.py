@@ -1,5 +1,6 @@
 """The .sql files beside this module, and the code that fills them in. Users' text enters SQL only here."""
 
+import glob
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,11 @@ def literal(value: str | float | Path) -> str:
     if isinstance(value, str | Path):
         return "'" + str(value).replace("'", "''") + "'"
     return f"'{float(value)!r}'::DOUBLE"
+
+
+def parquet(path: Path) -> str:
+    """One Parquet file as a relation, whatever its folders are called."""
+    return f"read_parquet({literal(glob.escape(str(path)))}, hive_partitioning = false)"
 
 
 def render(template: str, /, **values: Any) -> str:

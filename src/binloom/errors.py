@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import Any
 
 
 class BinloomError(Exception):
     """Says what is wrong, where, and what to do next."""
 
     exit_code = 1
+    #: What the run had achieved, and stored, before it was stopped.
+    result: Any = None
 
 
 class InputError(BinloomError, ValueError):

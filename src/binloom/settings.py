@@ -5,7 +5,15 @@ import re
 from datetime import date, datetime
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, ByteSize, Field, NonNegativeInt, PositiveInt, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    ByteSize,
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
 
 from binloom.binning.options import Options, resolve
 from binloom.binning.policy import MonitoringPolicy, RebinningPolicy, RulePolicy, ScorecardPolicy, Share
@@ -125,7 +133,9 @@ class Settings(Model):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.window and self.window <= self.maturity:
-            raise ValueError(f"a window of {self.window} months holds no mature loans. Make it over maturity.")
+            raise ValueError(
+                f"a window of {self.window} months holds no mature loans. Make it over maturity."
+            )
         taken: dict[str, str] = {}
         for role, name in self.roles.items():
             if (other := taken.setdefault(name.casefold(), role)) != role:

@@ -12,33 +12,32 @@ from pydantic import BaseModel
 from binloom.errors import InputError
 from binloom.settings import Settings
 
-DEFAULT_FILE = Path("binloom.yaml")
 MAX_BYTES = 2**20
 PATH_KEYS = ("store", "data", "scoring_data", "data.duckdb", "scoring_data.duckdb", "checks.suite")
 
 
-def load_settings(file: str | Path | None = None, *layers: Mapping[str, Any] | Settings | None) -> Settings:
-    """The file (./binloom.yaml by default, if it is there) with each layer laid over it. None changes nothing."""
-    path = Path(file) if file else DEFAULT_FILE
-    content = _read(path) if file or path.exists() else {}
-    where = str(path) if content else "Settings"
+def load_settings(file: str | Path | None, *layers: Mapping[str, Any] | Settings | None) -> Settings:
+    """The file, if any, with each layer laid over it. A value of None changes nothing."""
+    content = _read(Path(file)) if file else {}
     for layer in layers:
         content = _merged(content, _anchored(_plain(layer or {}), Path.cwd()))
     content.setdefault("store", str(Path.cwd() / Settings.model_fields["store"].default))
-    return Settings.parse(content, where)
+    return Settings.parse(content, str(file or "Settings"))
 
 
 class _Loader(yaml.SafeLoader):
     """YAML that keeps users' text as text: NO is not false, 007 is not 7, and a repeated key is an error."""
 
-    yaml_implicit_resolvers: dict[Any, Any] = {}  # noqa: RUF012
+    yaml_implicit_resolvers: dict[Any, Any] = {}
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         mapping: dict[Any, Any] = {}
         for key, value in node.value:
             name = str(self.construct_scalar(key))
             if name in mapping:
-                raise yaml.MarkedYAMLError(problem=f"the key {name!r} is repeated", problem_mark=key.start_mark)
+                raise yaml.MarkedYAMLError(
+                    problem=f"the key {name!r} is repeated", problem_mark=key.start_mark
+                )
             mapping[name] = self.construct_object(value, deep=True)
         return mapping
 

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import secrets
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -72,10 +72,3 @@ def read_table(path: Path) -> pd.DataFrame:
         return pq.ParquetFile(path).read().to_pandas()
     except (OSError, ValueError) as error:
         raise InputError(f"{path} is damaged: {error}") from None
-
-
-def refuse_overwrite(output: Path, inputs: Iterable[Path]) -> None:
-    if output.is_dir():
-        raise InputError(f"{output} is a folder. Name a file to write.")
-    if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
-        raise InputError(f"{output} is an input of this run, and would be overwritten. Name another file.")

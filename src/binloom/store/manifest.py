@@ -6,7 +6,7 @@ from binloom.binning.counts import Layout
 from binloom.binning.spec import FORMAT
 from binloom.model import Model
 from binloom.readers.request import Column
-from binloom.settings import Settings
+from binloom.settings import Settings, Target
 
 
 def now() -> str:
@@ -19,13 +19,15 @@ class Data(Model):
     fingerprint: str  # the same for any order of rows or columns, and any file format
     snapshot: str  # the SHA-256 of the snapshot file, and its name
     rows: int
+    effective_rows: float  # all rows' weights, on the scale of the effective sample size
     goods: int
     bads: int
     window: tuple[str, str] | None  # the first and last month
+    last_labelled: str | None  # the last month with outcomes
+    target: Target  # with the bad and good values spelled out
     layout: Layout
     columns: tuple[Column, ...]  # every column that was a candidate for binning
     dropped: dict[str, str]  # the reason, by column
-    ungrouped: tuple[str, ...]  # near-unique columns, which GROUP BY would not shrink
 
     @property
     def variables(self) -> list[Column]:

@@ -3,7 +3,7 @@
 import getpass
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -14,6 +14,8 @@ from binloom.errors import InputError
 from binloom.store.files import PARTIALS, checksum, commit, replacing
 from binloom.store.manifest import Aliases, Manifest, Move, now
 from binloom.store.version import Version
+
+RECORDS = ("versions", "snapshots", "monitoring", "tmp", "aliases.json", "store.lock")
 
 
 class Store:
@@ -70,12 +72,28 @@ class Store:
             self.promote(version, "first version")
         return version
 
-    def guard(self, output: Path) -> None:
-        """Refuse an output path among the store's own records."""
-        if output.resolve().is_relative_to(self.root.resolve()):
-            top = output.resolve().relative_to(self.root.resolve()).parts[:1]
-            if set(top) & {"versions", "snapshots", "monitoring", "tmp", "aliases.json", "store.lock"}:
-                raise InputError(f"{output} is among the store's own files. Name another file.")
+    def check_output(self, output: Path, inputs: Iterable[Path] = ()) -> None:
+        """Refuse an output path that is a folder, an input, or among the store's own records."""
+        if output.is_dir():
+            raise InputError(f"{output} is a folder. Name a file to write.")
+        if output.exists() and any(output.samefile(path) for path in inputs):
+            raise InputError(
+                f"{output} is an input of this run, and would be overwritten. Name another file."
+            )
+        if any(output.resolve().is_relative_to(self.root.resolve() / name) for name in RECORDS):
+            raise InputError(f"{output} is among the store's own files. Name another file.")
+
+    def prunable(self, keep: int) -> list[Version]:
+        """The versions whose snapshots are not the champion's, nor those of the latest `keep` versions."""
+        versions = self.versions()
+        kept = {version.snapshot for version in (self.version("champion"), *versions[::-1][:keep])}
+        return [version for version in versions if version.snapshot not in kept and version.snapshot.exists()]
+
+    def prune(self, versions: Iterable[Version], keep: int) -> None:
+        """Free the snapshots of those of `versions` that are still prunable."""
+        with self.lock:
+            for version in {*versions} & {*self.prunable(keep)}:
+                version.snapshot.unlink(missing_ok=True)
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:

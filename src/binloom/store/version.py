@@ -8,6 +8,7 @@ import pandas as pd
 
 from binloom.binning.spec import Spec, stored_json
 from binloom.errors import InputError, suggest
+from binloom.settings import Settings
 from binloom.store.files import checksum, read_table, read_tables
 from binloom.store.manifest import Manifest
 
@@ -43,6 +44,12 @@ class Version:
     @property
     def report(self) -> Path:
         return self.path / "report.html"
+
+    def reading(self, settings: Settings) -> Settings:
+        """`settings`, with the missing words and the date format of this version's training data by default."""
+        learnt = self.manifest.settings.read.model_dump(include={"missing", "date_format"})
+        read = settings.read.model_copy(update=learnt | settings.read.model_dump(exclude_defaults=True))
+        return settings.model_copy(update={"read": read})
 
     def table(self, name: str) -> pd.DataFrame:
         names = [path.stem for path in self.path.glob("*.parquet")]

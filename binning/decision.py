@@ -1,0 +1,99 @@
+"""Keep, refresh or recut a champion's variable. Keeping is the default; the others need evidence."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy.special import log_expit, ndtr
+
+from binloom.binning.bins import _levels_label
+from binloom.binning.changes import crossed
+from binloom.binning.counts import BAD, GOOD, BinCounts, Counts, Floats
+from binloom.binning.fit import reweigh
+from binloom.binning.metrics import iv, ratio
+from binloom.binning.options import Options
+from binloom.binning.policy import RebinningPolicy
+from binloom.binning.spec import Variable
+from binloom.binning.stability import safety, woe_drift
+
+#: Values that the champion never saw, and so scores with WOE 0, earn a refresh at this share of labelled rows.
+NEW_SHARE = 0.01
+
+
+@dataclass(frozen=True)
+class Decision:
+    action: Literal["new", "keep", "refresh", "recut"]
+    reason: str
+    variable: Variable
+
+
+def changed_settings(old: Options, new: Options) -> list[str]:
+    keys = ["method"] if old.method != new.method else Options.model_fields.keys() - {"description"}
+    return sorted(key for key in keys if getattr(old, key) != getattr(new, key))
+
+
+def decide(
+    counts: Counts,
+    champion: Variable,
+    trial: Variable | None,
+    fresh: Variable | None,
+    options: Options,
+    policy: RebinningPolicy,
+) -> Decision:
+    """`trial` was fitted without the held-out rows and `fresh` on all rows; None where no bins were possible."""
+    frozen = counts.on(champion)
+    good, bad = frozen.total().effective[0, :, GOOD], frozen.total().effective[0, :, BAD]
+    contest = "no new edges could be tested"
+    if trial and fresh:
+        gain, p_value = _held_out_gain(counts, frozen, champion, trial, options)
+        contest = f"new edges change held-out IV by {gain:+.4f} (p = {p_value:.2g})"
+        enough = max(policy.min_gain, policy.min_gain_share * float(iv(good, bad)))
+        if gain >= enough and p_value < policy.significance:
+            return Decision("recut", contest, fresh)
+    new_share = float(ratio((good + bad)[[not b.seen for b in champion.bins]].sum(), (good + bad).sum()))
+    drift, drift_p = woe_drift(good, bad, safety(champion, options))
+    if new_share >= NEW_SHARE:
+        reason = f"{new_share:.1%} of rows have values that the champion never saw"
+    elif drift >= policy.min_drift and drift_p < policy.significance:
+        reason = f"WOE drifted by {drift:.4f} (p = {drift_p:.2g})"
+    else:
+        return Decision("keep", f"WOE still fits, and {contest}", champion)
+    widened = _with_new_levels(champion, counts, ratio(bad, good + bad))
+    return Decision("refresh", reason, reweigh(widened, counts.on(widened), options))
+
+
+def _held_out_gain(
+    counts: Counts, frozen: BinCounts, champion: Variable, trial: Variable, options: Options
+) -> tuple[float, float]:
+    """How much better the trial's edges predict the held-out rows, on the scale of IV, with its p-value.
+
+    Both sets of edges get WOE from the same training rows, so only the edges compete. The test is a paired one
+    on each row's log-likelihood.
+    """
+    held_out = np.array(counts.layout.held_out)
+    old = reweigh(champion, frozen.total(~held_out), options)
+    rows = crossed(counts, old, trial, held_out)[..., [GOOD, BAD]]
+    goods, bads = rows.sum(axis=(0, 1))
+    if not goods or not bads:
+        return 0.0, 1.0
+
+    def likelihood(variable: Variable) -> Floats:
+        log_odds = safety(variable, options) + np.log(goods / bads)
+        return log_expit(np.column_stack([log_odds, -log_odds]))
+
+    better = likelihood(trial)[None] - likelihood(old)[:, None]
+    total = float((rows * better).sum())
+    spread = np.sqrt((rows * (better - total / rows.sum()) ** 2).sum())
+    return 2 * total * (1 / goods + 1 / bads), float(ndtr(-total / spread)) if spread > 1e-9 else 1.0
+
+
+def _with_new_levels(variable: Variable, counts: Counts, bad_rates: Floats) -> Variable:
+    """Levels that the champion never saw join, together, the group nearest to them in bad rate."""
+    if counts.levels is None or np.isnan(bad_rates[-1]):
+        return variable
+    nearest = int(np.nan_to_num(np.abs(bad_rates[: len(variable.ordered)] - bad_rates[-1]), nan=2).argmin())
+    new = [level for level in counts.levels if level not in variable.level_bins]
+    bins = list(variable.bins)
+    levels = tuple(sorted([*bins[nearest].levels, *new]))
+    bins[nearest] = bins[nearest].model_copy(update={"levels": levels, "label": _levels_label(levels)})
+    return Variable(name=variable.name, type=variable.type, bins=tuple(bins))

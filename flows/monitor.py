@@ -1,0 +1,75 @@
+"""The monitor flow: measure new data against a version, keep the history, and raise an alert."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from prefect.context import FlowRunContext
+from prefect.events import emit_event
+
+from binloom.errors import GateError
+from binloom.flows.base import attach, binloom_flow, input_data, run_settings
+from binloom.store import Store, Version
+from binloom.tasks.monitor import measure
+from binloom.tasks.publish import record
+
+ALERT_EVENT = "binloom.stability.alert"
+
+
+@dataclass(frozen=True)
+class Monitored:
+    version: Version
+    #: The tables of this run's periods.
+    tables: dict[str, pd.DataFrame]
+    report: Path
+
+
+@binloom_flow
+def monitor(
+    data: Any = None,
+    *,
+    version: str = "champion",
+    config: str | None = None,
+    settings: Any = None,
+    store: str | None = None,
+    as_of: str | None = None,
+) -> Monitored:
+    """Count new data on a version's frozen bins, by period. An alert raises GateError, after all is stored.
+
+    Args:
+        data: A file, a glob, a database source or a pandas DataFrame. By default, the settings' data.
+        version: A number, champion or latest.
+        config: A settings file.
+        settings: Settings, or a dict of them, laid over the file's.
+        store: The store's folder.
+        as_of: Use the months that had ended by this date. On a schedule it is the scheduled date.
+    """
+    resolved = run_settings(config, settings, data, store=store, as_of=as_of)
+    source, shelf = input_data(data, resolved.data), Store(resolved.store)
+    chosen = shelf.version(version)
+    with shelf.scratch() as scratch:
+        tables = measure(source, chosen, resolved, scratch)
+        result = Monitored(chosen, tables, record(tables, chosen, shelf, scratch))
+    table = tables["monitoring"][["period", "variable", "status", "psi", "reason"]]
+    worst_first = table.sort_values(["period", "psi"], ascending=False)
+    attach("monitoring", worst_first, f"Stability on the bins of version {chosen.number}")
+    if len(alerts := worst_first[worst_first["status"] == "alert"]):
+        _alert(alerts, result)
+    return result
+
+
+def _alert(alerts: pd.DataFrame, result: Monitored) -> None:
+    names, periods = alerts["variable"].unique().tolist(), sorted(alerts["period"].unique().tolist())
+    if FlowRunContext.get():
+        resource = {"prefect.resource.id": f"binloom.version.{result.version.name}"}
+        emit_event(
+            ALERT_EVENT,
+            resource,
+            payload={"variables": names, "periods": periods, "report": str(result.report)},
+        )
+    more = f" and {len(names) - 8} more" if len(names) > 8 else ""
+    when = periods[0] if len(periods) == 1 else f"{len(periods)} periods, the latest {periods[-1]}"
+    error = GateError(f"Alert on {', '.join(names[:8])}{more} in {when}. The results are stored.")
+    error.result = result
+    raise error

@@ -1,0 +1,117 @@
+"""The rebin flow: load, validate, bin every variable, publish a version, and score with it."""
+
+import glob
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from binloom.errors import GateError, InputError
+from binloom.flows.base import attach, binloom_flow, input_data, run_settings
+from binloom.flows.build import build
+from binloom.flows.score import score_file
+from binloom.settings import Settings
+from binloom.store import Store, Version
+from binloom.tasks.apply import Scored
+from binloom.tasks.load import load
+from binloom.tasks.promote import auto_promote
+from binloom.tasks.publish import Built, existing, inputs_hash, publish
+from binloom.tasks.source import Data
+from binloom.tasks.validate import validate
+
+
+@dataclass(frozen=True)
+class Rebinned:
+    version: Version
+    #: False where the same inputs had already made this version.
+    is_new: bool
+    champion: Version
+    #: The gates that kept automatic promotion from happening.
+    held_back: list[str]
+    scored: list[Scored] = field(default_factory=list)
+
+
+@binloom_flow
+def rebin(
+    data: Any = None,
+    target: Any = None,
+    *,
+    config: str | None = None,
+    settings: Any = None,
+    store: str | None = None,
+    as_of: str | None = None,
+    fresh: bool = False,
+) -> Rebinned:
+    """Bin every variable and publish a version.
+
+    Args:
+        data: A file, a glob, a database source or a pandas DataFrame.
+        target: The target column, or {"column": ..., "bad": [...], "good": [...]}.
+        config: A settings file.
+        settings: Settings, or a dict of them, laid over the file's.
+        store: The store's folder.
+        as_of: Use the months that had ended by this date. On a schedule it is the scheduled date.
+        fresh: Ignore the champion.
+    """
+    resolved = run_settings(config, settings, data, target=target, store=store, as_of=as_of)
+    source = input_data(data, resolved.data)
+    if resolved.scoring_data:
+        input_data(None, resolved.scoring_data)
+    if resolved.target is None:
+        raise InputError(
+            "No target was given. Name its column with --target, or set `target` in the settings file."
+        )
+    if resolved.period is None and (as_of or resolved.window or resolved.maturity):
+        raise InputError(
+            "as_of, window and maturity choose rows by month. Name the date column with --period."
+        )
+    shelf = Store(resolved.store)
+    with shelf.scratch() as scratch:
+        version, is_new = _make_version(source, resolved, shelf, fresh, scratch)
+        promotable = resolved.rebinning.auto_promote and version != shelf.champion()
+        held_back = auto_promote(version, shelf) if promotable else []
+        result = Rebinned(version, is_new, shelf.version("champion"), held_back)
+        shown = ["variable", "status", "decision", "iv", "bins", "reason", "leakage"]
+        attach(
+            "variables", version.table("variables")[shown], f"Variables of version {version.number}, by IV"
+        )
+        if resolved.scoring_data:
+            _score(resolved.scoring_data, result, resolved, shelf, scratch)
+    return result
+
+
+def _make_version(
+    source: Data, settings: Settings, store: Store, fresh: bool, scratch: Path
+) -> tuple[Version, bool]:
+    with ThreadPoolExecutor() as pool:
+        pool.submit(import_module, "great_expectations")  # seconds of Python, while DuckDB works
+        loaded = load(source, settings, scratch)
+    checks = validate(loaded, settings)
+    parent = None if fresh else store.champion()
+    if twin := existing(store, inputs_hash(loaded.data, settings), parent, fresh):
+        return twin, False
+    built = build(loaded.snapshot, loaded.data, settings, parent, scratch)
+    return publish(
+        Built(built.spec, {**built.tables, "checks": checks}), loaded, settings, parent, fresh, scratch
+    )
+
+
+def _score(data: Data, result: Rebinned, settings: Settings, store: Store, scratch: Path) -> None:
+    """Score with the champion, and with a challenger too. One that is stopped does not stop the other."""
+    is_file = isinstance(data, str) and (
+        Path(data).exists() or glob.escape(Path(data).name) == Path(data).name
+    )
+    stem = Path(data).name.split(".")[0] if is_file else "scored"  # type: ignore[arg-type]
+    stops = []
+    for version in dict.fromkeys([result.champion, result.version]):
+        name = "_".join(str(part) for part in (stem, settings.as_of, version.name) if part)
+        try:
+            result.scored.append(
+                score_file(data, version, store.root / "scored" / f"{name}.parquet", settings, scratch)
+            )
+        except (GateError, InputError) as stop:
+            stops.append(stop)
+    if stops:
+        stops[0].result = result
+        raise stops[0]

@@ -1,0 +1,57 @@
+"""The score flow: apply a stored version to new data."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from binloom.errors import InputError
+from binloom.flows.base import attach, binloom_flow, input_data, run_settings
+from binloom.readers.read import files
+from binloom.settings import Settings
+from binloom.store import Store, Version
+from binloom.tasks.apply import ENDINGS, Scored, apply
+from binloom.tasks.source import Data
+
+
+@binloom_flow
+def score(
+    data: Any = None,
+    out: str = "scored.parquet",
+    *,
+    version: str = "champion",
+    output: str | None = None,
+    config: str | None = None,
+    settings: Any = None,
+    store: str | None = None,
+) -> Scored:
+    """Write each row's WOE, bins, labels or points, in the input's order.
+
+    Args:
+        data: A file, a glob, a database source or a pandas DataFrame. By default, the settings' scoring_data.
+        out: The .parquet or .csv file to write.
+        version: A number, champion or latest.
+        output: woe, bin, label or points.
+        config: A settings file.
+        settings: Settings, or a dict of them, laid over the file's.
+        store: The store's folder.
+    """
+    resolved = run_settings(config, settings, data, store=store, scoring={"output": output})
+    source = input_data(data, resolved.scoring_data if data is None else resolved.data)
+    shelf = Store(resolved.store)
+    chosen = shelf.version(version)
+    with shelf.scratch() as scratch:
+        return score_file(source, chosen, Path(out).absolute(), resolved, scratch)
+
+
+def score_file(data: Data, version: Version, out: Path, settings: Settings, scratch: Path) -> Scored:
+    if out.suffix.lower() not in ENDINGS:
+        raise InputError(f"Cannot tell the format of {out.name}. End its name in {' or '.join(ENDINGS)}.")
+    Store(settings.store).check_output(out, files(data))
+    scored = apply(data, version, out, settings, scratch)
+    if scored.unseen:
+        table = pd.DataFrame(scored.unseen.items(), columns=["variable", "rows"])
+        attach(
+            "unseen", table, f"Rows of {scored.rows:,} with values that version {version.number} never saw"
+        )
+    return scored

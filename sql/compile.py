@@ -1,0 +1,175 @@
+"""A spec as SQL. `score`, `monitor`, the scorecard and every export use these expressions.
+
+They expect columns as the readers leave them: numbers as doubles without NaN, and text trimmed.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+
+from binloom.binning.spec import Rule, Scorecard, Spec, Variable
+from binloom.binning.values import code_number, number_text
+from binloom.errors import InputError
+from binloom.sql import ident, literal, render
+
+REASONS = 3
+
+
+def double(value: float) -> str:
+    """With an exponent, a literal is a double in every engine; without, it is a decimal in most."""
+    text = number_text(value)
+    return text if "e" in text else f"{text}e0"
+
+
+def number(value: float) -> str:
+    """A number to compare with, plain where it is short enough to convert to a double exactly."""
+    text = number_text(value)
+    return text if len(text) <= 15 else double(value)
+
+
+def case(variable: Variable, results: Iterable[object]) -> str:
+    """An expression that gives each bin's item of `results`. `binning.counts.locate` is its NumPy twin."""
+    x, result = ident(variable.name), [str(item) for item in results]
+    branches = [(f"{x} IS NULL", result[variable.missing_bin])]
+    if variable.type == "numeric":
+        branches += [(f"{x} = {number(code_number(code))}", result[i]) for code, i in variable.codes.items()]
+        branches += [
+            (f"{x} < {number(cut)}", result[i])
+            for i, cut in enumerate(variable.cuts)
+            if result[i] != result[i + 1]
+        ]
+        otherwise = result[len(variable.cuts)]
+    else:
+        levels: dict[str, list[str]] = {}
+        for level, i in variable.level_bins.items():
+            levels.setdefault(result[i], []).append(level)
+        otherwise = result[-1]
+        branches += [(_among(x, group), value) for value, group in levels.items() if value != otherwise]
+    return f"CASE {' '.join(f'WHEN {test} THEN {value}' for test, value in branches)} ELSE {otherwise} END"
+
+
+def condition(rule: Rule, variable: Variable) -> str:
+    """True where the rule rejects. NULL makes it NULL, which passes, unless the rule is about missing values."""
+    x = ident(rule.variable)
+    if rule.missing:
+        return f"{x} IS NULL"
+    if variable.type == "categorical":
+        return _among(x, rule.levels or [str(rule.code)])
+    if rule.code is not None:
+        return f"{x} = {number(code_number(rule.code))}"
+    codes = [code_number(code) for code in variable.codes]
+    if rule.at_least is not None:
+        test, spared = f"{x} >= {number(rule.at_least)}", [code for code in codes if code >= rule.at_least]
+    else:
+        assert rule.below is not None
+        test, spared = f"{x} < {number(rule.below)}", [code for code in codes if code < rule.below]
+    return f"{test} AND {x} NOT IN ({', '.join(map(number, spared))})" if spared else test
+
+
+def flag(test: str) -> str:
+    return f"CASE WHEN {test} THEN 1 ELSE 0 END"
+
+
+def score(spec: Spec) -> str:
+    """The total score."""
+    assert spec.scorecard
+    points = [case(spec.variable(term.variable), term.points) for term in spec.scorecard.terms]
+    return _decimal(_total(points), spec.scorecard)
+
+
+def needed(spec: Spec, outputs: Collection[str]) -> list[Variable]:
+    """The variables that these outputs read."""
+    if {"woe", "bin", "label"} & {*outputs}:
+        return list(spec.variables)
+    names = {term.variable for term in spec.scorecard.terms} if spec.scorecard else set()
+    names |= {rule.variable for rule in spec.rules if "rules" in outputs}
+    return [variable for variable in spec.variables if variable.name in names]
+
+
+def select(
+    spec: Spec,
+    version: int,
+    outputs: Collection[str],
+    keep: Mapping[str, str],
+    table: str,
+    inputs: Sequence[str] = (),
+) -> str:
+    """One SELECT of `outputs`: any of woe, bin, label, points, reasons and rules.
+
+    `keep` has the expressions to pass through, by name. `inputs`, if any, is a first step that cleans the columns.
+    """
+    steps = {"binloom_inputs": list(inputs)} if inputs else {}
+    final = list(keep.items())
+    for variable in spec.variables:
+        if "woe" in outputs:
+            woe = case(variable, (double(b.woe) for b in variable.bins))
+            final.append((f"{variable.name}_woe", f"CAST({woe} AS DOUBLE)"))
+        if "bin" in outputs:
+            final.append((f"{variable.name}_bin", case(variable, range(len(variable.bins)))))
+        if "label" in outputs:
+            final.append(
+                (f"{variable.name}_label", case(variable, (literal(b.label) for b in variable.bins)))
+            )
+    if "points" in outputs:
+        final += _points(spec, steps)
+    if "reasons" in outputs:
+        final += _reasons(spec, steps)
+    if "rules" in outputs:
+        final += [(f"reject_{r.name}", flag(condition(r, spec.variable(r.variable)))) for r in spec.rules]
+    final.append(("spec_version", str(version)))
+    name, times = Counter(name.casefold() for name, _ in final).most_common(1)[0]
+    if times > 1:
+        raise InputError(f"Two output columns would be named {name!r}. Rename the one in the input.")
+    columns = [sql if sql == ident(name) else f"{sql} AS {ident(name)}" for name, sql in final]
+    return render("select", steps=steps, final=columns, table=table)
+
+
+def _points(spec: Spec, steps: dict[str, list[str]]) -> list[tuple[str, str]]:
+    """Points are added as integers, so that the score is the same in every engine."""
+    card = spec.scorecard
+    assert card
+    whole = [f"_binloom_p{i}" for i in range(len(card.terms))]
+    cases = (case(spec.variable(term.variable), term.points) for term in card.terms)
+    steps["binloom_points"] = ["*", *(f"{sql} AS {name}" for sql, name in zip(cases, whole, strict=True))]
+    steps["binloom_total"] = ["*", f"{_decimal(_total(whole), card)} AS _binloom_score"]
+    log_odds = f"(_binloom_score - ({double(card.offset)})) / {double(card.factor)}"
+    points = [(f"{t.variable}_points", _decimal(p, card)) for t, p in zip(card.terms, whole, strict=True)]
+    return [*points, ("score", "_binloom_score"), ("pd", f"1e0 / (1e0 + EXP({log_odds}))")]
+
+
+def _reasons(spec: Spec, steps: dict[str, list[str]]) -> list[tuple[str, str]]:
+    """The variables that cost a row the most points, against their best bins.
+
+    A key packs the points lost with the variable's place, so each reason is the greatest key under the last.
+    """
+    assert spec.scorecard
+    terms, size = spec.scorecard.terms, len(spec.scorecard.terms)
+    keys = [
+        f"({max(t.points)}::BIGINT - _binloom_p{i}) * {size} + {size - 1 - i}" for i, t in enumerate(terms)
+    ]
+    steps["binloom_keys"] = ["*", *(f"{key} AS _binloom_k{i}" for i, key in enumerate(keys))]
+    names = f"[{', '.join(literal(term.variable) for term in reversed(terms))}]"
+    reasons = []
+    for rank in range(1, REASONS + 1):
+        top, last = f"_binloom_r{rank}", f"_binloom_r{rank - 1}"
+        left = (
+            f"_binloom_k{i}" + (f" * (_binloom_k{i} < {last})::BIGINT" if rank > 1 else "")
+            for i in range(size)
+        )
+        steps[f"binloom_reason_{rank}"] = ["*", f"greatest({', '.join(left)}) AS {top}"]
+        reasons.append((f"reason_{rank}", f"CASE WHEN {top} >= {size} THEN {names}[{top} % {size} + 1] END"))
+    return reasons
+
+
+def _among(x: str, levels: Iterable[str]) -> str:
+    return f"{x} IN ({', '.join(map(literal, levels))})"
+
+
+def _decimal(whole: str, card: Scorecard) -> str:
+    return f"CAST({whole} AS DOUBLE) / {10**card.decimals}"
+
+
+def _total(terms: Sequence[str]) -> str:
+    """A sum in bracketed groups, since engines limit how deep an expression may be."""
+    if len(terms) <= 50:
+        return " + ".join(terms)
+    return _total([f"({' + '.join(terms[i : i + 50])})" for i in range(0, len(terms), 50)])

@@ -1,0 +1,6 @@
+COPY ({{ query }}) TO {{ path|literal }}
+{% if csv %}
+(FORMAT csv, HEADER true, USE_TMP_FILE false)
+{% else %}
+(FORMAT parquet, WRITE_BLOOM_FILTER false, USE_TMP_FILE false)
+{% endif %}

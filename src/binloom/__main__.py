@@ -1,0 +1,3 @@
+from binloom.cli import main
+
+main()

@@ -1,0 +1,124 @@
+"""Printing. Results go to standard output, progress to standard error, and users' text is never markup."""
+
+import logging
+import math
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from rich.console import Console
+
+from binloom.cli.options import Format
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+results = Console(markup=False, highlight=False, emoji=False)
+errors = Console(markup=False, highlight=False, emoji=False, stderr=True)
+
+_PERCENT = re.compile(
+    r".*(_share|_rate|_rate_lower|_rate_upper)|share|rows_moved|reliance|predicted|bads_rejected"
+)
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+
+
+def printable(text: str) -> str:
+    """Control characters in users' text must not steer the terminal."""
+    return _CONTROL.sub("\ufffd", text)
+
+
+def say(text: str = "", style: str | None = None) -> None:
+    results.print(printable(text), style=style, soft_wrap=True)
+
+
+def shown_path(path: Path) -> str:
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+
+
+def cell(column: str, value: Any) -> str:
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        if _PERCENT.fullmatch(column):
+            return f"{value:.2%}"
+        if column.endswith(("_p", "p_value")):
+            return f"{value:.2g}"
+        return f"{value:,.2f}" if re.search("lift|points|odds|cut_off", column) else f"{value:,.4f}"
+    return f"{value:,}" if isinstance(value, int) else printable(str(value))
+
+
+def print_table(table: "pd.DataFrame", headings: dict[str, str] | None = None) -> None:
+    from rich.cells import cell_len
+
+    names = [printable((headings or {}).get(name, str(name))) for name in table.columns]
+    numeric = [dtype.kind in "iuf" for dtype in table.dtypes]
+    values = table.astype(object).where(table.notna(), None).itertuples(index=False, name=None)
+    rows = [
+        [cell(str(name), value) for name, value in zip(table.columns, row, strict=True)] for row in values
+    ]
+    widths = [max(map(cell_len, column)) for column in zip(names, *rows, strict=True)]
+    for i, row in enumerate([names, *rows]):
+        gaps = (" " * (width - cell_len(text)) for width, text in zip(widths, row, strict=True))
+        line = "  ".join(
+            gap + text if right else text + gap for text, gap, right in zip(row, gaps, numeric, strict=True)
+        )
+        if i:
+            print(line.rstrip())
+        else:
+            say(line.rstrip(), "bold")
+
+
+def print_as(table: "pd.DataFrame", form: Format, brief: list[str] | None = None) -> None:
+    """The whole table for programs, or its `brief` columns for people."""
+    if form == Format.csv:
+        table.to_csv(sys.stdout, index=False, lineterminator="\n")
+    elif form == Format.json:
+        import json
+
+        finite = table.astype(object).replace({math.inf: "inf", -math.inf: "-inf"}).where(table.notna(), None)
+        print(json.dumps(finite.to_dict("records"), indent=1, ensure_ascii=False, default=str))
+    else:
+        print_table(table[[name for name in brief if name in table]] if brief else table)
+
+
+@contextmanager
+def progress() -> Iterator[None]:
+    """Show what the tasks log: one live line on a terminal, and a line per step elsewhere."""
+    from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+    columns = (
+        SpinnerColumn(),
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TimeElapsedColumn(),
+    )
+    live = Progress(
+        *columns, console=errors, transient=True, disable=not errors.is_terminal, refresh_per_second=4
+    )
+    line = live.add_task("Starting Prefect", total=None)
+
+    class Handler(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            text, done = printable(record.getMessage()), getattr(record, "done", 0)
+            if record.levelno > logging.INFO:
+                errors.print(f"Warning: {text}", style="yellow", soft_wrap=True)
+            elif errors.is_terminal:
+                live.update(line, description=text, completed=done)
+                live.tasks[0].total = getattr(record, "total", None)
+            elif not done:
+                errors.print(f"{text}...")
+
+    log, handler = logging.getLogger("binloom"), Handler()
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    log.addHandler(handler)
+    try:
+        with live:
+            yield
+    finally:
+        log.removeHandler(handler)

@@ -1,0 +1,165 @@
+"""The commands that read the store."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from binloom.cli import options as o
+from binloom.cli.console import print_as, print_table, say
+from binloom.errors import InputError, suggest
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from binloom.store import Version
+
+#: The columns that people see, where a table has too many for a screen.
+BRIEF = {
+    "variables": "variable status decision iv noise_floor gini bins trend missing_share reason leakage",
+    "periods": "variable period rows psi status bad_rate iv ks woe_drift reason",
+    "monitoring": "variable period rows psi status bad_rate iv ks woe_drift reason",
+    "period_bins": "variable period label share reference_share psi bad_rate woe observed_woe reversal_p",
+    "monitoring_bins": "variable period label share reference_share psi bad_rate woe observed_woe reversal_p",
+    "rules": "condition status hits hit_share bads bad_rate lift lift_lower amount_lift in_set reason",
+}
+BIN_COLUMNS = ["label", "obs", "obs_share", "bad", "bad_rate", "lift", "head_lift", "tail_lift", "woe", "iv"]
+
+_TABLES = (
+    "bins, variables, periods, checks, monitoring, rules, scorecard, manifest, or any table in docs/store.md."
+)
+
+
+def show(
+    table: Annotated[str, Argument(metavar="TABLE", help=_TABLES)],
+    version: o.VersionOption = "latest",
+    variable: Annotated[str | None, Option(metavar="NAME", help="Only this variable's rows.")] = None,
+    form: o.FormatOption = o.Format.table,
+    store: o.StoreDir = None,
+    config: o.Config = None,
+) -> None:
+    """Print one of a version's tables."""
+    chosen = o.store_of(config, store).version(version)
+    if table == "manifest":
+        print(chosen.manifest.model_dump_json(indent=1))
+        return
+    rows = _table(chosen, table)
+    if variable is not None:
+        rows = _of_variable(rows, variable, chosen)
+    if table == "bins" and form == o.Format.table:
+        _print_bins(rows, chosen)
+    else:
+        print_as(rows, form, BRIEF.get(table, "").split())
+
+
+def versions(
+    history: Annotated[bool, Option("--history", help="List every move of the champion instead.")] = False,
+    form: o.FormatOption = o.Format.table,
+    store: o.StoreDir = None,
+    config: o.Config = None,
+) -> None:
+    """List the versions."""
+    from binloom.store import catalog
+
+    shelf = o.store_of(config, store)
+    if not shelf.versions() and form == o.Format.table:
+        say(f"There are no versions in {shelf.root}.")
+    elif history:
+        print_as(catalog.promotions(shelf), form)
+    else:
+        table = catalog.versions(shelf)
+        print_as(
+            table.assign(spec_hash=table["spec_hash"].str[:12]) if form == o.Format.table else table, form
+        )
+
+
+def diff(
+    old: Annotated[str, Argument(metavar="A", help="The version to compare from.")],
+    new: Annotated[
+        str, Argument(metavar="B", help="The version to compare to, on whose rows shifts are counted.")
+    ],
+    form: o.FormatOption = o.Format.table,
+    store: o.StoreDir = None,
+    config: o.Config = None,
+) -> None:
+    """Show moved edges, WOE shifts, IV change and the share of rows that change bin."""
+    from binloom.tasks.compare import compare
+
+    shelf = o.store_of(config, store)
+    before, after = shelf.version(old), shelf.version(new)
+    table = compare(before, after)
+    if form != o.Format.table:
+        print_as(table, form)
+        return
+    changed = table[table["change"] != "same"]
+    say(
+        f"Version {before.number} to {after.number}: {len(changed)} of {len(table)} variables differ.\n",
+        "bold",
+    )
+    shown = [
+        "variable",
+        "change",
+        "iv_before",
+        "iv_after",
+        "iv_change",
+        "rows_moved",
+        "mean_woe_shift",
+        "max_woe_shift",
+    ]
+    print_table(table[shown])
+    for row in changed[changed["change"] == "edges"].itertuples():
+        say(
+            f"\n{row.variable}\n  from  {row.edges_before or '(one bin)'}\n  to    {row.edges_after or '(one bin)'}"
+        )
+    for part in ("rules", "scorecard"):
+        if getattr(before.spec, part) != getattr(after.spec, part):
+            say(f"\nAlso changed: the {part}. See binloom show {part} --version V.")
+
+
+def query(
+    sql: Annotated[str, Argument(metavar="SQL", help="A SELECT. Each table has a `version` column.")],
+    form: o.FormatOption = o.Format.table,
+    store: o.StoreDir = None,
+    config: o.Config = None,
+) -> None:
+    """Run SQL over the tables of all versions."""
+    from binloom.store.query import run_query
+
+    print_as(run_query(o.store_of(config, store), sql), form)
+
+
+def _table(version: "Version", name: str) -> "pd.DataFrame":
+    from binloom.store import monitoring
+
+    if not name.startswith("monitoring"):
+        return version.table(name)
+    history = monitoring.history(version)
+    if not history:
+        raise InputError(
+            f"Version {version.number} has not been monitored. Run `binloom monitor`, or give --version."
+        )
+    if name not in history:
+        raise InputError(f"Version {version.number} has no {name} table. It has: {', '.join(history)}.")
+    return history[name]
+
+
+def _of_variable(rows: "pd.DataFrame", name: str, version: "Version") -> "pd.DataFrame":
+    key = next((key for key in ("variable", "column") if key in rows), None)
+    if key is None:
+        raise InputError("This table is not by variable, so --variable does not apply.")
+    fates = version.table("variables").set_index("variable")
+    if name not in {*rows[key], *fates.index}:
+        raise InputError(f"Version {version.number} has no variable {name!r}.{suggest(name, fates.index)}")
+    if name not in {*rows[key]} and fates["status"][name] == "dropped":
+        raise InputError(f"{name} was dropped: {fates['reason'][name]}.")
+    return rows[rows[key] == name]
+
+
+def _print_bins(bins: "pd.DataFrame", version: "Version") -> None:
+    from binloom.report.headings import HEADINGS
+
+    by_variable = dict(iter(bins.groupby("variable")))
+    for row in version.table("variables").itertuples():
+        if row.variable in by_variable:
+            say(f"{row.variable}: IV {row.iv:.4f}, KS {row.ks:.4f}, {row.method}, {row.trend}", "bold cyan")
+            print_table(by_variable[row.variable][BIN_COLUMNS], HEADINGS)
+            say()

@@ -1,0 +1,98 @@
+"""The commands that change the store, or take a version out of it."""
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option, confirm
+
+from binloom.cli import options as o
+from binloom.cli.console import say, shown_path
+from binloom.errors import InputError
+
+
+class Export(StrEnum):
+    sql = "sql"
+    xlsx = "xlsx"
+    json = "json"
+
+
+def promote(
+    version: o.VersionArgument,
+    why: Annotated[str, Option("--why", "--reason", metavar="TEXT", help="The reason, for the record.")] = "",
+    who: Annotated[str | None, Option(metavar="NAME", help="Who decided. [default: your login]")] = None,
+    store: o.StoreDir = None,
+    config: o.Config = None,
+) -> None:
+    """Make a version the champion. Promoting an earlier one is the rollback."""
+    shelf = o.store_of(config, store)
+    chosen, champion = shelf.version(version), shelf.version("champion")
+    if chosen == champion:
+        say(f"Version {chosen.number} is already the champion.")
+        return
+    short_hash = chosen.spec.hash[:12]  # a damaged version is refused here
+    shelf.promote(chosen, why, who)
+    say(f"Version {chosen.number} ({short_hash}) is now the champion, in place of version {champion.number}.")
+
+
+def prune(
+    keep: Annotated[int, Option(metavar="N", min=0, help="Also keep the latest N versions' snapshots.")] = 1,
+    yes: Annotated[bool, Option("--yes", "-y", help="Delete without asking.")] = False,
+    store: o.StoreDir = None,
+    config: o.Config = None,
+) -> None:
+    """Free old snapshots, never the champion's. Their versions stay, but can no longer be reproduced."""
+    shelf = o.store_of(config, store)
+    versions = shelf.prunable(keep)
+    if not versions:
+        say(f"Nothing to free: the only snapshots are the champion's and those of the latest {keep}.")
+        return
+    size = sum(path.stat().st_size for path in {version.snapshot for version in versions}) / 1e6
+    say(f"These would stop being reproducible, freeing {size:,.1f} MB: {', '.join(v.name for v in versions)}")
+    if yes or (sys.stdin.isatty() and confirm("Delete their snapshots?", err=True)):
+        shelf.prune(versions, keep)
+        say("Their snapshots are deleted.")
+    else:
+        say("Nothing was deleted. Add --yes to delete.")
+
+
+def export(
+    form: Annotated[Export, Option("--format", help="A SELECT, a workbook or the spec.")],
+    out: Annotated[Path, Option(metavar="FILE", help="The file to write.")],
+    version: o.VersionOption = "champion",
+    dialect: Annotated[str, Option(metavar="D", help="duckdb, postgres, sqlite, spark or mysql.")] = "duckdb",
+    table: Annotated[str, Option(metavar="NAME", help="The table that the SQL reads.")] = "applications",
+    store: o.StoreDir = None,
+    config: o.Config = None,
+) -> None:
+    """Write a version as SQL, as a workbook or as JSON."""
+    from binloom.store import monitoring
+    from binloom.store.files import replacing
+
+    shelf = o.store_of(config, store)
+    chosen = shelf.version(version)
+    sources = [
+        chosen.manifest.settings.data,
+        chosen.manifest.settings.scoring_data,
+        config or o.DEFAULT_CONFIG,
+    ]
+    shelf.check_output(
+        out, [Path(path) for path in sources if isinstance(path, str | Path) and Path(path).exists()]
+    )
+    if form == Export.xlsx and out.suffix.lower() != ".xlsx":
+        raise InputError(f"A workbook's name must end in .xlsx, or Excel will not open it: {out}")
+    with replacing(out) as partial:
+        if form == Export.xlsx:
+            from binloom.report.workbook import write_workbook
+
+            write_workbook(partial, chosen.manifest, chosen.tables() | monitoring.history(chosen))
+        elif form == Export.sql:
+            from binloom.sql.export import export_sql
+
+            made = chosen.manifest.settings
+            sql = export_sql(chosen.spec, chosen.number, made.id, made.read.missing, table, dialect)
+            partial.write_text(sql, encoding="utf-8")
+        else:
+            partial.write_text(chosen.spec.to_json(), encoding="utf-8")
+    say(f"Wrote version {chosen.number} to {shown_path(out.absolute())}")

@@ -1,0 +1,134 @@
+"""The commands that run a flow."""
+
+import gc
+import os
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from binloom.cli import options as o
+from binloom.cli.console import progress, say
+from binloom.errors import BinloomError
+
+
+def rebin(
+    data: o.DataFile = None,
+    target: o.Target = None,
+    bad: o.Bad = None,
+    good: o.Good = None,
+    id_column: o.Id = None,
+    period: o.Period = None,
+    weight: Annotated[str | None, Option(metavar="COL", help="The column of sample weights.")] = None,
+    exclude: o.Exclude = None,
+    where: Annotated[
+        str | None, Option(metavar="SQL", help="Use only the rows that meet this condition.")
+    ] = None,
+    method: Annotated[str | None, Option(metavar="M", help="The binning method. [default: optimal]")] = None,
+    as_of: o.AsOf = None,
+    window: Annotated[int | None, Option(metavar="N", help="Use only the latest N months.")] = None,
+    maturity: Annotated[int | None, Option(metavar="N", help="Months until an outcome is known.")] = None,
+    scoring_data: Annotated[
+        str | None, Option("--score", metavar="DATA", help="Data to score afterwards.")
+    ] = None,
+    rules: Annotated[bool, Option("--rules", help="Mine reject rules.")] = False,
+    scorecard: Annotated[bool, Option("--scorecard", help="Fit a points scorecard.")] = False,
+    fresh: Annotated[bool, Option("--fresh", help="Ignore the champion.")] = False,
+    encoding: o.Encoding = None,
+    store: o.StoreDir = None,
+    config: o.Config = None,
+) -> None:
+    """Bin every variable and publish a version."""
+    settings = o.settings_of(
+        config,
+        store,
+        data=data,
+        scoring_data=scoring_data,
+        target={"column": target, "bad": bad, "good": good},
+        id=id_column,
+        period=period,
+        weight=weight,
+        exclude=exclude,
+        where=where,
+        binning={"method": method},
+        as_of=as_of,
+        window=window,
+        maturity=maturity,
+        rules={} if rules else None,
+        scorecard={} if scorecard else None,
+        read={"encoding": encoding},
+    )
+    _require(settings.data)
+    run_flow("rebin", settings=settings, as_of=as_of, fresh=fresh)
+
+
+def score(
+    out: Annotated[Path, Option(metavar="FILE", help="The .parquet or .csv file to write.")],
+    data: o.DataFile = None,
+    version: o.VersionOption = "champion",
+    output: Annotated[o.Output | None, Option(help="What to write for each variable. [default: woe]")] = None,
+    rules: Annotated[bool, Option("--rules", help="Add each confirmed rule's flag.")] = False,
+    keep: Annotated[
+        list[str] | None, Option(metavar="COL", help="A column to copy across. Repeatable.")
+    ] = None,
+    encoding: o.Encoding = None,
+    store: o.StoreDir = None,
+    config: o.Config = None,
+) -> None:
+    """Apply a version to new data."""
+    scoring = {"output": output and output.value, "rules": rules or None, "keep": keep}
+    settings = o.settings_of(config, store, scoring_data=data, scoring=scoring, read={"encoding": encoding})
+    _require(settings.scoring_data)
+    run_flow("score", out=str(out), version=version, settings=settings)
+
+
+def monitor(
+    data: o.DataFile = None,
+    version: o.VersionOption = "champion",
+    as_of: o.AsOf = None,
+    encoding: o.Encoding = None,
+    store: o.StoreDir = None,
+    config: o.Config = None,
+) -> None:
+    """Measure new data against a version's bins. An alert exits 3."""
+    settings = o.settings_of(config, store, data=data, as_of=as_of, read={"encoding": encoding})
+    _require(settings.data)
+    run_flow("monitor", version=version, settings=settings)
+
+
+def reproduce(version: o.VersionArgument, store: o.StoreDir = None, config: o.Config = None) -> None:
+    """Rerun a version from its snapshot, and confirm that nothing differs."""
+    done = run_flow("reproduce", show=lambda _: None, version=version, settings=o.settings_of(config, store))
+    say(f"Version {done.number} reproduces: the same spec hash ({done.spec.hash[:12]}) and metric tables.")
+
+
+def run_flow(name: str, show: Callable[[Any], None] | None = None, **parameters: Any) -> Any:
+    """Run a flow without Prefect's own output, and show its result, even one that a gate then stopped."""
+    os.environ.setdefault("PREFECT_LOGGING_LEVEL", "CRITICAL")
+    result = None
+    try:
+        with progress():
+            gc.disable()  # importing makes a great many objects and no garbage
+            server = import_module("binloom.flows.server").temporary_server()
+            flow = getattr(import_module(f"binloom.flows.{name}"), name)
+            if server and name == "rebin":
+                import_module("great_expectations")  # while the server starts
+            gc.freeze()
+            gc.set_threshold(100_000)
+            gc.enable()
+            result = flow(**parameters)
+    except BinloomError as error:
+        result = error.result
+        raise
+    finally:
+        if result:
+            (show or getattr(import_module("binloom.cli.summary"), name))(result)
+    return result
+
+
+def _require(data: object) -> None:
+    """Refuse a mistyped path now, not after Prefect has started."""
+    if isinstance(data, str) and not Path(data).exists():
+        import_module("binloom.readers.read").files(data)

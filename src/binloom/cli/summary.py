@@ -1,0 +1,156 @@
+"""What a run prints when it ends."""
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from binloom.cli.console import print_table, say, shown_path
+
+if TYPE_CHECKING:
+    from binloom.flows.monitor import Monitored
+    from binloom.flows.rebin import Rebinned
+    from binloom.store import Version
+    from binloom.tasks.apply import Scored
+
+TOP = 12
+HEADINGS = {
+    "iv": "IV",
+    "ks": "KS",
+    "gini": "Gini",
+    "psi": "PSI",
+    "missing_share": "missing",
+    "woe_drift": "WOE drift",
+}
+
+
+def rebin(result: "Rebinned") -> None:
+    version, tables = result.version, result.version.tables()
+    _headline(version, result.is_new)
+    _variables(tables["variables"], compared=version.manifest.parent is not None)
+    for column in version.manifest.data.columns:
+        if column.note:
+            say(f"Read {column.name}: {column.note}")
+    if "rules" in tables:
+        _rules(tables)
+    if "scorecard" in tables:
+        _scorecard(tables)
+    say()
+    if result.champion == version:
+        say(f"Version {version.number} is the champion.")
+    else:
+        old, new = result.champion.number, version.number
+        for fault in result.held_back:
+            say(f"Not promoted automatically: {fault}.", "yellow")
+        say(
+            f"Version {old} is still the champion. Next: binloom diff {old} {new}, then binloom promote {new}."
+        )
+    say(f"Version  {shown_path(version.path)}")
+    say(f"Report   {shown_path(version.report)}")
+    for scored in result.scored:
+        score(scored)
+
+
+def score(scored: "Scored") -> None:
+    say(f"Scored   {shown_path(scored.path)} ({scored.rows:,} rows, version {scored.version})")
+    for name, rows in scored.unseen.items():
+        say(
+            f"  {name}: {rows:,} rows have a level or missing value that training never saw, and got WOE 0.",
+            "yellow",
+        )
+
+
+def monitor(result: "Monitored") -> None:
+    table = result.tables["monitoring"]
+    periods, statuses = sorted(table["period"].unique()), table["status"].value_counts()
+    span = periods[0] if len(periods) == 1 else f"{periods[0]} to {periods[-1]}"
+    tally = ", ".join(f"{statuses.get(status, 0):,} {status}" for status in ("alert", "watch", "ok"))
+    say(f"Version {result.version.number}, {span}: {tally}.\n", "bold")
+    severity = table["status"].map({"alert": 0, "watch": 1, "ok": 2})
+    ranked = table.assign(severity=severity).sort_values(
+        ["severity", "period", "psi"], ascending=[True, False, False]
+    )
+    shown = ranked[["variable", "period", "status", "rows", "psi", "woe_drift", "reason"]].head(TOP)
+    print_table(shown.dropna(axis="columns", how="all"), HEADINGS)
+    if len(ranked) > TOP:
+        say(f"... and {len(ranked) - TOP:,} more: binloom show monitoring")
+    say(f"\nReport   {shown_path(result.report)}")
+
+
+def _headline(version: "Version", is_new: bool) -> None:
+    data = version.manifest.data
+    if not is_new:
+        say(f"These rows and settings already made version {version.number}, so nothing new was published.")
+    span = f", {data.window[0]} to {data.window[1]}" if data.window else ""
+    labelled = data.goods + data.bads
+    say(
+        f"Version {version.number}: {data.rows:,} rows{span}, {data.bads:,} bad ({data.bads / labelled:.2%}).",
+        "bold",
+    )
+    if labelled < data.rows:
+        say(
+            f"{data.rows - labelled:,} rows are neither good nor bad, or too young, and count only towards PSI."
+        )
+    say()
+
+
+def _variables(table: pd.DataFrame, compared: bool) -> None:
+    binned, gone = (table[(table["status"] == "dropped") == flag] for flag in (False, True))
+    leaks = binned[binned["leakage"] != ""]
+    notes = [
+        "leakage?"
+        if row.leakage
+        else "noise"
+        if row.noise
+        else "fallback"
+        if row.status == "fallback"
+        else ""
+        for row in binned.itertuples()
+    ]
+    columns = ["variable", "iv", "gini", "bins", "trend", "missing_share", *(["decision"] * compared)]
+    print_table(binned[columns].assign(note=notes).head(TOP), HEADINGS)
+    if len(binned) > TOP:
+        say(f"... and {len(binned) - TOP:,} more: binloom show variables")
+    if compared or len(gone) or len(leaks):
+        say()
+    if compared:
+        decisions = binned["decision"].value_counts()
+        say(f"Against the champion: {', '.join(f'{count} {name}' for name, count in decisions.items())}.")
+    for reason, names in gone.groupby(
+        gone["reason"].str.replace(r"^(id-like|free text):.*", r"\1", regex=True)
+    ):
+        say(f"Dropped, {reason}: {_some(names['variable'])}")
+    if len(leaks):
+        say(f"Likely leakage; check, then --exclude: {_some(leaks['variable'], 20)}", "yellow")
+
+
+def _rules(tables: Mapping[str, pd.DataFrame]) -> None:
+    rules, steps = tables["rules"], tables["waterfall"]
+    confirmed = rules[rules["status"] == "confirmed"]
+    say(f"\nRules: {len(confirmed)} of {len(rules)} candidates confirmed on held-out rows.", "bold")
+    if len(confirmed):
+        print_table(confirmed[["condition", "hit_share", "lift", "held_out_lift", "in_set"]].head(TOP))
+        before, after = steps[steps["kind"] != "new"].iloc[-1], steps.iloc[-1]
+        rates = (f"from {before[key]:.2%} to {after[key]:.2%}" for key in ("approval_rate", "bad_rate"))
+        say("The set takes approvals {}, and their bad rate {}.".format(*rates))
+
+
+def _scorecard(tables: Mapping[str, pd.DataFrame]) -> None:
+    terms, selection = tables["coefficients"].dropna(subset="reliance"), tables["selection"]
+    ginis = ", ".join(f"{row.gini:.3f} {row.sample}" for row in tables["performance"].itertuples())
+    say(f"\nScorecard: {len(terms)} variables. Gini {ginis}.", "bold")
+    if "comparison" in tables:
+        champion, challenger = tables["comparison"].itertuples()
+        seen = ", which the champion was fitted on" if champion.saw_rows else ""
+        say(
+            f"Gini {challenger.gini:.3f} against the champion's {champion.gini:.3f} on {champion.rows:,} rows{seen}."
+        )
+    if len(leaks := selection["variable"][selection["reason"].str.startswith("suspected leakage")]):
+        say(f"Left out for suspected leakage: {_some(leaks, 20)}", "yellow")
+    leaning = ", ".join(f"{row.variable} ({row.reliance:.0%})" for row in terms.head(5).itertuples())
+    say(f"It leans most on {leaning}. Check that each is known when the decision is made.")
+
+
+def _some(names: Iterable[str], most: int = 5) -> str:
+    listed = list(names)
+    return ", ".join(listed[:most]) + (f" and {len(listed) - most:,} more" if len(listed) > most else "")

@@ -1,0 +1,27 @@
+"""The headings that analysts know the bin table by, in the order that reports show them."""
+
+HEADINGS = {
+    "label": "Bin",
+    "obs": "#Obs",
+    "obs_share": "%Obs",
+    "bad": "#Bad",
+    "bad_rate": "%Bad_Rate",
+    "lift": "Lift",
+    "cum_obs": "#Cum_Obs",
+    "cum_obs_share": "%Cum_Obs",
+    "good": "#Good",
+    "good_share": "%Good",
+    "cum_good": "#Cum_Good",
+    "cum_good_share": "%Cum_Good",
+    "bad_share": "%Bad",
+    "cum_bad": "#Cum_Bad",
+    "cum_bad_share": "%Cum_Bad",
+    "head_lift": "Head Lift",
+    "tail_lift": "Tail Lift",
+    "head_odds": "Odds1",
+    "tail_odds": "Odds2",
+    "woe": "WOE",
+    "observed_woe": "Observed WOE",
+    "iv": "IV(bin)",
+    "ks": "KS",
+}

@@ -1,0 +1,73 @@
+"""The apply task: gate new data, then score it as one streamed query."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from binloom.binning.spec import Variable
+from binloom.errors import GateError, InputError
+from binloom.readers.request import Request, Want
+from binloom.settings import Scoring, Settings
+from binloom.sql import compile, ident, render
+from binloom.sql.database import Database
+from binloom.store import Version
+from binloom.store.files import replacing
+from binloom.tasks.base import log, step
+from binloom.tasks.source import Data, opened, scoring_wants, with_columns
+
+ENDINGS = (".parquet", ".csv")
+
+
+@dataclass(frozen=True)
+class Scored:
+    path: Path
+    version: int
+    rows: int
+    #: By variable, the rows with a level, code or missing value that training never saw. They got WOE 0.
+    unseen: dict[str, int]
+
+
+def outputs(version: Version, scoring: Scoring) -> list[str]:
+    if scoring.output == "points" and not version.spec.scorecard:
+        raise InputError(
+            f"Version {version.number} has no scorecard. Rebin with --scorecard, and promote it."
+        )
+    if scoring.rules and not version.manifest.settings.rules:
+        raise InputError(f"Version {version.number} has no rules. Rebin with --rules, and promote it.")
+    extras = {"reasons": scoring.output == "points", "rules": scoring.rules}
+    return [scoring.output, *(name for name, wanted in extras.items() if wanted)]
+
+
+@step
+def apply(data: Data, version: Version, out: Path, settings: Settings, scratch: Path) -> Scored:
+    log.info(f"Scoring with version {version.number}")
+    wanted, id_column = outputs(version, settings.scoring), version.manifest.settings.id
+    variables = compile.needed(version.spec, wanted)
+    wants = with_columns(scoring_wants(variables), [id_column] if id_column else [], Want("id"))
+    wants = with_columns(wants, settings.scoring.keep, Want("id"))
+    keep = {name: ident(name) for name in (id_column, *settings.scoring.keep) if name}
+    query = compile.select(version.spec, version.number, wanted, keep, "source")
+    with opened(data, Request(wants, others=None), version.reading(settings), scratch) as (db, _):
+        rows, unseen = _count_unseen(db, variables)
+        _gate(rows, unseen, version, settings.scoring)
+        with replacing(out, scratch) as partial:
+            db.execute(render("write", query=query, path=partial, csv=out.suffix.lower() == ".csv"))
+    return Scored(out, version.number, rows, unseen)
+
+
+def _count_unseen(db: Database, variables: list[Variable]) -> tuple[int, dict[str, int]]:
+    exposed = [variable for variable in variables if not all(b.seen for b in variable.bins)]
+    cases = [compile.case(variable, (int(not b.seen) for b in variable.bins)) for variable in exposed]
+    rows, *counts = db.sql(render("novel", cases=cases)).fetchall()[0]
+    return rows, {variable.name: count for variable, count in zip(exposed, counts, strict=True) if count}
+
+
+def _gate(rows: int, unseen: dict[str, int], version: Version, scoring: Scoring) -> None:
+    lines = [
+        f"  {name}: {count:,} of {rows:,} rows ({count / rows:.1%})"
+        for name, count in unseen.items()
+        if count > scoring.max_unseen_rows and count / rows > scoring.max_unseen_share
+    ]
+    if lines:
+        found = f"Too many rows have a level or a missing value that version {version.number} never saw."
+        advice = "Nothing was scored. Check the extract, rebin, or raise scoring.max_unseen_share."
+        raise GateError("\n".join([found, *lines, advice]))

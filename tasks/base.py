@@ -1,0 +1,107 @@
+"""The task type that every step uses, and running one task per variable."""
+
+import logging
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
+from uuid import UUID
+
+import duckdb
+from prefect import task
+from prefect.cache_policies import NO_CACHE
+from prefect.context import FlowRunContext
+from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
+from prefect.utilities.annotations import quote
+
+from binloom.errors import InputError, Unreachable
+from binloom.settings import Runner
+
+P = ParamSpec("P")
+J = TypeVar("J")
+R = TypeVar("R")
+
+log = logging.getLogger("binloom")
+
+RETRY_DELAYS = [1.0, 5.0]
+
+#: How many task runs each flow run has started, so that a temporary server can be kept until it has them all.
+started: Counter[UUID] = Counter()
+
+
+def may_pass(error: BaseException) -> bool:
+    """Whether a fault is worth retrying. Bad data and bugs are not."""
+    return isinstance(error, Unreachable | ConnectionError | TimeoutError | duckdb.IOException)
+
+
+def step(function: Callable[P, R], **options: Any) -> Callable[P, R]:
+    """A Prefect task inside a flow run, and a plain function outside one, where it needs no server."""
+    as_task = task(
+        function,
+        cache_policy=NO_CACHE,
+        persist_result=False,
+        retries=len(RETRY_DELAYS),
+        retry_delay_seconds=RETRY_DELAYS,
+        retry_condition_fn=lambda _task, _run, state: may_pass(state.data),
+        **options,
+    )
+
+    @wraps(function)
+    def run(*args: Any, **kwargs: Any) -> R:
+        if not _in_flow(tasks=1):
+            return function(*args, **kwargs)
+        # quote() stops Prefect from searching every argument for futures, which is slow on a large spec.
+        return as_task(*map(quote, args), **{key: quote(value) for key, value in kwargs.items()})
+
+    run.task = as_task  # type: ignore[attr-defined]
+    return run
+
+
+def _in_flow(tasks: int) -> bool:
+    context = FlowRunContext.get()
+    if context and context.flow_run:
+        started[context.flow_run.id] += tasks
+    return context is not None
+
+
+def threads(runner: Runner) -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return runner.threads or cores or 1
+
+
+def each(function: Callable[[J], R], jobs: Sequence[J], runner: Runner, doing: str) -> list[R]:
+    """Run a step on every job concurrently, here or on a Dask cluster, and give the results in order."""
+    if not _in_flow(tasks=len(jobs)):
+        return list(map(function, jobs))
+    results: list[R] = []
+    with _task_runner(runner) as pool:
+        futures = [pool.submit(function.task, {"job": quote(job)}) for job in jobs]  # type: ignore[attr-defined]
+        for future in futures:
+            log.info(doing, extra={"done": len(results), "total": len(jobs)})
+            results.append(future.result())
+    return results
+
+
+@contextmanager
+def _task_runner(runner: Runner) -> Iterator[TaskRunner[Any]]:
+    if runner.dask is None:
+        with ThreadPoolTaskRunner[Any](max_workers=threads(runner)) as pool:
+            try:
+                yield pool
+            except BaseException:
+                pool.cancel_all()
+                raise
+        return
+    try:
+        from distributed import Client
+        from prefect_dask import DaskTaskRunner
+    except ImportError:
+        raise InputError('runner.dask needs the dask extra: pip install ".[dask]"') from None
+    try:
+        Client(runner.dask, timeout=10, set_as_default=False).close()
+    except (OSError, ValueError):
+        raise Unreachable(f"Cannot reach the Dask scheduler at {runner.dask}.") from None
+    with DaskTaskRunner(address=runner.dask) as cluster:
+        yield cluster

@@ -1,0 +1,149 @@
+"""The task that runs once per variable: count it, bin it, weigh it against the champion's, and table it."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from binloom.binning.changes import change
+from binloom.binning.counts import BAD, BinCounts, Counts
+from binloom.binning.decision import Decision, changed_settings, decide
+from binloom.binning.fit import Fit, fit
+from binloom.binning.metrics import bin_table, summary
+from binloom.binning.options import Options
+from binloom.binning.policy import MonitoringPolicy, RebinningPolicy, RulePolicy
+from binloom.binning.rules import Candidate, mine
+from binloom.binning.selection import Evidence
+from binloom.binning.spec import Variable
+from binloom.binning.stability import period_tables
+from binloom.binning.tables import Columns
+from binloom.errors import CannotBin
+from binloom.tasks.base import step
+from binloom.tasks.count import Snapshot
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that one variable's task needs. It is small, and holds no connection, so it can travel."""
+
+    name: str
+    snapshot: Snapshot
+    grouped: bool
+    options: Options
+    champion: Variable | None
+    champion_options: Options | None
+    monitoring: MonitoringPolicy
+    rebinning: RebinningPolicy
+    rules: RulePolicy | None
+    model_score: bool
+    scorecard: bool
+
+
+@dataclass(frozen=True)
+class Binned:
+    #: The variable's row in the variables table.
+    row: Columns
+    tables: dict[str, Columns] = field(default_factory=dict)
+    #: None for a dropped variable.
+    evidence: Evidence | None = None
+    #: From a fit that never saw the held-out rows, if a scorecard needs one.
+    trial: Evidence | None = None
+    candidates: list[Candidate] = field(default_factory=list)
+
+
+def dropped(name: str, reason: str, champion: Variable | None) -> Binned:
+    row = {"variable": name, "status": "dropped", "reason": reason}
+    return Binned(row, {"changes": change(name, champion, None, None)} if champion else {})
+
+
+@partial(step, task_run_name="bin {job.name}")
+def bin_variable(job: Job) -> Binned:
+    counts = job.snapshot.count_column(job.name, job.grouped)
+    recut = _must_recut(job, counts)
+    try:
+        fresh: Fit | None = fit(counts, job.options)
+    except CannotBin as error:
+        if recut or not job.champion:
+            return dropped(job.name, str(error), job.champion)
+        fresh = None  # the champion's bins can still be kept
+    training = counts.training() if job.champion or job.scorecard or job.rules else counts
+    trial = None
+    if job.scorecard or (job.champion and not recut):
+        with suppress(CannotBin):
+            trial = fit(training, job.options)
+    if job.champion and not recut:
+        variables = (found.variable if found else None for found in (trial, fresh))
+        decision = decide(counts, job.champion, *variables, job.options, job.rebinning)  # type: ignore[call-arg, arg-type]
+    else:
+        assert fresh
+        decision = Decision("recut" if recut else "new", recut, fresh.variable)
+    binned = _describe(job, counts, decision, fresh)
+    if trial and job.scorecard:
+        binned = replace(binned, trial=_measure(job, trial.variable, trial.counts, trial)[2])
+    if job.rules and fresh:
+        cap = job.rules.score_cap if job.model_score else job.rules.cap
+        found = mine(counts, training, job.options, job.rules, cap)
+        binned = replace(binned, candidates=[replace(c, leakage=fresh.leakage) for c in found])
+    return binned
+
+
+def _must_recut(job: Job, counts: Counts) -> str:
+    if not job.champion or not job.champion_options:
+        return ""
+    if changed := changed_settings(job.champion_options, job.options):
+        return f"settings changed: {', '.join(changed)}"
+    kind = "numeric" if counts.levels is None else "categorical"
+    return "" if kind == job.champion.type else f"it is now {kind}"
+
+
+def _describe(job: Job, counts: Counts, decision: Decision, fresh: Fit | None) -> Binned:
+    variable = decision.variable
+    chosen = fresh if fresh and fresh.variable is variable else None
+    on_bins = chosen.counts if chosen else counts.on(variable)
+    figures, tables, evidence = _measure(job, variable, on_bins, fresh)
+    tables["bins"] = bin_table(variable, on_bins, job.options)
+    if chosen and chosen.search:
+        tables["search"] = chosen.search
+    if job.champion_options:
+        tables["changes"] = change(job.name, job.champion, variable, counts)
+    row = {
+        "variable": job.name,
+        "status": chosen.status if chosen else "binned",
+        "reason": "; ".join(filter(None, [chosen and chosen.reason, decision.reason])),
+        "decision": decision.action,
+        "type": variable.type,
+        "method": job.options.method,
+        **figures,
+        "top_share": fresh.top_share if fresh else np.nan,
+        "noise_floor": evidence.noise_floor,
+        "noise": evidence.iv <= evidence.noise_floor,
+        "leakage": evidence.leakage,
+        "description": job.options.description or "",
+    }
+    return Binned(row, tables, evidence)
+
+
+def _measure(
+    job: Job, variable: Variable, counts: BinCounts, fitted: Fit | None
+) -> tuple[Columns, dict[str, Columns], Evidence]:
+    """The variable's summary, its by-period tables if there are periods, and its case for a scorecard."""
+    figures = summary(variable, counts, job.options)
+    tables: dict[str, Any] = {}
+    instability = ""
+    if counts.layout.months:
+        total = counts.total().effective[0]
+        periods, tables["period_bins"] = period_tables(
+            variable, counts, total.sum(axis=1), total[:, BAD].sum(), job.options, job.monitoring
+        )
+        tables["periods"] = periods
+        last = np.flatnonzero(periods["rows"])[-1]
+        if periods["psi_status"][last] == "alert":
+            instability = f"unstable: PSI {periods['psi'][last]:.2f} in {periods['period'][last]}"
+    floor, leakage = (fitted.noise_floor, fitted.leakage) if fitted else (0.0, "")
+    return (
+        figures,
+        tables,
+        Evidence(variable, figures["iv"], floor, leakage, figures["missing_share"], instability),
+    )

@@ -1,0 +1,90 @@
+"""The load task: from the user's source to a profile, and a snapshot of the columns that the job uses."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from binloom.binning.counts import BAD, GOOD, UNLABELLED
+from binloom.errors import InputError, suggest
+from binloom.readers.request import Column
+from binloom.settings import Settings
+from binloom.sql import ident, render
+from binloom.sql.database import Database
+from binloom.store.files import checksum
+from binloom.store.manifest import Data as StoredData
+from binloom.tasks import rows
+from binloom.tasks.base import log, step
+from binloom.tasks.checks import Check, checks
+from binloom.tasks.profile import profile
+from binloom.tasks.source import Data, opened, rule_columns, training_request
+from binloom.tasks.suite import named_columns, read_suite
+from binloom.tasks.target import resolve_target
+
+
+@dataclass(frozen=True)
+class Loaded:
+    snapshot: Path
+    data: StoredData
+    checks: list[Check]
+    #: Just the columns that the user's own suite names.
+    suite_rows: pd.DataFrame | None
+
+
+@step
+def load(data: Data, settings: Settings, scratch: Path) -> Loaded:
+    log.info("Loading")
+    assert settings.target
+    suite_columns = sorted(set(named_columns(read_suite(settings.checks.suite))))
+    with opened(data, training_request(settings, suite_columns), settings, scratch) as (db, columns):
+        census = rows.take_census(db, settings.where, settings.period, settings.target.column)
+        target = resolve_target(settings.target, census.labels)
+        last = rows.last_whole_month(settings.as_of) if settings.as_of else max(census.months, default=0)
+        months = [month for month in census.months if 0 <= last - month < (settings.window or last + 1)]
+        window = rows.open_window(db, census, settings.period, target, months, last - settings.maturity)
+        weighting, effective_rows, unweighted = rows.weigh(db, settings.weight, window)
+        layout = rows.training_layout(window, settings.holdout, weighting)
+        table = profile(db, columns, settings)
+        used = {*settings.roles.values(), *_found(rule_columns(settings), columns, "rules.live")}
+        used |= {column.name for column in table.candidates} - table.dropped.keys()
+        rows.key_rows(db, sorted(used), window, layout, settings.weight, settings)
+        snapshot = scratch / "snapshot.parquet"
+        db.execute(render("snapshot", path=snapshot))
+        snapshot.chmod(0o600)
+        suite_rows = _suite_rows(db, suite_columns, columns) if settings.checks.suite else None
+    labelled = [
+        month for month, counts in zip(months, window.outcomes, strict=False) if counts[:UNLABELLED].any()
+    ]
+    stored = StoredData(
+        fingerprint=table.fingerprint,
+        snapshot=checksum(snapshot),
+        rows=table.rows,
+        effective_rows=effective_rows,
+        goods=window.outcomes[:, GOOD].sum(),
+        bads=window.outcomes[:, BAD].sum(),
+        window=(rows.month_name(months[0]), rows.month_name(months[-1])) if months else None,
+        last_labelled=rows.month_name(labelled[-1]) if labelled else None,
+        target=target,
+        layout=layout,
+        columns=table.candidates,
+        dropped=table.dropped,
+    )
+    return Loaded(
+        snapshot, stored, list(checks(settings, table, window, census.undated, unweighted)), suite_rows
+    )
+
+
+def _found(names: Sequence[str] | set[str], columns: Sequence[Column], setting: str) -> list[str]:
+    """The names as the loaded columns spell them."""
+    known = {column.name.casefold(): column.name for column in columns}
+    for name in names:
+        if name.casefold() not in known:
+            raise InputError(f"{setting}: the data has no column {name!r}.{suggest(name, known.values())}")
+    return [known[name.casefold()] for name in names]
+
+
+def _suite_rows(db: Database, names: Sequence[str], columns: Sequence[Column]) -> pd.DataFrame:
+    found = _found(names, columns, "checks.suite")
+    selected = [f"{ident(column)} AS {ident(name)}" for column, name in zip(found, names, strict=True)]
+    return db.sql(f"SELECT {', '.join(selected) or '_binloom_outcome'} FROM windowed").df()

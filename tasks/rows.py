@@ -1,0 +1,155 @@
+"""Choosing a run's rows, and keying each by period, fold and outcome. `rebin` and `monitor` share this."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+import duckdb
+import numpy as np
+
+from binloom.binning.counts import BAD, GOOD, OUTCOMES, UNLABELLED, Layout
+from binloom.binning.weights import Weighting, weighting
+from binloom.errors import InputError
+from binloom.settings import Settings, Target
+from binloom.sql import render
+from binloom.sql.conditions import parse_condition
+from binloom.sql.database import Database
+from binloom.tasks.target import spellings
+
+MAX_MONTHS = 1200
+
+
+def month_of(day: date) -> int:
+    """Months are counted from January of year 0, so that they subtract."""
+    return day.year * 12 + day.month - 1
+
+
+def month_name(month: int) -> str:
+    return f"{month // 12:04}-{month % 12 + 1:02}"
+
+
+def last_whole_month(as_of: date) -> int:
+    """The last month that had ended by this day. A part of a month would make a late run differ."""
+    return month_of(as_of + timedelta(days=1)) - 1
+
+
+@dataclass(frozen=True)
+class Census:
+    """(month, target value, rows). Without a period column, the month is None."""
+
+    counts: list[tuple[int | None, str | None, int]]
+
+    @property
+    def labels(self) -> Counter[str]:
+        found: Counter[str] = Counter()
+        for _, label, rows in self.counts:
+            if label is not None:
+                found[label] += rows
+        return found
+
+    @property
+    def months(self) -> list[int]:
+        return sorted({month for month, _, _ in self.counts if month is not None})
+
+    @property
+    def undated(self) -> int:
+        return sum(rows for month, _, rows in self.counts if month is None)
+
+
+@dataclass(frozen=True)
+class Window:
+    """The rows of the view `windowed`, counted by outcome in each of its months."""
+
+    months: list[int]
+    outcomes: np.ndarray  # [month, outcome]; one row if there are no months
+
+
+def take_census(db: Database, where: str | None, period: str | None, target: str | None) -> Census:
+    """Make the view `chosen`, of the rows that pass the filter, and count them."""
+    try:
+        db.execute(
+            f"CREATE VIEW chosen AS FROM source WHERE {parse_condition(where)[0] if where else 'true'}"
+        )
+        census = Census(db.sql(render("census", period=period, target=target)).fetchall())
+    except (duckdb.BinderException, duckdb.CatalogException, duckdb.ConversionException) as error:
+        if not where:
+            raise
+        raise InputError(f"where: {str(error).splitlines()[0]}") from None
+    if len(census.months) > MAX_MONTHS:
+        raise InputError(f"{period} spans {len(census.months):,} months; the limit is {MAX_MONTHS:,}.")
+    return census
+
+
+def open_window(
+    db: Database,
+    census: Census,
+    period: str | None,
+    target: Target | None,
+    months: list[int],
+    last_mature: int,
+) -> Window:
+    """Make the view `windowed`, of the rows in these months."""
+    classes = {BAD: target.bad, GOOD: target.good} if target else {}
+    outcomes = {outcome: spellings(labels, census.labels) for outcome, labels in classes.items()}
+    first, last = (months[0], months[-1]) if months else (1, 0)
+    trim = months != census.months or census.undated
+    values = {"first": first, "last": last, "trim": trim, "last_mature": last_mature if period else 0}
+    column = target.column if target else None
+    db.execute(
+        render("windowed", period=period, target=column, outcomes=outcomes, UNLABELLED=UNLABELLED, **values)
+    )
+    places = {month: i for i, month in enumerate(months)} if period else {None: 0}
+    by_label = {label: outcome for outcome, labels in outcomes.items() for label in labels}
+    table = np.zeros((max(len(months), 1), OUTCOMES), np.int64)
+    for month, label, rows in census.counts:
+        if month in places:
+            young = month is not None and month > last_mature
+            table[places[month], UNLABELLED if young else by_label.get(label or "", UNLABELLED)] += rows  # type: ignore[index]
+    return Window(months, table)
+
+
+def weigh(db: Database, weight: str | None, window: Window) -> tuple[Weighting, float, int]:
+    """The weighting, the effective number of all rows, and how many rows have no usable weight."""
+    if weight is None:
+        return Weighting(), float(window.outcomes.sum()), 0
+    table = db.sql(render("weights", weight=weight, UNLABELLED=UNLABELLED)).to_arrow_table()
+    weights, rows, labelled = (column.to_numpy() for column in table.columns)
+    usable = np.flatnonzero(np.isfinite(weights) & (weights >= 0))
+    usable = usable[weights[usable].argsort()]
+    if not weights[usable].any():
+        return Weighting(), 0.0, int(rows.sum())
+    chosen = weighting(weights[usable], rows[usable], labelled[usable])
+    effective_rows = float(chosen.units(weights[usable]) @ rows[usable]) * chosen.effective
+    return chosen, effective_rows, int(rows.sum() - rows[usable].sum())
+
+
+def training_layout(window: Window, holdout: float, weights: Weighting) -> Layout:
+    """Hold out the latest mature months. Where that leaves too little to fit on, hold out a fold instead."""
+    names: list[str | None] = [month_name(month) for month in window.months] or [None]
+    labelled = window.outcomes[:, :UNLABELLED].sum(axis=1)
+    later = labelled[::-1].cumsum()[::-1] / max(labelled.sum(), 1)
+    starts = np.flatnonzero((later >= holdout / 2) & (later <= 0.6))
+    if not len(starts):
+        periods = tuple(name for name in names for _ in range(2))
+        return Layout(periods=periods, held_out=(False, True) * len(names), weighting=weights)
+    start = int(starts[np.abs(later[starts] - holdout).argmin()])
+    return Layout(
+        periods=tuple(names), held_out=tuple(i >= start for i in range(len(names))), weighting=weights
+    )
+
+
+def key_rows(
+    db: Database,
+    columns: Sequence[str],
+    window: Window,
+    layout: Layout,
+    weight: str | None,
+    settings: Settings,
+) -> None:
+    """Make the view `keyed`."""
+    folds = len(layout.periods) > len(window.outcomes)
+    keys = {"folds": folds, "id": settings.id, "holdout": settings.holdout, "months": window.months}
+    db.execute(
+        render("keyed", columns=columns, weight=weight, weighting=layout.weighting, OUTCOMES=OUTCOMES, **keys)
+    )

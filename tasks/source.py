@@ -1,0 +1,103 @@
+"""Opening a source: which columns to ask the reader for, and in which database."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+import pandas as pd
+
+from binloom.binning.options import Options
+from binloom.binning.spec import Variable
+from binloom.binning.values import level_text
+from binloom.errors import InputError
+from binloom.readers.options import PostgresQuery, Source
+from binloom.readers.read import read, read_errors
+from binloom.readers.request import Column, Kind, Request, Want
+from binloom.settings import Settings
+from binloom.sql.conditions import parse_condition
+from binloom.sql.database import Database, connect
+
+Data = Source | pd.DataFrame
+
+ROLE_KINDS: dict[str, Kind] = {"target": "text", "id": "id", "period": "date", "weight": "number"}
+TYPE_KINDS: dict[str | None, Kind] = {"numeric": "number", "categorical": "text"}
+#: DuckDB's part of the memory limit. The rest is for Python, its libraries and the counts in hand.
+DUCKDB_SHARE = 0.6
+
+
+def database(settings: Settings, scratch: Path) -> Database:
+    return connect(scratch, f"{int(settings.memory_limit * DUCKDB_SHARE)}B", settings.runner.threads)
+
+
+@contextmanager
+def opened(
+    data: Data, request: Request, settings: Settings, scratch: Path
+) -> Iterator[tuple[Database, tuple[Column, ...]]]:
+    """A database of this run's own, in which `source` holds the typed rows."""
+    with database(settings, scratch) as db, read_errors():
+        columns = read(db, data, request, settings.read, scratch, _password(data))
+        if reserved := [column.name for column in columns if column.name.lower().startswith("_binloom_")]:
+            raise InputError(f"Column names that start with _binloom_ are reserved. Rename {reserved[0]!r}.")
+        yield db, columns
+
+
+def training_request(settings: Settings, also: Iterable[str] = ()) -> Request:
+    """Every column but the excluded ones, unless something other than binning needs them."""
+    wants = {name: _variable_want(settings.options(name)) for name in settings.variables}
+    wants |= {name: Want(ROLE_KINDS[role]) for role, name in settings.roles.items()}
+    if settings.rules and settings.rules.amount:
+        wants.setdefault(settings.rules.amount, Want("number"))
+    needed = {
+        name.casefold() for name in (*also, *condition_columns(settings.where), *rule_columns(settings))
+    }
+    wants = with_columns(wants, [name for name in settings.exclude if name.casefold() in needed], Want())
+    unread = tuple(name for name in settings.exclude if name.casefold() not in map(str.casefold, wants))
+    return Request(wants, _variable_want(settings.options("")), unread)
+
+
+def scoring_wants(variables: Iterable[Variable]) -> dict[str, Want]:
+    """The spec, not the new data, decides each column's type and which words have a meaning."""
+    wants = {}
+    for v in variables:
+        words = (
+            v.level_bins if v.type == "categorical" else [code for code in v.codes if isinstance(code, str)]
+        )
+        wants[v.name] = Want(TYPE_KINDS[v.type], words=frozenset(words), scoring=True)
+    return wants
+
+
+def with_columns(wants: Mapping[str, Want], names: Iterable[str], want: Want) -> dict[str, Want]:
+    """Add the names that are not wanted already, in any letter case."""
+    taken = {name.casefold() for name in wants}
+    return dict(wants) | {name: want for name in names if name.casefold() not in taken}
+
+
+def condition_columns(condition: str | None) -> set[str]:
+    return parse_condition(condition)[1] if condition else set()
+
+
+def rule_columns(settings: Settings) -> set[str]:
+    """The columns that rule mining reads besides the variables."""
+    if not settings.rules:
+        return set()
+    amount = [settings.rules.amount] if settings.rules.amount else []
+    return set(amount).union(*map(condition_columns, settings.rules.live.values()))
+
+
+def _variable_want(options: Options) -> Want:
+    words = [level_text(code) for code in options.special or () if isinstance(code, str)]
+    words += [level for group in options.groups or () for level in group]
+    return Want(TYPE_KINDS.get(options.type), words=frozenset(words))
+
+
+def _password(data: Data) -> str | None:
+    if not isinstance(data, PostgresQuery) or data.password_secret is None:
+        return None
+    from prefect.blocks.system import Secret  # `init` runs no flow, and needs Prefect for this alone
+
+    try:
+        return str(Secret.load(data.password_secret).get())  # type: ignore[union-attr]
+    except ValueError:
+        raise InputError(
+            f"password_secret: Prefect has no Secret block named {data.password_secret!r}."
+        ) from None

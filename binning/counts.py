@@ -1,6 +1,6 @@
 """Value counts, and counts per bin: the two shapes that rows are reduced to."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -79,7 +79,7 @@ class Counts:
     rows: Ints | None = None  # None: one row per entry
     units: Floats | None = None  # None: no sample weights
     levels: tuple[str, ...] | None = None
-    layout: Layout = Layout()
+    layout: Layout = field(default_factory=Layout)
 
     @cached_property
     def outcomes(self) -> Ints:

@@ -19,6 +19,8 @@ from binloom.errors import CannotBin
 
 __all__ = ["Fit", "fit", "reweigh"]
 
+NO_CUTS = np.empty(0)
+
 
 @dataclass(frozen=True)
 class Fit:
@@ -67,20 +69,19 @@ def _for_levels(options: Options) -> Options:
 
 
 def _choose(ordered: Ordered, options: Options) -> Choice:
-    if options.method == "manual":
-        return choose(ordered, options)
-    if not ordered.labelled.total:
+    if not ordered.labelled.total and options.method != "manual":
         if ordered.ranks is None and np.count_nonzero(ordered.apart.sum(axis=1)) > 1:
-            return Choice(np.empty(0), "every value is missing or a special code")
+            return Choice(NO_CUTS, "every value is missing or a special code")
         raise CannotBin("every labelled row is missing or a special code")
-    checks = size_checks(*ordered.at(np.empty(0)).bins, ordered, options)
+    checks = size_checks(*ordered.at(NO_CUTS).bins, ordered, options)
     short = [key for key, kept in checks.items() if key != "max_share" and not kept.all()]
+    if not short or options.method in ("manual", "quantile_search"):  # these two report it in their own way
+        return choose(ordered, options)
+    reason = f"all its values together are under {named(options, *short)}"
     # A nearly empty column still tells present from missing, unless more than one bin was demanded.
     if short == ["min_share"] and not options.pinned and (options.min_bins or 1) == 1:
-        return Choice(np.empty(0), f"one bin, as all its values together are under {named(options, *short)}")
-    if short:
-        raise CannotBin(f"all its values together are under {named(options, *short)}")
-    return choose(ordered, options)
+        return Choice(NO_CUTS, f"one bin, as {reason}")
+    raise CannotBin(reason)
 
 
 def _why_whole(ordered: Ordered, options: Options) -> str:

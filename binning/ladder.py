@@ -20,7 +20,7 @@ class Ladder:
     running: Floats | None = None
 
     @classmethod
-    def of(cls, values: Floats, units: Floats) -> Self:
+    def of(cls, values: Floats, units: Floats | Ints) -> Self:
         """The ladder of values that are already sorted."""
         return cls(values, np.concatenate([[0.0], units.cumsum()]))
 

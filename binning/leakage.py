@@ -1,4 +1,4 @@
-"""Signs that a variable was recorded after the outcome. IV alone is not one: honest variables can be strong."""
+"""Signs that a variable was recorded after the outcome. High IV alone is not one."""
 
 import numpy as np
 
@@ -6,9 +6,10 @@ from binloom.binning.counts import BAD, GOOD, Floats
 from binloom.binning.ordered import Ordered
 
 #: A region is one-sided when it holds this many times more of one class than of the other, by share.
-ODDS = 100
+#: The best fifth of an honest score with a Gini of 0.8 reaches about 50.
+ODDS = 75
 #: A one-sided end counts when it holds this share of its class. Honest extremes hold less.
-LARGE_SHARE = 0.15
+LARGE_SHARE = 0.2
 #: The rows off a variable's default are few, so they need only this purity, and at least so many rows.
 PURITY, LEAST_ROWS = 0.9, 30
 #: And this many times the odds of all rows, so that a plain majority class is no sign.
@@ -59,5 +60,6 @@ def _one_sided_region(ordered: Ordered) -> str:
             held = counts[outcome] / ordered.classes[outcome] * (_odds(counts, outcome, ordered) >= ODDS)
             if held.max(initial=0) > share:
                 share, region = held.max(), counts[:, held.argmax()]
-                reason = f"{where} hold {share:.0%} of all {name}s and are {region[outcome] / region.sum():.1%} {name}"
+                purity = region[outcome] / region.sum()
+                reason = f"{where} hold {share:.0%} of all {name}s and are {purity:.1%} {name}"
     return reason

@@ -5,7 +5,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from binloom.binning.counts import BAD, GOOD, BinCounts, Floats
+from binloom.binning.counts import BAD, GOOD, BinCounts, Floats, Ints
 from binloom.binning.options import Options, ZeroCount
 from binloom.binning.spec import Variable
 from binloom.binning.tables import Columns
@@ -17,13 +17,13 @@ Totals = tuple[Floats | float, Floats | float]
 TOLERANCE = 1e-12
 
 
-def ratio(part: Floats | float, whole: Floats | float) -> Floats:
+def ratio(part: Floats | Ints | float, whole: Floats | Ints | float) -> Floats:
     """part / whole, which is NaN for 0 / 0."""
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.divide(part, whole)
 
 
-def shares(counts: Floats) -> Floats:
+def shares(counts: Floats | Ints) -> Floats:
     return ratio(counts, counts.sum(axis=-1, keepdims=True))
 
 

@@ -1,12 +1,13 @@
 """How a variable is binned. The command line imports this, so it imports no NumPy."""
 
+import math
 from itertools import pairwise
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, FiniteFloat
 
 from binloom.binning.spec import VariableType, WoeSign
-from binloom.binning.values import level_text
+from binloom.binning.values import code_number, level_text
 from binloom.errors import InputError, suggest
 from binloom.model import Model
 
@@ -18,7 +19,7 @@ _EXACT_LIMITS = dict.fromkeys(["min_bins", "max_share", "min_gap", "max_p_value"
 
 #: The registry: each method's own keys, with their defaults. Its code is `cuts` in methods/<name>.py.
 METHODS: dict[str, dict[str, Any]] = {
-    "optimal": _LIMITS | _EXACT_LIMITS | {"min_share": 0.01, "trend": "auto", "penalty": 2.0},
+    "optimal": _LIMITS | _EXACT_LIMITS | {"min_share": 0.01, "trend": "auto", "penalty": 1.0},
     "quantile_search": _LIMITS | {"min_share": 0.005, "candidates": None},
     "head_tail": {"max_bins": 16, "edge_share": 0.05, "fine_share": 0.01},
     "chi_merge": _LIMITS | {"max_p_value": None},
@@ -67,20 +68,20 @@ class Options(Model):
 
     method: Method | None = None
     type: VariableType | None = None
-    max_bins: int | None = Field(None, ge=1, le=200)
-    min_bins: int | None = Field(None, ge=1, le=200)
-    min_share: float | None = Field(None, ge=0, lt=1)
-    max_share: float | None = Field(None, gt=0, le=1)
-    min_goods: int | None = Field(None, ge=0)
-    min_bads: int | None = Field(None, ge=0)
-    min_gap: float | None = Field(None, ge=0, lt=1)
-    max_p_value: float | None = Field(None, gt=0, le=1)
+    max_bins: int | None = Field(default=None, ge=1, le=100)
+    min_bins: int | None = Field(default=None, ge=1, le=100)
+    min_share: float | None = Field(default=None, ge=0, lt=1)
+    max_share: float | None = Field(default=None, gt=0, le=1)
+    min_goods: int | None = Field(default=None, ge=0)
+    min_bads: int | None = Field(default=None, ge=0)
+    min_gap: float | None = Field(default=None, ge=0, lt=1)
+    max_p_value: float | None = Field(default=None, gt=0, le=1)
     pinned: tuple[FiniteFloat, ...] | None = None
     trend: Trend | None = None
     stable_trend: bool | None = None
-    penalty: FiniteFloat | None = Field(None, ge=0)
-    edge_share: float | None = Field(None, gt=0, lt=0.5)
-    fine_share: float | None = Field(None, ge=0.0001, lt=0.5)
+    penalty: FiniteFloat | None = Field(default=None, ge=0)
+    edge_share: float | None = Field(default=None, gt=0, lt=0.5)
+    fine_share: float | None = Field(default=None, ge=0.0001, lt=0.5)
     candidates: tuple[Method, ...] | None = None
     criterion: Literal["gini", "entropy"] | None = None
     cuts: tuple[FiniteFloat, ...] | None = None
@@ -105,7 +106,7 @@ def resolve(common: Options, own: Options | None, name: str) -> Options:
     keys = inherited | given | {"method": method}
     if method == "manual":
         keys["type"] = given.get("type", "categorical" if "groups" in keys else "numeric")
-    options = Options(**SHARED | DEFAULTS[method] | keys)
+    options = Options.model_validate(SHARED | DEFAULTS[method] | keys)
     if fault := _stray_keys(keys, method) or _contradiction(options):
         raise InputError(f"{name}: {fault}")
     return options
@@ -145,6 +146,10 @@ def _contradiction(options: Options) -> str:
         return f"the pinned cuts make more bins than max_bins {options.max_bins}."
     if (options.min_share or 0) > (options.max_share or 1):
         return f"min_share {options.min_share} is over max_share {options.max_share}."
+    if options.method == "quantile_search" and options.max_bins == 1:
+        return "quantile_search needs max_bins of 2 or more."
+    if not all(math.isfinite(code_number(code)) for code in options.special or ()):
+        return "NaN and infinity cannot be special codes: NaN is missing, and infinity joins an end bin."
     if barred := {"manual", "quantile_search"}.intersection(options.candidates or ()):
         return f"{min(barred)} cannot be one of the candidates."
     return ""

@@ -1,4 +1,4 @@
-"""From value counts to what a method sees: the labelled rows in order, less missing values and special codes."""
+"""What a method sees: the labelled rows in order, less missing values and special codes."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -158,7 +158,7 @@ def _levels(counts: Counts, levels: tuple[str, ...], options: Options) -> Ordere
     units = tally.units[0, :, :UNLABELLED]
     special = [levels.index(code) if code in levels else None for code in codes]
     apart = np.array([*(np.zeros(2) if place is None else units[place] for place in special), units[-1]])
-    usable = tally.rows[0, :-1].any(axis=1)
+    usable = tally.rows[0, :-1].sum(axis=1) > 0
     usable[[place for place in special if place is not None]] = False
     ranks = rank_levels(levels, units[:-1] * usable[:, None], usable, counts.layout.weighting, options)
     good, bad = (np.bincount(ranks[usable], units[:-1][usable, outcome]) for outcome in (GOOD, BAD))

@@ -27,8 +27,10 @@ PHASES = {
     "none": (("none",), (UP, DOWN)),
 }
 
-#: Under `trend: auto`, a turn must bring the evidence of this many bins.
-TURN = 4
+#: At a penalty of 1, a bin must add the IV that chance would, and this much more to matter in a large sample.
+MATERIAL_IV = 0.0005
+#: Under `trend: auto` a turn costs as much as this many bins, as noise has some turn worth nearly that.
+TURN = 15
 #: A bin of one class is allowed where its chance is under this.
 PURE_CHANCE = 0.001
 #: A period reverses a step in bad rate when it goes the other way at a one-sided 5% level.
@@ -122,7 +124,7 @@ def best_cuts(ordered: Ordered, candidates: Floats, options: Options) -> Floats 
     moves = {way: Neighbours(way, steps, months, ordered.effective, options) for way in (UP, DOWN)}
     trend = options.trend or "none"
     phases = ["none"] if trend == "none" else [phase for phase in PHASES if phase in SHAPES[trend]]
-    cost = (options.penalty or 0) * ordered.chance_iv
+    cost = (options.penalty or 0) * (ordered.chance_iv + MATERIAL_IV)
     layers = _layers(_worth(steps, ordered, options) - cost, phases, moves, options.max_bins or 1)
 
     top, end = -np.inf, None
@@ -158,7 +160,7 @@ def _worth(steps: Steps, ordered: Ordered, options: Options) -> Floats:
 def _layers(
     worth: Floats, phases: list[str], moves: dict[int, Neighbours], max_bins: int
 ) -> list[dict[str, Floats]]:
-    """For one bin, two bins and so on: by phase, the best score of a run from step 0 that ends in each bin."""
+    """For one bin, two bins and so on: by phase, the best score of a run that ends in each bin."""
     first = np.full(worth.shape, -np.inf)
     first[0] = worth[0]
     layers = [dict.fromkeys(phases, first)]

@@ -47,7 +47,7 @@ def needs_distinct(profile: Profile) -> bool:
 
 
 def drop_reason(profile: Profile, named: bool) -> str | None:
-    """Why to leave a column out, if at all. One `named` in the settings is never taken for an id or free text."""
+    """Why to leave a column out, if at all. One `named` in the settings is never an id or free text."""
     if not profile.present:
         return "empty"
     if profile.kind == "date":

@@ -35,7 +35,7 @@ def candidates(ordered: Ordered, options: Options) -> Floats:
         # The last decimal of IV is wanted, so the trees see every value. One has the usual 5% leaves.
         trees = (Options(max_bins=max(bins, LEAVES), min_share=s) for s in {options.min_share, 0.05})
         splits = [split(ordered, ordered.every, tree, gini_gain) for tree in trees]
-    found = np.unique(np.concatenate([ordered.spaced(max(PARTS, 2 * bins)), *splits]))
+    found = np.unique(np.concatenate([ordered.spaced(max(PARTS, bins)), *splits]))
     pinned = np.array(options.pinned or ())
     same_rows = np.isin(ordered.labelled.below(found), ordered.labelled.below(pinned))
     return np.union1d(found[~same_rows], pinned)

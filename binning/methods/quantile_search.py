@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from binloom.binning.counts import Floats
+from binloom.binning.counts import BAD, GOOD, Floats
 from binloom.binning.ladder import Ladder
 from binloom.binning.limits import breach
 from binloom.binning.methods import Choice, choose
@@ -16,7 +16,7 @@ ZERO = np.zeros(1)
 
 
 def cuts(ordered: Ordered, options: Options) -> Choice:
-    apart_iv = ordered.iv(*ordered.apart.T, options).sum()
+    apart_iv = ordered.iv(ordered.apart[:, GOOD], ordered.apart[:, BAD], options).sum()
     schemes = list(_schemes(ordered, options))
     ivs, faults = np.full(len(schemes), np.nan), []
     for place, (_, bins, scheme) in enumerate(schemes):

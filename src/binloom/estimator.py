@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from binloom import frames
 from binloom.binning.fit import Fit, fit
 from binloom.binning.metrics import bin_table, summary
-from binloom.binning.options import Options, resolve
+from binloom.binning.options import SHARED, Options, resolve
 from binloom.binning.screen import drop_reason
 from binloom.binning.spec import FORMAT, Spec, stored_json
 from binloom.binning.tables import Columns, stack
@@ -42,6 +42,10 @@ class Binner(TransformerMixin, BaseEstimator):
     def _get_param_names(cls) -> list[str]:
         return sorted(["variables", *Options.model_fields])
 
+    def __repr__(self) -> str:
+        given = (f"{key}={value!r}" for key, value in self.get_params().items() if value is not None)
+        return f"Binner({', '.join(given)})"
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
@@ -67,7 +71,9 @@ class Binner(TransformerMixin, BaseEstimator):
             reasons = "; ".join(f"{row['variable']}: {row['reason']}" for row in rows)
             raise InputError(f"No column can be binned. {reasons}")
         ordered = tuple(variables[name] for name in sorted(variables))
-        return self._hold(Spec(woe_sign=options.woe_sign, variables=ordered), list(columns), bins, rows)
+        return self._hold(
+            Spec(woe_sign=common.woe_sign or SHARED["woe_sign"], variables=ordered), list(columns), bins, rows
+        )
 
     def transform(self, X: Any, output: Output = "woe") -> pd.DataFrame:
         """Each binned variable's WOE, bin id or label, as the column <variable>_<output>."""
@@ -114,7 +120,7 @@ class Binner(TransformerMixin, BaseEstimator):
         return table[table["variable"] == self.spec_.variable(variable).name].reset_index(drop=True)
 
     def summary(self) -> pd.DataFrame:
-        """A row for each column, highest IV first, with its noise floor, signs of leakage, or why it was dropped."""
+        """A row per column, highest IV first: its noise floor and signs of leakage, or why it was dropped."""
         check_is_fitted(self)
         return stack(self._summary).sort_values("iv", ascending=False, kind="stable", ignore_index=True)
 
@@ -203,7 +209,13 @@ def _fit_column(
 
 
 def _summary_row(name: str, found: Fit | str, options: Options) -> Columns:
-    row = {"variable": name, "status": "dropped", "reason": found, "type": "", "method": options.method}
+    row: dict[str, Any] = {
+        "variable": name,
+        "status": "dropped",
+        "reason": found,
+        "type": "",
+        "method": options.method,
+    }
     row |= dict.fromkeys(["iv", "ks", "gini", "missing_share", "top_share", "noise_floor"], math.nan)
     row |= {"trend": "", "bins": 0, "noise": False, "leakage": "", "description": options.description or ""}
     if isinstance(found, Fit):

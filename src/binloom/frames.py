@@ -16,10 +16,14 @@ from binloom.binning.spec import Variable
 from binloom.binning.values import MISSING_WORDS, code_number, level_text, na_is_level
 from binloom.binning.weights import weighting
 from binloom.errors import InputError
+from binloom.readers.dates import TELLING_SHAPES
+from binloom.readers.meaning import surveyed_kind
+from binloom.readers.survey import Survey
 
 _NUMBER = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf(inity)?)", re.ASCII | re.IGNORECASE)
-_ZERO_LED = re.compile(r"0\d")
-_DATE = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d.*)?")
+_ZERO_LED = re.compile(r"0\d+")
+_DATE = re.compile(rf"({TELLING_SHAPES})([t :,]+\d\d?:\d\d.*)?", re.IGNORECASE)
+_KINDS = {"numeric": "number", "categorical": "text"}
 
 
 @dataclass(frozen=True)
@@ -27,8 +31,8 @@ class Target:
     """What the rows of every variable share: their outcomes and weights."""
 
     outcomes: Ints
-    units: Floats | None = None
-    layout: Layout = Layout()
+    units: Floats | None
+    layout: Layout
 
     def counts(self, name: str, values: Floats, levels: tuple[str, ...] | None) -> Counts:
         return Counts(name, values, self.outcomes, units=self.units, levels=levels, layout=self.layout)
@@ -37,7 +41,7 @@ class Target:
 def target(y: Any, sample_weight: Any, rows: int) -> Target:
     outcomes = _outcomes(_vector(y, "y", rows))
     if sample_weight is None:
-        return Target(outcomes)
+        return Target(outcomes, None, Layout())
     weights = _vector(sample_weight, "sample_weight", rows).astype(np.float64, copy=False)
     if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
         raise InputError("sample_weight must be finite and not negative, and not all 0.")
@@ -84,29 +88,43 @@ def read_column(
     if column.dtype.kind in "mM" and options.type is None:
         return Profile(name, "date", len(column), int(column.count())), np.empty(0), None
     places, texts = _texts(column)
+    rows = np.bincount(places + 1, minlength=len(texts) + 1)[1:]
     words = {level_text(code) for code in options.special or ()}
-    others = [text for text in texts if text not in words and text not in MISSING_WORDS]
-    numbers = all(_NUMBER.fullmatch(text) and not _ZERO_LED.match(text) for text in others)
-    if options.type == "numeric" or (options.type is None and numbers):
+    cells = [
+        (t, n) for t, n in zip(texts, rows.tolist(), strict=True) if t not in words and t not in MISSING_WORDS
+    ]
+    kind = _KINDS[options.type] if options.type else surveyed_kind(_survey(cells))[0]
+    if kind == "number":
         return _number_column(name, _parsed(name, texts, words)[places])
     words.update(*options.groups or (), ["NA"] if na_is_level(texts) else [])
-    values, levels = _indexed(places, texts, words)
-    rows = np.bincount(values[~np.isnan(values)].astype(np.intp), minlength=len(levels))
+    values, levels = _indexed(texts, words)
+    rows[np.isnan(values[:-1])] = 0
     present = int(rows.sum())
-    is_date = options.type is None and all(map(_DATE.fullmatch, others))
-    length = float(rows @ [len(level) for level in levels]) / max(present, 1)
+    length = float(rows @ [len(text) for text in texts]) / max(present, 1)
     profile = Profile(
-        name, "date" if is_date else "text", len(column), present, len(levels), mean_length=length
+        name, "date" if kind == "date" else "text", len(column), present, len(levels), mean_length=length
     )
-    return profile, values, levels
+    return profile, values[places], levels
+
+
+def _survey(cells: list[tuple[str, int]]) -> Survey:
+    """What the readers need to know of distinct texts, and their rows, to tell numbers from dates and words."""
+    numbers = [text for text, _ in cells if _NUMBER.fullmatch(text)]
+    return Survey(
+        rows=sum(rows for _, rows in cells),
+        numbers=len(numbers),
+        zero_led=next(filter(_ZERO_LED.fullmatch, numbers), None),
+        whole=not any("." in number for number in numbers),
+        words=len(cells) - len(numbers),
+        date_rows=sum(rows for text, rows in cells if _DATE.fullmatch(text) and not _NUMBER.fullmatch(text)),
+    )
 
 
 def bin_ids(variable: Variable, column: pd.Series) -> Ints:
     """The bin of each row of a column to be scored."""
     if variable.type == "categorical":
         places, texts = _texts(column)
-        values, levels = _indexed(np.arange(len(texts) + 1), texts, variable.level_bins)
-        return locate(variable, values, levels)[places]
+        return locate(variable, *_indexed(texts, variable.level_bins))[places]
     if column.dtype.kind not in "iuf":
         places, texts = _texts(column)
         return locate(variable, _parsed(variable.name, texts, {*map(level_text, variable.codes)}))[places]
@@ -152,11 +170,11 @@ def _texts(column: pd.Series) -> tuple[Ints, list[str]]:
     ]
 
 
-def _indexed(places: Ints, texts: list[str], known: Collection[str]) -> tuple[Floats, tuple[str, ...]]:
-    """Places among texts, as places among sorted levels. A word for missing is missing unless `known`."""
+def _indexed(texts: list[str], known: Collection[str]) -> tuple[Floats, tuple[str, ...]]:
+    """The place of each text among the sorted levels, and then NaN. A `known` word is never missing."""
     levels = tuple(sorted({text for text in texts if text in known or text not in MISSING_WORDS}))
     place = {level: i for i, level in enumerate(levels)}
-    return np.array([*(place.get(text, np.nan) for text in texts), np.nan])[places], levels
+    return np.array([*(place.get(text, np.nan) for text in texts), np.nan]), levels
 
 
 def _parsed(name: str, texts: list[str], words: Collection[str]) -> Floats:
@@ -167,6 +185,7 @@ def _parsed(name: str, texts: list[str], words: Collection[str]) -> Floats:
             return code_number(text)
         if text in MISSING_WORDS:
             return np.nan
-        raise InputError(f"{name} is numeric but holds {text!r}. Correct it, or make it a special code.")
+        advice = "Correct it, make it a special code, or fit with type: categorical."
+        raise InputError(f"{name} is numeric but holds {text!r}. {advice}")
 
     return np.array([*map(number, texts), np.nan])

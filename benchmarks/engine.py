@@ -1,0 +1,76 @@
+"""The engine's speed beside optbinning and fastbinning, all in one run. Each time is the best of several."""
+
+import timeit
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from fastbinning import NumericalBinning
+from optbinning import BinningProcess, OptimalBinning
+from public_data import folder_argument, load, print_table
+
+from binloom import Binner
+from binloom.binning.options import METHODS
+
+ROWS = 1_000_000
+
+
+def best_ms(work: Callable[[], object], repeat: int = 9) -> float:
+    return 1000 * min(timeit.repeat(work, number=1, repeat=repeat))
+
+
+def race(
+    task: str, ours: Callable[[], object], rival: str, theirs: Callable[[], object], repeat: int = 9
+) -> list[str]:
+    our_ms, their_ms = best_ms(ours, repeat), best_ms(theirs, repeat)
+    return [task, f"{our_ms:.2f}", rival, f"{their_ms:.2f}", f"{their_ms / our_ms:.1f}×"]
+
+
+def main(folder: Path) -> None:
+    random = np.random.default_rng(0)
+    x = random.standard_normal(ROWS)
+    y = (random.random(ROWS) < 1 / (1 + np.exp(2.8 - x))).astype(np.int32)
+    X = pd.DataFrame({"x": x})
+    binner, rival = Binner().fit(X, y), OptimalBinning().fit(x, y)
+    fast = NumericalBinning(max_bins=10, min_bin_pct=0.05, max_bin_pct=0.5)
+    credit, bad = load("Give Me Some Credit", folder)
+    whole, process, row = Binner().fit(credit, bad), BinningProcess(list(credit)).fit(credit, bad), credit[:1]
+    races = [
+        race("Fit 1M rows", lambda: Binner().fit(X, y), "fastbinning", lambda: fast.fit(x, y)),
+        race("Fit 1M rows", lambda: Binner().fit(X, y), "optbinning", lambda: OptimalBinning().fit(x, y), 3),
+        race("Transform 1M rows", lambda: binner.transform(X), "optbinning", lambda: rival.transform(x)),
+        race(
+            "Fit Give Me Some Credit",
+            lambda: Binner().fit(credit, bad),
+            "optbinning",
+            lambda: BinningProcess(list(credit)).fit(credit, bad),
+            3,
+        ),
+        race(
+            "Transform one row of it",
+            lambda: whole.transform(row),
+            "optbinning",
+            lambda: process.transform(row),
+            50,
+        ),
+    ]
+    print_table(["Task", "binloom, ms", "Rival", "Rival, ms", "Speed-up"], races)
+
+    weights = random.uniform(0.5, 3, ROWS).round(4)
+    times = [
+        [
+            method,
+            *(
+                f"{best_ms(lambda m=method, w=w: Binner(method=m).fit(X, y, w), 2):.0f}"
+                for w in (None, weights)
+            ),
+        ]
+        for method in METHODS
+        if method != "manual"
+    ]
+    print_table(["Method, on 1M distinct values", "ms", "With weights, ms"], times)
+
+
+if __name__ == "__main__":
+    main(folder_argument(__doc__))

@@ -9,7 +9,7 @@ from scipy.special import log_expit, ndtr
 from binloom.binning.bins import _levels_label
 from binloom.binning.changes import crossed
 from binloom.binning.counts import BAD, GOOD, BinCounts, Counts, Floats
-from binloom.binning.fit import reweigh
+from binloom.binning.fit import Fit, reweigh
 from binloom.binning.metrics import iv, ratio
 from binloom.binning.options import Options
 from binloom.binning.policy import RebinningPolicy
@@ -35,8 +35,8 @@ def changed_settings(old: Options, new: Options) -> list[str]:
 def decide(
     counts: Counts,
     champion: Variable,
-    trial: Variable | None,
-    fresh: Variable | None,
+    trial: Fit | None,
+    fresh: Fit | None,
     options: Options,
     policy: RebinningPolicy,
 ) -> Decision:
@@ -45,11 +45,11 @@ def decide(
     good, bad = frozen.total().effective[0, :, GOOD], frozen.total().effective[0, :, BAD]
     contest = "no new edges could be tested"
     if trial and fresh:
-        gain, p_value = _held_out_gain(counts, frozen, champion, trial, options)
+        gain, p_value = _held_out_gain(counts, frozen, champion, trial.variable, options)
         contest = f"new edges change held-out IV by {gain:+.4f} (p = {p_value:.2g})"
         enough = max(policy.min_gain, policy.min_gain_share * float(iv(good, bad)))
         if gain >= enough and p_value < policy.significance:
-            return Decision("recut", contest, fresh)
+            return Decision("recut", contest, fresh.variable)
     new_share = float(ratio((good + bad)[[not b.seen for b in champion.bins]].sum(), (good + bad).sum()))
     drift, drift_p = woe_drift(good, bad, safety(champion, options))
     if new_share >= NEW_SHARE:

@@ -58,7 +58,7 @@ def calibration(ranked: Ranking, card: Scorecard) -> Columns:
     assert card.bands
     bands, size = locate(card.bands, ranked.scores), len(card.bands.ordered)
     expected = (ranked.good + ranked.bad) * expit((card.offset - ranked.scores) / card.factor)
-    good, bad, due = (np.bincount(bands, amounts, size) for amounts in (ranked.good, ranked.bad, expected))
+    good, bad, due = (np.bincount(bands, x, size).astype(float) for x in (ranked.good, ranked.bad, expected))
     lower, upper = rate_interval(good, bad)
     return {
         "band": [b.label for b in card.bands.ordered],

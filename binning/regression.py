@@ -75,7 +75,9 @@ def _fit(sample: Sample, names: list[str], start: Floats) -> Regression:
     curvature = sample.weights * risk * (1 - risk)
     blocks = range(0, len(matrix), BLOCK)
     information = sum(_moments(matrix[i : i + BLOCK], curvature[i : i + BLOCK]) for i in blocks)
-    return Regression(names, coefficients, np.linalg.pinv(information, hermitian=True))
+    return Regression(
+        names, coefficients, np.linalg.pinv(np.asarray(information, np.float64), hermitian=True)
+    )
 
 
 def _without_wrong_signs(model: Regression, sign: int, forced: Collection[str]) -> Regression:

@@ -5,7 +5,7 @@ from itertools import permutations
 
 import numpy as np
 
-from binloom.binning.counts import BAD, BinCounts, Flags
+from binloom.binning.counts import BAD, GOOD, BinCounts, Flags
 from binloom.binning.metrics import ratio
 from binloom.binning.policy import RulePolicy
 from binloom.binning.stability import rate_interval
@@ -25,7 +25,7 @@ def choose(flags: Flags, counts: BinCounts, live: int, policy: RulePolicy) -> li
         added = (flags & ~rejected) @ table
         affordable = added.sum(axis=1) + table[rejected].sum() <= policy.budget * table.sum()
         # Ranking by the lower bound keeps a handful of lucky rows from outranking a real gain.
-        assured = rate_interval(*added[:, :2].T, tail=0.05)[0]
+        assured = rate_interval(added[:, GOOD], added[:, BAD], tail=0.05)[0]
         useful = (
             affordable
             & (assured > overall)

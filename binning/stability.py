@@ -86,7 +86,7 @@ def period_tables(
     psi_grade = _grade(psi, psi_p, policy.watch, policy.alert, policy.significance)
     drift_grade = _grade(drift, drift_p, policy.drift_watch, policy.drift_alert, policy.significance)
     is_reversed = least_p * max(len(variable.ordered) - 1, 1) < policy.significance
-    both_classes = good.any(axis=1) & bad.any(axis=1)
+    both_classes = (good.sum(axis=1) > 0) & (bad.sum(axis=1) > 0)
     labels = np.array([b.label for b in variable.bins], object)
     movers = labels[terms.argmax(axis=1)]
     by_period = {

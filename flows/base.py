@@ -37,7 +37,7 @@ PATIENCE_SECONDS = 3
 
 
 class BinloomFlow(Flow[P, R]):
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:  # type: ignore[override]
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
         if "settings" in kwargs:
             load_settings(
                 kwargs.get("config"), kwargs["settings"]
@@ -108,7 +108,11 @@ def _server() -> Iterator[None]:
 def _reachable() -> Iterator[None]:
     url = httpx.URL(str(get_current_settings().api.url)).copy_with(userinfo=b"")
     advice = "Start it, or unset PREFECT_API_URL to use a temporary one."
-    quick = {"client.max_retries": 0, "client.server_version_check_enabled": False, "api.request_timeout": 10}
+    quick: Any = {
+        "client.max_retries": 0,
+        "client.server_version_check_enabled": False,
+        "api.request_timeout": 10,
+    }
     with temporary_settings(quick), get_client(sync_client=True) as client:
         if not FlowRunContext.get() and (error := client.api_healthcheck()):
             raise Unreachable(f"Cannot reach the Prefect server at {url} ({type(error).__name__}). {advice}")

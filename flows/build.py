@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from binloom.binning.spec import Spec
+from binloom.binning.spec import Rule, Spec
 from binloom.binning.tables import Columns, stack
 from binloom.errors import GateError
 from binloom.settings import Settings
@@ -34,7 +34,8 @@ def build(path: Path, data: Data, settings: Settings, parent: Version | None, sc
         raise GateError("\n".join(["No variable could be binned, so nothing was published.", *reasons[:20]]))
     spec = Spec(woe_sign=settings.binning.woe_sign or "good_over_bad", variables=variables)
     tables = _tables(binned)
-    rules, card = (), None
+    rules: tuple[Rule, ...] = ()
+    card = None
     if settings.rules:
         candidates = [candidate for found in binned.values() for candidate in found.candidates]
         rules, rule_tables = choose_rules(candidates, spec, snapshot, settings, scratch)

@@ -1,6 +1,5 @@
 """The rebin flow: load, validate, bin every variable, publish a version, and score with it."""
 
-import glob
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from importlib import import_module
@@ -99,10 +98,7 @@ def _make_version(
 
 def _score(data: Data, result: Rebinned, settings: Settings, store: Store, scratch: Path) -> None:
     """Score with the champion, and with a challenger too. One that is stopped does not stop the other."""
-    is_file = isinstance(data, str) and (
-        Path(data).exists() or glob.escape(Path(data).name) == Path(data).name
-    )
-    stem = Path(data).name.split(".")[0] if is_file else "scored"  # type: ignore[arg-type]
+    stem = Path(data).name.split(".")[0] if isinstance(data, str) and Path(data).is_file() else "scored"
     stops = []
     for version in dict.fromkeys([result.champion, result.version]):
         name = "_".join(str(part) for part in (stem, settings.as_of, version.name) if part)

@@ -11,6 +11,8 @@ from binloom.readers.read import files
 from binloom.settings import Settings
 from binloom.store import Store, Version
 from binloom.tasks.apply import ENDINGS, Scored, apply
+from binloom.tasks.base import each
+from binloom.tasks.partitions import gather, partition, score_part
 from binloom.tasks.source import Data
 
 
@@ -48,7 +50,21 @@ def score_file(data: Data, version: Version, out: Path, settings: Settings, scra
     if out.suffix.lower() not in ENDINGS:
         raise InputError(f"Cannot tell the format of {out.name}. End its name in {' or '.join(ENDINGS)}.")
     Store(settings.store).check_output(out, files(data))
-    scored = apply(data, version, out, settings, scratch)
+    parts = (
+        partition(files(data), version, settings, scratch)
+        if settings.runner.dask and isinstance(data, str)
+        else []
+    )
+    if parts:
+        scored = gather(
+            each(score_part, parts, settings.runner, f"Scoring {len(parts):,} parts"),
+            version,
+            out,
+            settings,
+            scratch,
+        )
+    else:
+        scored = apply(data, version, out, settings, scratch)
     if scored.unseen:
         table = pd.DataFrame(scored.unseen.items(), columns=["variable", "rows"])
         attach(

@@ -20,9 +20,10 @@ def literal(value: str | float | Path) -> str:
     return f"'{float(value)!r}'::DOUBLE"
 
 
-def parquet(path: Path) -> str:
-    """One Parquet file as a relation, whatever its folders are called."""
-    return f"read_parquet({literal(glob.escape(str(path)))}, hive_partitioning = false)"
+def parquet(*paths: Path) -> str:
+    """Parquet files of our own as a relation, whatever their folders are called."""
+    listed = ", ".join(literal(glob.escape(str(path))) for path in paths)
+    return f"read_parquet([{listed}], hive_partitioning = false, union_by_name = {len(paths) > 1})"
 
 
 def render(template: str, /, **values: Any) -> str:

@@ -43,7 +43,7 @@ def case(variable: Variable, results: Iterable[object]) -> str:
         for level, i in variable.level_bins.items():
             levels.setdefault(result[i], []).append(level)
         otherwise = result[-1]
-        branches += [(_among(x, group), value) for value, group in levels.items() if value != otherwise]
+        branches += [(among(x, group), value) for value, group in levels.items() if value != otherwise]
     return f"CASE {' '.join(f'WHEN {test} THEN {value}' for test, value in branches)} ELSE {otherwise} END"
 
 
@@ -53,7 +53,7 @@ def condition(rule: Rule, variable: Variable) -> str:
     if rule.missing:
         return f"{x} IS NULL"
     if variable.type == "categorical":
-        return _among(x, rule.levels or [str(rule.code)])
+        return among(x, rule.levels or [str(rule.code)])
     if rule.code is not None:
         return f"{x} = {number(code_number(rule.code))}"
     codes = [code_number(code) for code in variable.codes]
@@ -160,7 +160,7 @@ def _reasons(spec: Spec, steps: dict[str, list[str]]) -> list[tuple[str, str]]:
     return reasons
 
 
-def _among(x: str, levels: Iterable[str]) -> str:
+def among(x: str, levels: Iterable[str]) -> str:
     return f"{x} IN ({', '.join(map(literal, levels))})"
 
 

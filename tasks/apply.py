@@ -1,5 +1,7 @@
 """The apply task: gate new data, then score it as one streamed query."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -40,6 +42,17 @@ def outputs(version: Version, scoring: Scoring) -> list[str]:
 @step
 def apply(data: Data, version: Version, out: Path, settings: Settings, scratch: Path) -> Scored:
     log.info(f"Scoring with version {version.number}")
+    with scoring_query(data, version, settings, scratch) as (db, query, rows, unseen):
+        gate(rows, unseen, version, settings.scoring)
+        write(db, query, out, scratch)
+    return Scored(out, version.number, rows, unseen)
+
+
+@contextmanager
+def scoring_query(
+    data: Data, version: Version, settings: Settings, scratch: Path
+) -> Iterator[tuple[Database, str, int, dict[str, int]]]:
+    """The opened data, the query that scores it, its row count, and its unseen rows by variable."""
     wanted, id_column = outputs(version, settings.scoring), version.manifest.settings.id
     variables = compile.needed(version.spec, wanted)
     wants = with_columns(scoring_wants(variables), [id_column] if id_column else [], Want("id"))
@@ -47,11 +60,12 @@ def apply(data: Data, version: Version, out: Path, settings: Settings, scratch: 
     keep = {name: ident(name) for name in (id_column, *settings.scoring.keep) if name}
     query = compile.select(version.spec, version.number, wanted, keep, "source")
     with opened(data, Request(wants, others=None), version.reading(settings), scratch) as (db, _):
-        rows, unseen = _count_unseen(db, variables)
-        _gate(rows, unseen, version, settings.scoring)
-        with replacing(out, scratch) as partial:
-            db.execute(render("write", query=query, path=partial, csv=out.suffix.lower() == ".csv"))
-    return Scored(out, version.number, rows, unseen)
+        yield db, query, *_count_unseen(db, variables)
+
+
+def write(db: Database, query: str, out: Path, scratch: Path) -> None:
+    with replacing(out, scratch) as partial:
+        db.execute(render("write", query=query, path=partial, csv=out.suffix.lower() == ".csv"))
 
 
 def _count_unseen(db: Database, variables: list[Variable]) -> tuple[int, dict[str, int]]:
@@ -61,7 +75,7 @@ def _count_unseen(db: Database, variables: list[Variable]) -> tuple[int, dict[st
     return rows, {variable.name: count for variable, count in zip(exposed, counts, strict=True) if count}
 
 
-def _gate(rows: int, unseen: dict[str, int], version: Version, scoring: Scoring) -> None:
+def gate(rows: int, unseen: dict[str, int], version: Version, scoring: Scoring) -> None:
     lines = [
         f"  {name}: {count:,} of {rows:,} rows ({count / rows:.1%})"
         for name, count in unseen.items()

@@ -10,7 +10,7 @@ from typing import Any, ParamSpec, TypeVar
 from uuid import UUID
 
 import duckdb
-from prefect import task
+from prefect import Task
 from prefect.cache_policies import NO_CACHE
 from prefect.context import FlowRunContext
 from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
@@ -31,14 +31,14 @@ RETRY_DELAYS = [1.0, 5.0]
 started: Counter[UUID] = Counter()
 
 
-def may_pass(error: BaseException) -> bool:
+def may_pass(error: object) -> bool:
     """Whether a fault is worth retrying. Bad data and bugs are not."""
     return isinstance(error, Unreachable | ConnectionError | TimeoutError | duckdb.IOException)
 
 
 def step(function: Callable[P, R], **options: Any) -> Callable[P, R]:
     """A Prefect task inside a flow run, and a plain function outside one, where it needs no server."""
-    as_task = task(
+    as_task: Any = Task(
         function,
         cache_policy=NO_CACHE,
         persist_result=False,

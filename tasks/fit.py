@@ -74,8 +74,7 @@ def bin_variable(job: Job) -> Binned:
         with suppress(CannotBin):
             trial = fit(training, job.options)
     if job.champion and not recut:
-        variables = (found.variable if found else None for found in (trial, fresh))
-        decision = decide(counts, job.champion, *variables, job.options, job.rebinning)  # type: ignore[call-arg, arg-type]
+        decision = decide(counts, job.champion, trial, fresh, job.options, job.rebinning)
     else:
         assert fresh
         decision = Decision("recut" if recut else "new", recut, fresh.variable)
@@ -111,7 +110,7 @@ def _describe(job: Job, counts: Counts, decision: Decision, fresh: Fit | None) -
     row = {
         "variable": job.name,
         "status": chosen.status if chosen else "binned",
-        "reason": "; ".join(filter(None, [chosen and chosen.reason, decision.reason])),
+        "reason": "; ".join(filter(None, [chosen.reason if chosen else "", decision.reason])),
         "decision": decision.action,
         "type": variable.type,
         "method": job.options.method,

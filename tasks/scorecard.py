@@ -74,7 +74,11 @@ def fit_scorecard(
         trial = fitter.fit(
             {name: found.trial for name, found in binned.items() if found.trial}, ~held_out, []
         )
-        tables = final.tables | {"performance": [], "calibration": [], "cutoffs": []}
+        tables: dict[str, list[Columns]] = final.tables | {
+            "performance": [],
+            "calibration": [],
+            "cutoffs": [],
+        }
         for sample, fitted, slices in (("all rows", final, None), ("held out", trial, held_out)):
             if fitted and (ranked := performance.ranking(fitted.scores, slices)).rows:
                 tables["performance"].append({"sample": sample} | ranked.figures)

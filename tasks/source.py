@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -17,7 +18,7 @@ from binloom.settings import Settings
 from binloom.sql.conditions import parse_condition
 from binloom.sql.database import Database, connect
 
-Data = Source | pd.DataFrame
+Data: TypeAlias = Source | pd.DataFrame
 
 ROLE_KINDS: dict[str, Kind] = {"target": "text", "id": "id", "period": "date", "weight": "number"}
 TYPE_KINDS: dict[str | None, Kind] = {"numeric": "number", "categorical": "text"}

@@ -61,7 +61,7 @@ def _read(path: Path) -> dict[str, Any]:
     if not isinstance(content, dict):
         raise InputError(f"{path} must hold `key: value` lines, such as `target: bad`.")
     # A bare `rules:` asks for rules. Any other bare key is as good as absent.
-    switches = {key: {} for key in ("rules", "scorecard") if content.get(key, False) is None}
+    switches: dict[str, Any] = {key: {} for key in ("rules", "scorecard") if content.get(key, False) is None}
     content = {"store": Settings.model_fields["store"].default} | content | switches
     return _anchored(_plain(content), path.absolute().parent)
 

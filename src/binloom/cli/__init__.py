@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from binloom import __version__
-from binloom.cli import inspect, manage, run, start
+from binloom.cli import inspect, manage, run, serve, start
 from binloom.cli.console import errors, printable
 from binloom.errors import BinloomError
 
@@ -17,7 +17,7 @@ app = typer.Typer(
 for _command in (
     *(start.demo, start.init, run.rebin, run.score, run.monitor),
     *(inspect.show, inspect.versions, inspect.diff, inspect.query),
-    *(manage.promote, run.reproduce, manage.export, manage.prune),
+    *(manage.promote, run.reproduce, manage.export, manage.prune, serve.serve),
 ):
     app.command()(_command)
 

@@ -1,0 +1,42 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+.PHONY: demo test test-slow bench screenshot constraints
+
+demo: $(VENV)/.product
+	$(BIN)/binloom demo
+
+test: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/pytest -n 2 --dist loadfile
+
+# The exported SQL in PySpark and MariaDB, and 50 kills. Needs Java 17 and MariaDB's server.
+test-slow: $(VENV)/.dev
+	$(INSTALL) --group engines
+	$(BIN)/pytest -m slow
+
+bench: $(VENV)/.dev
+	$(INSTALL) --group bench
+	$(BIN)/python benchmarks/job.py
+
+screenshot: $(VENV)/.dev
+	$(BIN)/python docs/screenshot.py
+
+# Pin whatever is installed now.
+constraints:
+	$(BIN)/python -m pip list --format freeze --exclude binloom --exclude pip > constraints.txt
+
+$(VENV)/.product: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	$(INSTALL) "pip>=25.1"
+	$(INSTALL) --editable .
+	touch $@
+
+$(VENV)/.dev: $(VENV)/.product
+	$(INSTALL) --editable ".[dask,postgres]" --group dev
+	touch $@

@@ -1,0 +1,76 @@
+"""Scoring on a cluster: each worker scores its own part of the input, on shared storage."""
+
+import tempfile
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from binloom.errors import InputError
+from binloom.settings import Settings
+from binloom.sql import parquet
+from binloom.store import Version
+from binloom.tasks.apply import Scored, gate, scoring_query, write
+from binloom.tasks.base import step
+from binloom.tasks.source import database
+
+PART_ROWS = 500_000
+
+
+@dataclass(frozen=True)
+class Part:
+    path: Path
+    #: Of a large Parquet file. None means the whole file.
+    row_groups: range | None
+    version: Version
+    settings: Settings
+    scratch: Path
+
+
+def partition(files: Sequence[Path], version: Version, settings: Settings, scratch: Path) -> list[Part]:
+    return [Part(path, groups, version, settings, scratch) for path in files for groups in _row_groups(path)]
+
+
+def _row_groups(path: Path) -> Sequence[range | None]:
+    if path.suffix.lower() != ".parquet":
+        return [None]
+    try:
+        metadata = pq.read_metadata(path)
+    except pa.ArrowInvalid as error:
+        raise InputError(f"{path} is damaged: {error}") from None
+    if metadata.num_rows <= PART_ROWS:
+        return [None]
+    groups = range(metadata.num_row_groups)
+    size = max(1, len(groups) * PART_ROWS // metadata.num_rows)
+    return [groups[start : start + size] for start in groups[::size]]
+
+
+@step
+def score_part(job: Part) -> Scored:
+    # A folder per attempt, since a part whose worker dies is run again elsewhere.
+    folder, source = Path(tempfile.mkdtemp(dir=job.scratch)), job.path
+    if job.row_groups:
+        source = folder / job.path.name
+        pq.write_table(pq.ParquetFile(job.path).read_row_groups(job.row_groups), source, compression="none")
+    out = folder / "scored" / "part.parquet"
+    with scoring_query(str(source), job.version, job.settings, folder) as (db, query, rows, unseen):
+        write(db, query, out, folder)
+    if job.row_groups:
+        source.unlink()
+    return Scored(out, job.version.number, rows, unseen)
+
+
+@step
+def gather(parts: Sequence[Scored], version: Version, out: Path, settings: Settings, scratch: Path) -> Scored:
+    """Gate the parts as a whole, and join them in order."""
+    rows, unseen = (
+        sum(part.rows for part in parts),
+        dict(sum((Counter(part.unseen) for part in parts), Counter())),
+    )
+    gate(rows, unseen, version, settings.scoring)
+    with database(settings, scratch) as db:
+        write(db, f"FROM {parquet(*(part.path for part in parts))}", out, scratch)
+    return Scored(out, version.number, rows, unseen)

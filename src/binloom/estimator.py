@@ -54,7 +54,7 @@ class Binner(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Find the bins. A column that cannot be binned is left out, and `summary` says why."""
-        columns = _columns(X)
+        columns = frames.columns(X)
         common, own = self._options()
         for name in own.keys() - columns.keys():
             raise InputError(f"`variables` names {name!r}, which is not a column.{suggest(name, columns)}")
@@ -80,7 +80,7 @@ class Binner(TransformerMixin, BaseEstimator):
         if output not in ("woe", "bin", "label"):
             raise InputError(f"output must be woe, bin or label, not {output!r}.")
         names = self._binned()
-        columns = _columns(X, list(self.feature_names_in_))
+        columns = frames.columns(X, list(self.feature_names_in_))
         scored, unseen = {}, []
         for name in names:
             if name not in columns:
@@ -176,24 +176,6 @@ def load(path: str | Path, version: str | int = "champion") -> Binner:
     return Binner(**content["settings"])._hold(
         Spec.parse(content["spec"], str(path)), content["columns"], *tables
     )
-
-
-def _columns(X: Any, fitted: list[str] | None = None) -> dict[str, pd.Series]:
-    """X's columns by name. Those of an array are x0, x1 and so on, or else stand for the `fitted` ones."""
-    if isinstance(X, pd.Series) and X.name is not None:
-        X = X.to_frame()
-    if not isinstance(X, pd.DataFrame):
-        if np.ndim(X) not in (1, 2):
-            raise InputError("X must be a DataFrame, a Series, or a dense array of one or two dimensions.")
-        X = pd.DataFrame(X, copy=False)
-        if fitted and len(fitted) != X.shape[1]:
-            raise InputError(f"X has {X.shape[1]} columns, but the Binner was fitted on {len(fitted)}.")
-        X.columns = fitted or [f"x{place}" for place in range(X.shape[1])]
-    columns = {str(name): column for name, column in X.items()}
-    if len(columns) < X.shape[1]:
-        names = [str(name) for name in X.columns]
-        raise InputError(f"X has more than one column named {max(names, key=names.count)!r}.")
-    return columns
 
 
 def _fit_column(

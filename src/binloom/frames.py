@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from binloom.binning.counts import BAD, GOOD, UNLABELLED, Counts, Floats, Ints, Layout, locate
 from binloom.binning.options import Options
 from binloom.binning.screen import Profile, may_be_id
+from binloom.binning.singles import decimals
 from binloom.binning.spec import Variable
 from binloom.binning.values import MISSING_WORDS, code_number, level_text, na_is_level
 from binloom.binning.weights import weighting
@@ -36,6 +36,24 @@ class Target:
 
     def counts(self, name: str, values: Floats, levels: tuple[str, ...] | None) -> Counts:
         return Counts(name, values, self.outcomes, units=self.units, levels=levels, layout=self.layout)
+
+
+def columns(X: Any, fitted: list[str] | None = None) -> dict[str, pd.Series]:
+    """X's columns by name. Those of an array are x0, x1 and so on, or else stand for the `fitted` ones."""
+    if isinstance(X, pd.Series) and X.name is not None:
+        X = X.to_frame()
+    if not isinstance(X, pd.DataFrame):
+        if np.ndim(X) not in (1, 2):
+            raise InputError("X must be a DataFrame, a Series, or a dense array of one or two dimensions.")
+        X = pd.DataFrame(X, copy=False)
+        if fitted and len(fitted) != X.shape[1]:
+            raise InputError(f"X has {X.shape[1]} columns, but the Binner was fitted on {len(fitted)}.")
+        X.columns = fitted or [f"x{place}" for place in range(X.shape[1])]
+    named = {str(name): column for name, column in X.items()}
+    if len(named) < X.shape[1]:
+        names = [str(name) for name in X.columns]
+        raise InputError(f"X has more than one column named {max(names, key=names.count)!r}.")
+    return named
 
 
 def target(y: Any, sample_weight: Any, rows: int) -> Target:
@@ -144,15 +162,14 @@ def _number_column(name: str, values: Floats) -> tuple[Profile, Floats, None]:
 def _floats(column: pd.Series, near: list[float] | None = None) -> Floats:
     """Numbers as float64, where a float32 means the decimal that it prints as.
 
-    That is slow to work out, and a comparison needs it only of the float32 nearest to each number in `near`.
+    Comparisons with the numbers in `near` need that decimal only for the float32 nearest to each.
     """
     plain = isinstance(column.dtype, np.dtype)
     values = column.to_numpy(np.float64) if plain else column.to_numpy(np.float64, na_value=np.nan)
     if column.dtype.kind != "f" or column.dtype.itemsize != 4:
         return values
     if near is None:
-        places, distinct = pd.factorize(values, use_na_sentinel=False)
-        return pa.array(distinct.astype(np.float32)).cast(pa.string()).cast(pa.float64()).to_numpy()[places]
+        return decimals(values.astype(np.float32))
     values = values.copy()
     with np.errstate(over="ignore"):
         for single in np.array(near, np.float32):

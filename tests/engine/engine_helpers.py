@@ -58,11 +58,9 @@ def recount(x, y, cuts):
 
 
 def plain_iv(good, bad, goods, bads) -> float:
-    total = 0.0
-    for g, b in zip(good, bad, strict=True):
+    def woe(g, b):
         if g and b:
-            woe = np.log(g / goods / (b / bads))
-        else:
-            woe = np.log(1 + g * bads / goods) - np.log(1 + b * goods / bads)
-        total += (g / goods - b / bads) * woe
-    return total
+            return np.log(g / goods / (b / bads))
+        return np.log(1 + g * bads / goods) - np.log(1 + b * goods / bads)
+
+    return sum((g / goods - b / bads) * woe(g, b) for g, b in zip(good, bad, strict=True))

@@ -8,6 +8,7 @@ import pytest
 from engine_helpers import AUTOMATIC, binned, loans, scored
 
 from binloom import Binner
+from binloom.binning.singles import decimals
 from binloom.errors import InputError
 
 NAN = np.nan
@@ -33,6 +34,13 @@ def test_a_float32_is_the_decimal_it_prints_as(dtype):
     binner = Binner(cuts=[0.7], special=[0.1]).fit(x, [0, 1, 0, 1])
     assert binner.table()["obs"].tolist() == [1, 2, 1]
     assert scored(binner, [0.7, 0.6999999, 0.1], "bin", dtype) == [1, 0, 2]
+
+
+def test_every_kind_of_float32_reads_as_it_prints():
+    bits = np.random.default_rng(0).integers(2**32, size=100_000, dtype=np.uint32).view(np.float32)
+    powers = np.float32(2.0 ** np.arange(-149, 128))
+    singles = np.concatenate([bits[~np.isnan(bits)], powers, np.float32([0, np.inf, NAN, 2097152.25, 0.7])])
+    assert np.array_equal(decimals(singles), [float(str(x)) for x in singles], equal_nan=True)
 
 
 def test_nan_infinities_and_negative_zero():

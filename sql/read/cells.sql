@@ -7,11 +7,11 @@
 {{ cell }}{{ "::VARCHAR" if storage == "decimal" }}::DOUBLE
 {%- endmacro %}
 
-{# A cell of any storage as the text that Python prints for it. #}
+{# A cell of any storage as the text that Python prints for it, but 4 for 4.0 and NULL for NaN. #}
 {% macro as_text(cell, storage) -%}
 {% if storage == "boolean" %}CASE {{ cell }} WHEN true THEN 'True' WHEN false THEN 'False' END
 {%- elif storage == "text" %}{{ cell }}
-{%- elif storage in ("double", "decimal") %}nullif({{ cell }}::VARCHAR, 'nan')
+{%- elif storage in ("double", "decimal") %}nullif(regexp_replace({{ cell }}::VARCHAR, '\.0$|^-(nan)', '\1'), 'nan')
 {%- else %}{{ cell }}::VARCHAR
 {%- endif %}
 {%- endmacro %}

@@ -16,7 +16,11 @@ SELECT
         WHEN contains({{ cell }}, '.') THEN 'nan'::DOUBLE
         {% endif %}
         ELSE 0e0 + coalesce(
-            CASE WHEN {{ cell }} NOT IN ('nan', 'NaN') THEN {{ plain_number(cell, guess.mark) }} END,
+        {% if guess.has_nan %}
+            nullif({{ plain_number(cell, guess.mark) }}, 'nan'::DOUBLE),
+        {% else %}
+            {{ plain_number(cell, guess.mark) }},
+        {% endif %}
             CASE
             {% for word, code in guess.codes.items() %}
                 WHEN trim({{ cell }}) = {{ word|literal }} THEN {{ code|literal }}

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TextIO
 
 from binloom.errors import InputError
-from binloom.readers.header import HEAD_ROWS, Header, find_header
+from binloom.readers.header import HEAD_ROWS, Header, Row, find_header, refuse_totals
 from binloom.readers.options import ReadOptions
 from binloom.readers.part import Field, Part, exact_path, new_table, positions
 from binloom.readers.request import Request
@@ -21,6 +21,7 @@ from binloom.sql import render
 DELIMITERS = ",;\t|"
 MAX_LINE_BYTES = 2_000_000
 _CHUNK = 1 << 20
+_TAIL_BYTES = 100_000
 _BLANK_LINE = re.compile(r"\n[ \t\x1a]+(?=\n|\Z)")
 
 
@@ -28,13 +29,14 @@ _BLANK_LINE = re.compile(r"\n[ \t\x1a]+(?=\n|\Z)")
 class _Layout:
     delimiter: str
     header: Header
+    rows: list[Row]  # the first ones, from the header on
     lines: int  # up to and including the header
-    regular: float  # the share of rows that are as wide as the header
 
     @property
     def merit(self) -> tuple[int, bool, float, int]:
-        width = len(self.header.cells)
-        return self.header.hits, width > 1, self.regular, width
+        """The right delimiter finds the columns asked for, and makes the rows equally wide."""
+        widths = [len(row) for row in self.rows if row]
+        return self.header.hits, widths[0] > 1, widths.count(widths[0]) / len(widths), widths[0]
 
 
 def delimited_part(path: Path, request: Request, options: ReadOptions, scratch: Path, rewrite: bool) -> Part:
@@ -42,6 +44,7 @@ def delimited_part(path: Path, request: Request, options: ReadOptions, scratch: 
     layout = _find_layout(path, request, options)
     plain = codecs.lookup(options.encoding).name == "utf-8" and layout.lines == 1 and not _is_gzip(path)
     readable = path if plain and not rewrite else _plain_copy(path, options.encoding, layout.lines, scratch)
+    refuse_totals(str(path), layout.rows, _last_row(readable, layout.delimiter))
     names = positions(len(layout.header.cells))
     relation = render(
         "read/csv",
@@ -109,10 +112,16 @@ def _layout(head: list[str], delimiter: str, request: Request) -> _Layout | None
             rows.append(row)
             ends.append(reader.line_num)
     header = find_header(rows, request)
-    if header is None:
-        return None
-    widths = [len(row) for row in rows[header.row :] if row]
-    return _Layout(delimiter, header, ends[header.row], widths.count(widths[0]) / len(widths))
+    return _Layout(delimiter, header, rows[header.row :], ends[header.row]) if header else None
+
+
+def _last_row(plain: Path, delimiter: str) -> Row:
+    with plain.open("rb") as file:
+        file.seek(max(0, plain.stat().st_size - _TAIL_BYTES))
+        tail = file.read().rstrip(f"{delimiter} \r\n".encode())
+    # The tail may begin inside a character. Judging the bytes is the parser's job.
+    lines = [line.decode(errors="replace") for line in tail.splitlines()[-1:]]
+    return next(csv.reader(lines, delimiter=delimiter), [])
 
 
 def _plain_copy(path: Path, encoding: str, header_lines: int, scratch: Path) -> Path:

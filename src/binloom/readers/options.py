@@ -9,7 +9,8 @@ from pydantic import field_validator
 
 from binloom.model import Model
 
-_PASSWORD = re.compile(r"://[^/]*:[^/]*@|://[^/@]*:(?!\d*(?:[/?,]|$)).*@|password\s*=", re.IGNORECASE)
+_IN_LOGIN = re.compile(r"://.*(:|%3A).*@", re.IGNORECASE)
+_AS_PARAMETER = re.compile(r"password\s*=", re.IGNORECASE)
 
 
 class ReadOptions(Model):
@@ -40,11 +41,19 @@ class ReadOptions(Model):
             raise ValueError("give one character, such as ';', or the word tab.")
         return delimiter
 
+    @field_validator("date_format")
+    @classmethod
+    def _has_a_year(cls, date_format: str | None) -> str | None:
+        if date_format is not None and "%y" not in date_format.lower():
+            raise ValueError("give strptime codes that include the year, such as '%d/%m/%Y' or '%y-%b'.")
+        return date_format
+
     @field_validator("missing", mode="before")
     @classmethod
     def _as_words(cls, words: object) -> object:
         """YAML reads `missing: [-999]` as a number, and `missing: unknown` as no list."""
-        return tuple(str(word).strip() for word in (words if isinstance(words, list | tuple) else [words]))
+        listed = words if isinstance(words, list | tuple) else [words]
+        return tuple(str(word).strip() for word in listed if word is not None)
 
 
 class DuckDBTable(Model):
@@ -61,7 +70,7 @@ class PostgresQuery(Model):
     @classmethod
     def _url_without_password(cls, url: str) -> str:
         """Settings are stored in manifests and in Prefect, so a password must never be among them."""
-        if _PASSWORD.search(url) or _PASSWORD.search(unquote(url)):
+        if _IN_LOGIN.search(url) or _AS_PARAMETER.search(unquote(url)):
             raise ValueError("the URL holds a password. Remove it, and set PGPASSWORD or password_secret.")
         if not url.startswith(("postgresql://", "postgres://")):
             raise ValueError("give a URL such as postgresql://user@host:5432/database.")

@@ -78,10 +78,8 @@ def typed_part(
     db: Database, name: str, relation: str, headers: Sequence[str], zones: Sequence[str | None]
 ) -> Part:
     found = db.sql(f"FROM {relation}")
-    described = zip(headers, found.columns, found.types, zones, strict=True)
-    return Part(
-        name, relation, tuple(_field(header, cell, t.id, zone) for header, cell, t, zone in described)
-    )
+    types = ["json" if str(type_) == "JSON" else type_.id for type_ in found.types]  # its id is varchar
+    return Part(name, relation, tuple(map(_field, headers, found.columns, types, zones)))
 
 
 def _field(header: str, cell: str, type_id: str, zone: str | None) -> Field:

@@ -33,7 +33,7 @@ def postgres_part(db: Database, source: PostgresQuery, password: str | None) -> 
         reason = _reason(error, password)
         if _REFUSED.search(str(error)):
             raise InputError(
-                f"{server} refused the connection: {reason}. Check the URL, and PGPASSWORD or password_secret."
+                f"{server} refused the login: {reason}. Check the URL, and PGPASSWORD or password_secret."
             ) from None
         raise Unreachable(f"Cannot reach {server}: {reason}. Check that the server is up.") from None
     try:
@@ -66,7 +66,8 @@ def _fetch(db: Database, cursor: Any, source: PostgresQuery) -> Part:
     cursor.execute("SET TRANSACTION READ ONLY")
     cursor.execute("SELECT current_setting('TimeZone')")
     [(zone,)] = cursor.fetchall()
-    cursor.execute(source.query.strip().rstrip(";") + "\n")  # the driver wraps it, perhaps after a comment
+    # The driver puts the query in brackets, which a last semicolon or comment would break.
+    cursor.execute(re.sub(r";\s*(--.*\n\s*)*\Z", "", source.query + "\n"))
     rows = cursor.fetch_record_batch()
     if not rows.schema.names:
         raise InputError(f"The query on {source.postgres} returns no columns. Give a SELECT.")
@@ -88,10 +89,9 @@ def _retyped(field: Field, cell: str, arrow: pa.Field, zone: str) -> Field:
 
 
 def _reason(error: Exception, password: str | None) -> str:
-    """The driver's first line, without its own prefixes and without the password."""
+    """What the server or the network said, on one line and without the password."""
     text = str(error)
     for secret in filter(None, (password, os.environ.get("PGPASSWORD"))):
         text = text.replace(secret, "***").replace(quote(secret, safe=""), "***")
-    return re.split(r"(?:FATAL|ERROR|failed|Failed to connect):\s+", text.strip().splitlines()[0])[-1].rstrip(
-        ". "
-    )
+    said = re.search(r"(?:FATAL|ERROR|failed):\s+(?!.*FATAL)(.+)", text)
+    return (said[1] if said else text.strip().splitlines()[0]).rstrip(". ")

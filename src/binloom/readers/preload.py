@@ -1,7 +1,8 @@
 """Store text files in the database, at close to the speed of reading them with their types given.
 
-The first rows suggest which columns are plain numbers, and those are converted as they are parsed. Every cell is
-checked on the way. A column that breaks its pattern anywhere is loaded again as text, and decided from all rows.
+The first rows suggest which columns are plain numbers, and those are converted as they are parsed. Every
+cell is checked on the way. A column that breaks its pattern anywhere is loaded again as text, and decided
+from all its rows.
 """
 
 from collections.abc import Mapping, Sequence
@@ -26,13 +27,14 @@ _MIN_SAMPLE_ROWS = 30
 class _Guess:
     mark: Mark | None  # None: whole numbers only
     may_be_code: bool  # a later 007 would make it text
+    has_nan: bool  # looking out for the text NaN costs a tenth of the time, so it is done only if seen
     codes: Mapping[str, float]
 
 
 def preload(
     db: Database, parts: Sequence[Part], columns: Sequence[Chosen], options: ReadOptions, marks: Marks
 ) -> tuple[list[Chosen], Marks]:
-    """Fill the table `source`. Return its columns as they are stored, and what was seen of the decimal mark."""
+    """Fill the table `source`. Return its columns as stored, and what was seen of the decimal mark."""
     first = next(position for position, part in enumerate(parts) if part.untyped)
     texts = {field: column for column in columns if (field := column.fields[first])}
     seen = _survey_first_rows(db, parts[first], texts, options)
@@ -51,7 +53,7 @@ def _survey_first_rows(
     rows = max(_MIN_SAMPLE_ROWS, _SAMPLE_CELLS // len(part.fields))
     db.execute(render("read/first_rows", relation=part.relation, rows=rows))
     columns = [Chosen(f.sql, chosen[f].want if f in chosen else Want(), "text", (f,)) for f in part.fields]
-    seen = survey(db, "first_rows", columns, options)
+    seen = survey(db, "first_rows", columns, options, sample=True)
     db.execute("DROP TABLE first_rows")
     return seen
 
@@ -65,7 +67,7 @@ def _guess(column: Chosen, seen: Survey, marks: Marks) -> _Guess | None:
         return None
     if mark != "," and (seen.with_comma or seen.doubtful_comma):
         return None
-    return _Guess(mark, may_be_code=column.want.kind is None and seen.whole, codes=codes(column))
+    return _Guess(mark, column.want.kind is None and seen.whole, seen.has_nan, codes(column))
 
 
 def _store(

@@ -27,10 +27,12 @@ __all__ = ["files", "read", "read_errors"]
 #: DuckDB has no error type for damaged input, so its messages tell it from a bug or a full disk.
 _DAMAGE = re.compile(
     r"parquet|TProtocol|thrift|decompress|corrupt|out of buffer|\bpage\b|dictionary|encod|no files found"
-    r"|could not read|failed to read|bit ?width|varint|row group",
+    r"|could not read|failed to read|bit ?width|varint|row group|know what type|stats size|gzip",
     re.IGNORECASE,
 )
-_NOT_THE_INPUT = re.compile(r"no space|quota|too large|write|writing|out of memory", re.IGNORECASE)
+_NOT_THE_INPUT = re.compile(
+    r"no space|quota|too large|writ(e|ing)|out of memory|binder|catalog", re.IGNORECASE
+)
 
 
 def read(
@@ -62,20 +64,12 @@ def read_errors() -> Iterator[None]:
     """Wrap queries on `source`: a Parquet file is read only then, so damage to it may show only then."""
     try:
         yield
-    except (duckdb.OutOfMemoryException, duckdb.ProgrammingError) as error:
-        if not isinstance(error, duckdb.InvalidInputException):
-            raise
-        raise _damage(error) from None
     except duckdb.Error as error:
-        raise _damage(error) from None
-
-
-def _damage(error: duckdb.Error) -> Exception:
-    reason = str(error).splitlines()[0].split("Error: ", 1)[-1].rstrip(". ")
-    unquoted = re.sub(r"\"[^\"]*\"|'[^']*'", "", reason)  # a path may hold any word
-    if _NOT_THE_INPUT.search(unquoted) or not _DAMAGE.search(unquoted):
-        return error
-    return InputError(f"An input file is damaged, or changed during the run ({reason}). Export it again.")
+        reason = str(error).splitlines()[0].split("Error: ", 1)[-1].rstrip(". ")
+        unquoted = re.sub(r"\"[^\"]*\"|'[^']*'", "", reason)  # a path or a name may hold any word
+        if _NOT_THE_INPUT.search(str(error).split(":")[0] + unquoted) or not _DAMAGE.search(unquoted):
+            raise
+        raise InputError(f"An input file is damaged, or has changed ({reason}). Export it again.") from None
 
 
 def _view(db: Database, parts: Sequence[Part], request: Request, options: ReadOptions) -> tuple[Column, ...]:

@@ -6,14 +6,14 @@ from typing import Literal
 
 from binloom.model import Model
 
-#: number: DOUBLE. text: VARCHAR, as `binning.values.level_text` spells it. date: DATE, and NULL where it cannot
-#: be read. id: exactly as the source has it. Missing values are NULL in all four.
+#: number: DOUBLE. text: VARCHAR, as `binning.values.level_text` spells it. date: DATE, and NULL where it
+#: cannot be read. id: as the source has it. Missing values are NULL in all four.
 Kind = Literal["number", "text", "date", "id"]
 
 
 @dataclass(frozen=True)
 class Want:
-    """A column that the caller knows by name. It is found in any letter case, and comes back under this name."""
+    """A column that the caller knows by name. It is found in any letter case, and keeps this name."""
 
     kind: Kind | None = None  # None: decide from all rows
     required: bool = True

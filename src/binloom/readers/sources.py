@@ -91,8 +91,8 @@ def _parquet_schema(path: Path) -> pa.Schema | None:
         return None
     with _reading(path), path.open("rb") as file:
         try:
-            return pq.read_schema(file)
-        except OSError as error:  # Arrow's error for a damaged footer
+            return pq.ParquetFile(file).schema_arrow
+        except (OSError, UnicodeError) as error:  # how Arrow reports a damaged footer
             raise pa.ArrowInvalid(str(error)) from None
 
 

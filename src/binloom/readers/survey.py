@@ -22,8 +22,9 @@ _CURRENCY = "[$€£¥₹]"
 
 def _number_pattern(mark: str, separator: str) -> str:
     """Numbers with this decimal mark: 1e5, 1,234.5, 1 234.5, 1,23,456, -$5, (5), 5-, 5 €, 5%, inf."""
-    grouped = rf"[1-9]\d{{0,2}}(?:(?:{separator}|{_SPACE}|['’])\d{{3}})+|[1-9]\d?(?:{separator}\d\d)+{separator}\d{{3}}"
-    digits = rf"(?:(?:\d+|{grouped})(?:{mark}\d*)?|{mark}\d+)"
+    thousands = rf"[1-9]\d{{0,2}}(?:(?:{separator}|{_SPACE}|['’])\d{{3}})+"
+    lakhs = r"|[1-9]\d?(?:,\d\d)+,\d{3}" if separator == "," else ""
+    digits = rf"(?:(?:\d+|{thousands}{lakhs})(?:{mark}\d*)?|{mark}\d+)"
     amount = rf"(?:{_CURRENCY}{_SPACE}*{digits}|{digits}(?:{_SPACE}*(?:%|{_CURRENCY}))?)"
     signed = rf"[-+−]?{amount}|\({amount}\)|{amount}-|{_CURRENCY}{_SPACE}*(?:[-−]{digits}|\({digits}\))"
     return rf"{signed}|[-+−]?{digits}[eE][-+]?\d+|[-+]?(?i:inf|infinity|nan)"
@@ -44,6 +45,7 @@ class Survey:
     tidy: bool = True  # every cell is spelled as its level, and none is a missing word
     levels: Sequence[str] = ()  # the first in alphabetical order
     has_na: bool = False
+    has_nan: bool = False
 
     numbers: int = 0  # distinct
     with_point: str | None = None  # a number only if the decimal mark is a point: 1.5
@@ -74,14 +76,19 @@ def missing_words(options: ReadOptions) -> list[str]:
     return [*MISSING_WORDS, *dict.fromkeys([*options.missing, *map(level_text, options.missing)])]
 
 
-def survey(db: Database, relation: str, columns: Sequence[Chosen], options: ReadOptions) -> dict[str, Survey]:
+def survey(
+    db: Database, relation: str, columns: Sequence[Chosen], options: ReadOptions, sample: bool = False
+) -> dict[str, Survey]:
+    """Survey `columns` of `relation`. A `sample` has so few rows that one query can take all its columns."""
     surveys = {column.name: Survey() for column in columns}
-    for start in range(0, len(columns), _COLUMNS_A_QUERY):
-        batch = columns[start : start + _COLUMNS_A_QUERY]
+    step = len(columns) if sample else _COLUMNS_A_QUERY
+    for start in range(0, len(columns), step):
+        batch = columns[start : start + step]
         query = render(
             "read/survey",
             relation=relation,
             columns=batch,
+            sample=sample,
             missing=missing_words(options),
             patterns=_PATTERNS,
             dates=dates.TELLING_SHAPES,

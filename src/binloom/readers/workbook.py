@@ -9,7 +9,7 @@ from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, Shee
 
 from binloom.binning.values import number_text
 from binloom.errors import InputError, suggest
-from binloom.readers.header import HEAD_ROWS, Header, find_header
+from binloom.readers.header import HEAD_ROWS, Header, find_header, refuse_totals
 from binloom.readers.options import ReadOptions
 from binloom.readers.part import Mark, Part, stored_part
 from binloom.readers.request import Request
@@ -22,12 +22,13 @@ def workbook_part(db: Database, path: Path, request: Request, options: ReadOptio
         cells = sheet.to_python(skip_empty_area=False)
     _fill_merged(cells, sheet, header.row + 1)
     mark = options.decimal or "."
-    rows = [row for row in cells[header.row + 1 :] if any(cell != "" and str(cell).strip() for cell in row)]
-    headers = [_text(cell, mark) for cell in cells[header.row]]
-    columns = [
-        pa.array([_text(row[i], mark) or None for row in rows], pa.string()) for i in range(len(headers))
-    ]
-    part = stored_part(db, f"{path} (sheet {sheet.name!r})", pa.table(columns, names=headers))
+    headers, *below = ([_text(cell, mark) for cell in row] for row in cells[header.row :])
+    rows = [row for row in below if any(map(str.strip, row))]
+    name = f"{path} (sheet {sheet.name!r})"
+    if rows:
+        refuse_totals(name, rows[:HEAD_ROWS], rows[-1])
+    columns = [pa.array([row[i] or None for row in rows], pa.string()) for i in range(len(headers))]
+    part = stored_part(db, name, pa.table(columns, names=headers))
     return replace(part, untyped=True)
 
 
@@ -36,7 +37,8 @@ def _choose_sheet(
 ) -> tuple[CalamineSheet, Header]:
     """The sheet that holds the most of the columns asked for. A tie is for the user to settle."""
     found = []
-    for sheet in map(book.get_sheet_by_name, _sheet_names(book, path, options.sheet)):
+    for name in _sheet_names(book, path, options.sheet):
+        sheet = book.get_sheet_by_name(name, load_merged_cells=path.suffix.lower() != ".ods")
         head = sheet.to_python(skip_empty_area=False, nrows=HEAD_ROWS)
         if header := find_header([[_text(cell, ".") for cell in row] for row in head], request):
             found.append((sheet, header))

@@ -30,7 +30,7 @@ NOT_VARIABLES = ["Unnamed: 0", "ID", "issue_d", "issue_year", "earliest_cr_line"
 def load(name: str, folder: Path = DATA, leaks: bool = False) -> tuple[pd.DataFrame, pd.Series]:
     """A set without its ids, dates and columns of one value, and without its leaks unless asked."""
     file, target, bad = SETS[name]
-    X = pd.read_csv(folder / file, low_memory=False, float_precision="round_trip")
+    X = pd.read_csv(folder / file, low_memory=False)
     y = X.pop(target).astype(str).str.fullmatch(bad).astype(int)
     X = X.drop(columns=NOT_VARIABLES, errors="ignore")
     return X.loc[:, (X.nunique(dropna=False) > 1) & (leaks | ~X.columns.str.match(LEAKS))], y

@@ -58,7 +58,7 @@ class Binner(TransformerMixin, BaseEstimator):
         common, own = self._options()
         for name in own.keys() - columns.keys():
             raise InputError(f"`variables` names {name!r}, which is not a column.{suggest(name, columns)}")
-        target = frames.target(y, sample_weight, len(X))
+        target = frames.target(y, sample_weight, np.shape(X)[0])
         variables, bins, rows = {}, [], []
         for name, column in columns.items():
             options = resolve(common, own.get(name), name)

@@ -43,7 +43,8 @@ def columns(X: Any, fitted: list[str] | None = None) -> dict[str, pd.Series]:
     if isinstance(X, pd.Series) and X.name is not None:
         X = X.to_frame()
     if not isinstance(X, pd.DataFrame):
-        if np.ndim(X) not in (1, 2):
+        X = np.asarray(X, object if isinstance(X, list) else None)  # a list may mix numbers and text
+        if X.ndim not in (1, 2):
             raise InputError("X must be a DataFrame, a Series, or a dense array of one or two dimensions.")
         X = pd.DataFrame(X, copy=False)
         if fitted and len(fitted) != X.shape[1]:
@@ -182,9 +183,7 @@ def _texts(column: pd.Series) -> tuple[Ints, list[str]]:
     if column.dtype.kind == "f":
         column = pd.Series(_floats(column))
     places, cells = pd.factorize(column.array)
-    return places, [
-        str(c).lower() if isinstance(c, bool | np.bool_) else level_text(c) for c in cells.tolist()
-    ]
+    return places, [level_text(cell) for cell in cells.tolist()]
 
 
 def _indexed(texts: list[str], known: Collection[str]) -> tuple[Floats, tuple[str, ...]]:

@@ -119,7 +119,7 @@ def test_a_variable_that_cannot_be_binned_does_not_stop_the_rest(data):
         (["007", "7"], ["007", "7"]),
         (["US", "NA"], ["US", "NA"]),
         (["north", "NA"], ["north", "Missing"]),
-        ([False, True], ["false", "true"]),
+        ([False, True], ["False", "True"]),
         (["1", "2.5"], ["(-inf, 2)", "[2, inf)"]),
     ],
 )

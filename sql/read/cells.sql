@@ -31,13 +31,6 @@ try_cast(
 AS DOUBLE)
 {%- endmacro %}
 
-{# A number as DuckDB reads it, but for the decimal mark; NULL for anything else. #}
-{% macro plain_number(text, mark) -%}
-{% if mark == "," %}CASE WHEN NOT contains({{ text }}, '.') THEN try_cast(replace({{ text }}, ',', '.') AS DOUBLE) END
-{%- else %}try_cast({{ text }} AS DOUBLE)
-{%- endif %}
-{%- endmacro %}
-
 {# A date as it is written, in lower case and without its time of day. #}
 {% macro day(text) -%}
 regexp_replace(lower(trim({{ text }})), '[t :,]+\d\d?:\d\d.*$|(^\d{4,8})\.0+$', '\1')

@@ -1,5 +1,5 @@
 {# One column as a DOUBLE. Adding zero turns -0.0 into 0. #}
-{% from "read/cells.sql" import as_double, dressed_number, listed, plain_number %}
+{% from "read/cells.sql" import as_double, dressed_number, listed %}
 {% set cell = column.name|ident %}
 {% set number %}
 {% if column.converted %}{{ cell }}
@@ -7,6 +7,11 @@
 {% elif column.storage != "text" %}nullif({{ as_double(cell, column.storage) }} + 0e0, 'nan'::DOUBLE)
 {% else %}
 {% set text = "trim(" ~ cell ~ ", " ~ padding|literal ~ ")" %}
+{# Plain replacements read most cells, at far less cost than the patterns. #}
+{% set simple = namespace(text=cell) %}
+{% for old, new in replacements.items() %}
+{% set simple.text = "replace(" ~ simple.text ~ ", " ~ old|literal ~ ", " ~ new|literal ~ ")" %}
+{% endfor %}
 CASE
     {% for word, code in codes.items() %}
     WHEN {{ text }} = {{ word|literal }} THEN {{ code|literal }}
@@ -15,7 +20,7 @@ CASE
     WHEN {{ text }} IN {{ listed(missing_words) }} THEN NULL
     {% endif %}
     WHEN {{ cell }} IS NOT NULL
-    THEN nullif(coalesce({{ plain_number(cell, mark) }}, {{ dressed_number(text, mark) }}) + 0e0, 'nan'::DOUBLE)
+    THEN nullif(coalesce(try_cast({{ simple.text }} AS DOUBLE), {{ dressed_number(text, mark) }}) + 0e0, 'nan'::DOUBLE)
 END
 {% endif %}
 {% endset %}

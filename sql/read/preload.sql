@@ -1,6 +1,14 @@
 {# Store a text source. Columns that began as plain numbers are converted on the way, and a cell that breaks the
    pattern is stored as NaN. DuckDB would read 18_25 as 1825, and the code 007 as 7. #}
-{% from "read/cells.sql" import listed, plain_number %}
+{% from "read/cells.sql" import listed %}
+
+{# A number as DuckDB reads it, but for the decimal mark; NULL for anything else. #}
+{% macro plain_number(text, mark) -%}
+{% if mark == "," %}CASE WHEN NOT contains({{ text }}, '.') THEN try_cast(replace({{ text }}, ',', '.') AS DOUBLE) END
+{%- else %}try_cast({{ text }} AS DOUBLE)
+{%- endif %}
+{%- endmacro %}
+
 CREATE TABLE source AS
 SELECT
 {% for column in columns %}

@@ -1,29 +1,9 @@
 {# What the cells of some text columns look like: a row per column. Patterns run once per distinct cell. Each is
    written once, in a step of its own, because compiling one costs more than reading a small file. #}
 {% from "read/cells.sql" import day, level, listed %}
-{% set names = columns|map(attribute="name")|map("ident")|list %}
-WITH counted AS (
-{% if sample %}
-    SELECT position, cell, count(*) AS n
-    FROM (
-        SELECT unnest(range({{ names|length }})) AS position, unnest([{{ names|join(", ") }}]) AS cell
-        FROM {{ relation }}
-    )
-    GROUP BY ALL
-{% else %}
-    {# Three times as fast on many rows, but with a hash table for each column. #}
-    SELECT
-        CASE {% for name in names %} WHEN {{ name }} IS NOT NULL THEN {{ loop.index0 }} {% endfor %} END AS position,
-        coalesce({{ names|join(", ") }}) AS cell,
-        count(*) AS n
-    FROM {{ relation }}
-    GROUP BY GROUPING SETS ({% for name in names %}({{ name }}){{ ", " if not loop.last }}{% endfor %})
-{% endif %}
-),
-spelled AS (
+WITH spelled AS (
     SELECT position, cell, n, {{ level("cell", whole_decimal) }} AS level, trim(cell, {{ padding|literal }}) AS text
-    FROM counted
-    WHERE cell IS NOT NULL
+    FROM cell_counts
 ),
 matched AS (
     SELECT

@@ -135,6 +135,12 @@ def test_na_is_a_level_among_codes_until_a_spec_decides(tmp_path):
     }
 
 
+def test_many_text_columns_keep_their_own_kinds(tmp_path):
+    frame = pd.DataFrame({f"v{i}": ["a" if i % 3 else "1,5", None] for i in range(150)})
+    frame = frame.rename(columns={"v1": "cell", "v2": "position", "v4": "n", "v5": "c0"})
+    assert [cells[0] for cells in load(frame, tmp_path).values.values()] == [1.5, "a", "a"] * 50
+
+
 def test_long_ids_survive(tmp_path):
     ids = ["9007199254740993001", "1.0", "007"]
     assert load_text(as_csv({"id": ids}), tmp_path, Request({"id": Want("id")}))["id"] == ids

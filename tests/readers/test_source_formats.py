@@ -1,5 +1,7 @@
 import math
 import random
+import subprocess
+import sys
 from datetime import date, datetime
 from decimal import Decimal
 
@@ -12,7 +14,7 @@ import pytest
 import xlsxwriter
 from reading import load
 
-from binloom.errors import InputError
+from binloom.errors import InputError, Unreachable
 from binloom.readers.options import DuckDBTable, ReadOptions
 from binloom.readers.read import files, read, read_errors
 from binloom.readers.request import Request, Want
@@ -119,6 +121,17 @@ def test_a_duckdb_table_is_copied_and_its_file_released(tmp_path):
     path.write_text("not a database" * 1000)
     with pytest.raises(InputError, match="cannot be opened as a DuckDB file"):
         load(DuckDBTable(duckdb=str(path), table="loans"), tmp_path)
+
+
+def test_a_duckdb_file_that_another_program_holds_is_worth_a_retry(tmp_path):
+    path = str(tmp_path / "risk.duckdb")
+    hold = "import duckdb, sys; db = duckdb.connect(sys.argv[1]); print(flush=True); sys.stdin.read()"
+    with subprocess.Popen(
+        [sys.executable, "-c", hold, path], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as other:
+        other.stdout.readline()
+        with pytest.raises(Unreachable, match="open in another program"):
+            load(DuckDBTable(duckdb=path, table="loans"), tmp_path)
 
 
 def test_workbooks(tmp_path):

@@ -85,7 +85,8 @@ class _Reader:
                 f"read.missing, declare them as `special` codes of the variable{as_text}."
             )
         mark = checked_mark(column.name, seen, self.marks)
-        return number_sql(column, self.options, mark), "5% is read as 0.05" if "%" in seen.units else ""
+        note = "5% is read as 0.05" if "%" in seen.units else ""
+        return number_sql(column, self.options, mark, seen.units), note
 
     def _text(self, column: Chosen, seen: Survey | None) -> tuple[str, str]:
         want = column.want

@@ -1,7 +1,7 @@
 """Numbers: which decimal mark a column has, and SQL for its values."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from binloom.binning.values import code_number
@@ -78,11 +78,13 @@ def _missing_numbers(column: Chosen, options: ReadOptions) -> list[float]:
     return sorted(declared - set(codes(column).values()))
 
 
-def number_sql(column: Chosen, options: ReadOptions, mark: Mark = ".") -> str:
+def number_sql(column: Chosen, options: ReadOptions, mark: Mark = ".", units: Sequence[str] = ()) -> str:
+    separators = {",": ""} if mark == "." else {".": "", ",": "."}
     return render(
         "read/number",
         column=column,
         mark=mark,
+        replacements=separators | {unit: "e-2" if unit == "%" else "" for unit in units},
         codes=codes(column),
         missing_words=options.missing,
         missing_numbers=_missing_numbers(column, options),

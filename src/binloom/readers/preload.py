@@ -53,7 +53,7 @@ def _survey_first_rows(
     rows = max(_MIN_SAMPLE_ROWS, _SAMPLE_CELLS // len(part.fields))
     db.execute(render("read/first_rows", relation=part.relation, rows=rows))
     columns = [Chosen(f.sql, chosen[f].want if f in chosen else Want(), "text", (f,)) for f in part.fields]
-    seen = survey(db, "first_rows", columns, options, sample=True)
+    seen = survey(db, "first_rows", columns, options)
     db.execute("DROP TABLE first_rows")
     return seen
 

@@ -14,7 +14,7 @@ from binloom.sql.database import Database
 #: What may pad a number or a missing word: spaces of three widths, tabs and line ends.
 PADDING = " \u00a0\u202f\t\r\n"
 
-_COLUMNS_A_QUERY = 32  # each column has a hash table of its own in memory
+_CELLS_A_QUERY = 2_000_000
 _MAX_LEVELS = 1000  # enough to hold every two-letter code
 _SPACE = "[ \u00a0\u202f]"
 _CURRENCY = "[$€£¥₹]"
@@ -76,29 +76,35 @@ def missing_words(options: ReadOptions) -> list[str]:
     return [*MISSING_WORDS, *dict.fromkeys([*options.missing, *map(level_text, options.missing)])]
 
 
-def survey(
-    db: Database, relation: str, columns: Sequence[Chosen], options: ReadOptions, sample: bool = False
-) -> dict[str, Survey]:
-    """Survey `columns` of `relation`. A `sample` has so few rows that one query can take all its columns."""
-    surveys = {column.name: Survey() for column in columns}
-    step = len(columns) if sample else _COLUMNS_A_QUERY
-    for start in range(0, len(columns), step):
-        batch = columns[start : start + step]
-        query = render(
-            "read/survey",
-            relation=relation,
-            columns=batch,
-            sample=sample,
-            missing=missing_words(options),
-            patterns=_PATTERNS,
-            dates=dates.TELLING_SHAPES,
-            padding=PADDING,
-            whole_decimal=WHOLE_DECIMAL,
-            max_levels=_MAX_LEVELS,
+def survey(db: Database, relation: str, columns: Sequence[Chosen], options: ReadOptions) -> dict[str, Survey]:
+    if not columns:
+        return {}
+    _count_cells(db, relation, [column.name for column in columns])
+    query = render(
+        "read/survey",
+        columns=columns,
+        missing=missing_words(options),
+        patterns=_PATTERNS,
+        dates=dates.TELLING_SHAPES,
+        padding=PADDING,
+        whole_decimal=WHOLE_DECIMAL,
+        max_levels=_MAX_LEVELS,
+    )
+    result = db.execute(query)
+    names = [name for name, *_ in result.description][1:]
+    found = {
+        position: Survey(**{name: fact for name, fact in zip(names, facts, strict=True) if fact is not None})
+        for position, *facts in result.fetchall()
+    }
+    db.execute("DROP TABLE cell_counts")
+    return {column.name: found.get(position, Survey()) for position, column in enumerate(columns)}
+
+
+def _count_cells(db: Database, relation: str, names: Sequence[str]) -> None:
+    """Fill the table `cell_counts`. Each column needs a hash table, so long ones go a few at a time."""
+    [(rows,)] = db.execute(f"SELECT count(*) FROM {relation}").fetchall()
+    step = min(64, max(8, _CELLS_A_QUERY // (rows + 1)))
+    for start in range(0, len(names), step):
+        db.execute(
+            render("read/cell_counts", relation=relation, names=names[start : start + step], start=start)
         )
-        result = db.execute(query)
-        names = [name for name, *_ in result.description][1:]
-        for position, *facts in result.fetchall():
-            known = {name: fact for name, fact in zip(names, facts, strict=True) if fact is not None}
-            surveys[batch[position].name] = Survey(**known)
-    return surveys

@@ -67,7 +67,7 @@ def duckdb_part(db: Database, path: Path, table: str) -> Part:
     try:
         db.execute(render("read/attach", path=path.absolute()))
     except duckdb.Error as error:
-        if "lock" in str(error).lower().replace("block", ""):
+        if "Could not set lock" in str(error) or "already open in" in str(error):  # POSIX, Windows
             raise Unreachable(f"{path} is open in another program. Close it there, and run again.") from None
         raise InputError(f"{path} cannot be opened as a DuckDB file: {str(error).splitlines()[0]}") from None
     try:

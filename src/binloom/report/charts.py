@@ -1,0 +1,151 @@
+"""The charts of one variable. `Binner.plot` and the reports draw the same ones."""
+
+import json
+from typing import Any
+
+import pandas as pd
+
+from binloom.report.vega_lite import (
+    BLUE,
+    KEY_TEXT,
+    MONTH,
+    PALE,
+    RED,
+    Spec,
+    chart,
+    keyed,
+    layer,
+    level,
+    measure,
+    tooltip,
+)
+
+#: With fewer outcomes than this in a month, a bin's bad rate would swamp the chart with noise.
+FEW_OUTCOMES = 20
+
+_BY_BIN = keyed("bin", "label")
+_ORDERED = "datum.kind == 'range' || datum.kind == 'categories'"
+_LINES = f"split(replace({KEY_TEXT}, regexp('([,|]) ', 'g'), '$1\\n'), '\\n')"
+#: Labels break at their commas and stop at three lines, so that they stay level.
+_BIN = {
+    "field": "key",
+    "type": "ordinal",
+    "axis": {
+        "title": None,
+        "labelAngle": 0,
+        "labelExpr": f"length({_LINES}) > 3 ? [{_LINES}[0], {_LINES}[1], '+' + (length({_LINES}) - 2) + ' more']"
+        f" : {_LINES}",
+        "labelLimit": {"expr": "max(36, width / length(domain('x')) - 4)"},
+        "labelOverlap": "greedy",
+    },
+}
+_BIN_COLOUR = {
+    "field": "key",
+    "type": "ordinal",
+    "scale": {"scheme": {"name": "viridis", "extent": [0, 0.92]}},
+    "legend": {"labelExpr": KEY_TEXT, "columns": 4, "labelLimit": 115, "symbolOpacity": 1},
+}
+
+
+def bin_chart(table: pd.DataFrame) -> Any:
+    """An Altair chart of one variable's rows of the bins table."""
+    import altair as alt  # slow, and the reports do without it
+
+    data = {"values": json.loads(table.to_json(orient="records", double_precision=15))}
+    return alt.VConcatChart.from_dict(bins() | {"data": data, "title": str(table["variable"].iloc[0])})
+
+
+def bins() -> Spec:
+    tips = {"tooltip": tooltip("label obs obs_share bad bad_rate lift woe iv", "bins")}
+    bare = {"x": _BIN | {"axis": None}} | tips
+    rate = bare | {"y": measure("bad_rate", orient="right", grid=False, titleColor=RED, labelColor=RED)}
+    rate_text = {"text": {"field": "bad_rate", "type": "quantitative", "format": ".1%"}}
+    rates = [
+        layer("line", rate, _ORDERED, color=RED),
+        layer("circle", rate, color=RED, size=55, opacity=1),
+        layer("text", rate | rate_text, color=RED, dy=-11, fontSize=11),
+    ]
+    volume = layer("bar", bare | {"y": measure("obs_share", "Share of rows")}, color=PALE)
+    woe = layer("bar", {"x": _BIN, "y": measure("woe", tickCount=3)} | tips, color=BLUE)
+    return chart(
+        transform=[_BY_BIN],
+        vconcat=[
+            {"layer": [volume, {"layer": rates}], "resolve": {"scale": {"y": "independent"}}, "height": 190},
+            woe | {"height": 75},
+        ],
+        spacing=14,
+        resolve={"scale": {"x": "shared"}},
+    )
+
+
+def ends() -> Spec:
+    encoding = {
+        "x": _BIN,
+        "y": measure("value", "Lift"),
+        "color": {"field": "end", "type": "nominal"},
+        "tooltip": tooltip("label cum_obs_share head_lift tail_lift", "bins"),
+    }
+    return chart(
+        transform=[
+            {"filter": _ORDERED},
+            _BY_BIN,
+            {"fold": ["head_lift", "tail_lift"], "as": ["end", "value"]},
+            {"calculate": "datum.end == 'head_lift' ? 'Head Lift' : 'Tail Lift'", "as": "end"},
+        ],
+        layer=[level(1), layer("line", encoding, point=True)],
+    )
+
+
+def rate_by_month() -> Spec:
+    encoding = {
+        "x": MONTH,
+        "y": measure("bad_rate"),
+        "color": _BIN_COLOUR,
+        "opacity": {"condition": {"param": "picked", "value": 1}, "value": 0.12},
+        "tooltip": tooltip("period label rows bad bad_rate bad_rate_lower bad_rate_upper"),
+    }
+    picked = {"name": "picked", "select": {"type": "point", "fields": ["key"]}, "bind": "legend"}
+    enough = {
+        "calculate": f"datum.good + datum.bad < {FEW_OUTCOMES} ? null : datum.bad_rate",
+        "as": "bad_rate",
+    }
+    return chart(
+        transform=[_BY_BIN, enough],
+        layer=[
+            layer("line", encoding, strokeWidth=1.5, invalid="break-paths-show-domains")
+            | {"params": [picked]},
+            layer("circle", encoding, size=20),
+        ],
+    )
+
+
+def share_by_month() -> Spec:
+    encoding = {
+        "x": MONTH,
+        "y": measure("share", "Share of rows") | {"scale": {"domain": [0, 1]}},
+        "color": _BIN_COLOUR,
+        "order": {"field": "key", "type": "ordinal"},
+        "tooltip": tooltip("period label rows share reference_share psi"),
+    }
+    return chart(transform=[_BY_BIN], **layer("bar", encoding, opacity=0.85))
+
+
+def shift() -> Spec:
+    """One month's rows beside the training rows."""
+    samples = ["Training", "Latest month"]
+    encoding = {
+        "x": _BIN,
+        "xOffset": {"field": "sample", "type": "nominal", "sort": samples},
+        "y": measure("share", "Share of rows") | {"field": "value"},
+        "color": {"field": "sample", "type": "nominal", "scale": {"domain": samples, "range": [PALE, BLUE]}},
+        "tooltip": tooltip("period label rows share reference_share psi"),
+    }
+    return chart(
+        transform=[
+            _BY_BIN,
+            {"fold": ["reference_share", "share"], "as": ["sample", "value"]},
+            {"calculate": f"{samples}[datum.sample == 'share' ? 1 : 0]", "as": "sample"},
+        ],
+        height=250,
+        **layer("bar", encoding),
+    )

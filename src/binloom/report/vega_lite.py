@@ -1,0 +1,77 @@
+"""The parts that the charts are made of: plain Vega-Lite, since Altair's objects are slow to build.
+
+Every chart reads one data set, `rows`. Users' text is only ever a value in it, never a field or an expression.
+"""
+
+from typing import Any
+
+from binloom.report.columns import style
+
+Spec = dict[str, Any]
+
+INK, MUTED, PALE, BLUE, RED, AMBER = "#1f2937", "#5f6b7a", "#c9d6e6", "#33679e", "#b93a32", "#e0a030"
+
+#: A key is a five-digit place and then a text, so that it sorts by place, and equal texts stay apart.
+KEY_TEXT = "slice(datum.value, 5)"
+MONTH: Spec = {
+    "field": "period",
+    "type": "ordinal",
+    "axis": {"title": None, "labelAngle": 0, "labelOverlap": "greedy", "labelSeparation": 10},
+}
+
+_CONFIG = {
+    "font": "system-ui, 'Segoe UI', Roboto, 'Liberation Sans', sans-serif",
+    "view": {"stroke": None, "continuousWidth": 600, "discreteWidth": 600, "continuousHeight": 210},
+    "axis": {
+        "labelColor": MUTED,
+        "labelFontSize": 11,
+        "titleColor": MUTED,
+        "titleFontWeight": "normal",
+        "titlePadding": 8,
+        "gridColor": "#edf0f4",
+        "domain": False,
+        "ticks": False,
+        "labelPadding": 6,
+    },
+    "axisQuantitative": {"tickCount": 5},
+    "legend": {"orient": "bottom", "title": None, "labelColor": INK, "labelFontSize": 11, "offset": 10},
+    "range": {"category": [BLUE, RED, AMBER, "#3d8f7a", "#7d5ba6", "#8a6d4b", "#d17ba5", MUTED]},
+}
+
+
+def chart(**parts: Any) -> Spec:
+    return {"data": {"name": "rows"}, "config": _CONFIG, **parts}
+
+
+def layer(mark: str, encoding: Spec, only: str | None = None, **look: Any) -> Spec:
+    """A mark, for the rows that pass the expression `only`."""
+    return {
+        "mark": {"type": mark, **look},
+        "encoding": encoding,
+        **({"transform": [{"filter": only}]} if only else {}),
+    }
+
+
+def keyed(place: str, text: str) -> Spec:
+    return {"calculate": f"pad(datum.{place}, 5, '0', 'left') + datum.{text}", "as": "key"}
+
+
+def measure(field: str, title: str | None = None, **axis: Any) -> Spec:
+    look = style(field)
+    form = {"format": ".1~%"} if look.percent else {}
+    return {"field": field, "type": "quantitative", "axis": {"title": title or look.heading, **form, **axis}}
+
+
+def level(value: float, channel: str = "y") -> Spec:
+    """A dashed reference line."""
+    line = layer("rule", {channel: {"datum": value, "type": "quantitative"}}, color=MUTED, strokeDash=[3, 3])
+    return line | {"data": {"values": [{}]}}
+
+
+def tooltip(fields: str, table: str = "") -> list[Spec]:
+    tips = []
+    for field in fields.split():
+        heading, digits, percent = style(field, table)
+        number = {"type": "quantitative", "format": f",.{digits}{'%' if percent else 'f'}"}
+        tips.append({"field": field, "title": heading} | ({"type": "nominal"} if digits is None else number))
+    return tips

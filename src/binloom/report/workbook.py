@@ -1,0 +1,137 @@
+"""A version as an Excel workbook: a summary, and then a sheet for each table."""
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from xlsxwriter import Workbook
+from xlsxwriter.worksheet import Worksheet
+
+from binloom.report import facts, findings
+from binloom.report.columns import Style, style
+from binloom.report.views import VIEWS, Tables, filled, narrowed
+from binloom.store import Manifest
+
+DATA_BARS = {"bad_rate": "#E9A39D", "lift": "#9DBBDD"}
+PSI_SHEETS = {"periods": "PSI in training", "monitoring": "PSI in monitoring"}
+HEADER = {"bold": True, "font_color": "white", "bg_color": "#1D2F47"}
+WRAPPED = {"text_wrap": True, "valign": "top"}
+WIDEST = 60
+
+
+def write_workbook(path: Path, manifest: Manifest, tables: Tables) -> None:
+    found = filled(manifest, tables)
+    # Opened here so that a full disk is an OSError. In memory, no figures pass through a shared temp folder.
+    with path.open("wb") as file, Workbook(file, {"in_memory": True}) as workbook:
+        book = _Book(workbook)
+        book.summary(manifest, found)
+        for name, view in VIEWS.items():
+            if name in found:
+                table = narrowed(found[name], view.columns)
+                book.table(view.title, table, [style(column, name) for column in table])
+            if name in found and name in PSI_SHEETS:
+                book.psi(PSI_SHEETS[name], found[name])
+        book.pairs("Lineage", facts.lineage(manifest) | facts.recipe(manifest))
+
+
+class _Book:
+    def __init__(self, workbook: Workbook) -> None:
+        self.workbook = workbook
+        # With the quote prefix, a text stays one even after its cell is edited.
+        self.look = cache(
+            lambda **look: workbook.add_format({"quote_prefix": "num_format" not in look} | look)
+        )
+
+    def summary(self, manifest: Manifest, tables: Tables) -> None:
+        sheet = self._sheet("Summary", [f"Version {manifest.version}", "", "", ""], [22, 44, 60, 60])
+        row = 1
+        for (name, column), value in facts.version_figures(manifest, tables).items():
+            _write(sheet, row, 0, name, self.look())
+            _write(sheet, row, 1, value, self.look(align="left", **_number_format(style(column))))
+            row += 1
+        groups = {"What needs action": findings.of_version(manifest, tables)}
+        if "monitoring" in tables:
+            groups["In monitoring"] = findings.of_monitoring(tables)
+        for title, found in groups.items():
+            lines: list[Sequence[str]] = [(f.level, f.title, f.advice, ", ".join(f.variables)) for f in found]
+            self._line(sheet, row + 1, [title, "Finding", "Advice", "Variables"], HEADER)
+            row += 2
+            for line in lines or [("ok", "Nothing needs action", "", "")]:
+                self._line(sheet, row, line, WRAPPED)
+                row += 1
+
+    def table(self, title: str, table: pd.DataFrame, styles: Sequence[Style]) -> Worksheet:
+        widths = [_width(look, table[column]) for column, look in zip(table, styles, strict=True)]
+        sheet = self._sheet(title, [look.heading for look in styles], widths)
+        sheet.autofilter(0, 0, len(table), len(styles) - 1)
+        # A rule above each variable's first row sets its block apart.
+        starts = (table.iloc[:, 0] != table.iloc[:, 0].shift()).tolist()
+        for place, (column, look) in enumerate(zip(table, styles, strict=True)):
+            looks = [self.look(top=top, top_color="#CDD5DF", **_number_format(look)) for top in (0, 1)]
+            for row, (value, start) in enumerate(zip(table[column].tolist(), starts, strict=True), 1):
+                _write(sheet, row, place, value, looks[start])
+            if column in DATA_BARS:
+                bar = {"type": "data_bar", "bar_color": DATA_BARS[column], "bar_solid": True}
+                sheet.conditional_format(
+                    1, place, len(table), place, bar | {"min_type": "num", "min_value": 0}
+                )
+        return sheet
+
+    def psi(self, title: str, months: pd.DataFrame) -> None:
+        wide = months[months["rows"] > 0].pivot(index="variable", columns="period", values="psi")
+        styles = [style("variable"), *(style("psi")._replace(heading=month) for month in wide)]
+        sheet = self.table(title, wide.reset_index(), styles)
+        ends = {"min_type": "num", "min_value": 0, "max_type": "num", "max_value": 0.25}
+        colours = {"type": "2_color_scale", "min_color": "#FFFFFF", "max_color": "#8FB0D6"}
+        sheet.conditional_format(1, 1, *wide.shape, colours | ends)
+
+    def pairs(self, title: str, pairs: Mapping[str, str]) -> None:
+        sheet = self._sheet(title, ["Fact or setting", "Value"], [32, 110])
+        for row, pair in enumerate(pairs.items(), 1):
+            self._line(sheet, row, pair, WRAPPED)
+
+    def _sheet(self, title: str, headings: Sequence[str], widths: Sequence[int]) -> Worksheet:
+        sheet = self.workbook.add_worksheet(title)
+        for place, width in enumerate(widths):
+            sheet.set_column(place, place, width)
+        self._line(sheet, 0, headings, HEADER)
+        sheet.freeze_panes(1, 1)
+        sheet.set_landscape()
+        sheet.fit_to_pages(1, 0)
+        sheet.repeat_rows(0)
+        return sheet
+
+    def _line(self, sheet: Worksheet, row: int, texts: Sequence[str], look: Mapping[str, Any]) -> None:
+        for place, text in enumerate(texts):
+            _write(sheet, row, place, text, self.look(**look))
+
+
+def _write(sheet: Worksheet, row: int, column: int, value: Any, look: Any) -> None:
+    """Each kind of value by its own call: XlsxWriter's `write` would make formulas and links of text."""
+    if pd.isna(value) or value == "":
+        sheet.write_blank(row, column, None, look)
+    elif isinstance(value, bool):
+        sheet.write_boolean(row, column, value, look)
+    elif not isinstance(value, str) and math.isfinite(value):
+        sheet.write_number(row, column, value, look)
+    elif (text := str(value)).startswith("<r>"):
+        # XlsxWriter would take this for its own markup. Given in pieces, it is escaped.
+        sheet.write_rich_string(row, column, text[0], text[1], text[2:], look)
+    else:
+        sheet.write_string(row, column, text, look)
+
+
+def _number_format(look: Style) -> dict[str, str]:
+    if look.digits is None:
+        return {}
+    return {"num_format": f"#,##{0:.{look.digits}f}{'%' * look.percent}"}
+
+
+def _width(look: Style, values: pd.Series) -> int:
+    """In characters, with room for the filter's button. Bytes stand in for width, as Chinese is double."""
+    texts = values.dropna().unique() if look.digits is None else ["000,000.00"]
+    longest = max((min(len(str(text).encode()), 2 * len(str(text))) for text in texts), default=0)
+    return min(max(longest + 1, len(look.heading) + 4), WIDEST)

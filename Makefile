@@ -16,9 +16,10 @@ test: $(VENV)/.dev
 	$(BIN)/pytest -n 2 --dist loadfile
 
 # The exported SQL in PySpark and MariaDB, and 50 kills. Needs Java 17 and MariaDB's server.
+# PySpark gets a folder of its own, because Great Expectations would import it on every run.
 test-slow: $(VENV)/.dev
-	$(INSTALL) --group engines
-	$(BIN)/pytest -m slow
+	$(INSTALL) --upgrade --target $(VENV)/engines --group engines
+	PYTHONPATH=$(VENV)/engines $(BIN)/pytest -m slow
 
 bench: $(VENV)/.dev
 	$(INSTALL) --group bench

@@ -68,10 +68,10 @@ def _categories(ordered: Ordered, cuts: Floats, options: Options) -> list[Bin]:
     groups = [tuple(levels[places == place]) for place in range(len(cuts) + 1)]
     # A manual group keeps the levels that these rows happen not to have.
     groups[: len(options.groups or ())] = (tuple(sorted(group)) for group in options.groups or ())
-    return [Bin(kind="categories", label=_levels_label(group), woe=0, levels=group) for group in groups]
+    return [Bin(kind="categories", label=levels_label(group), woe=0, levels=group) for group in groups]
 
 
-def _levels_label(levels: tuple[str, ...]) -> str:
+def levels_label(levels: tuple[str, ...]) -> str:
     more = len(levels) - LABEL_LEVELS
     return " | ".join(levels[:LABEL_LEVELS]) + (f" and {more:,} more" if more > 0 else "")
 

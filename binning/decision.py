@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from scipy.special import log_expit, ndtr
 
-from binloom.binning.bins import _levels_label
+from binloom.binning.bins import levels_label
 from binloom.binning.changes import crossed
 from binloom.binning.counts import BAD, GOOD, BinCounts, Counts, Floats
 from binloom.binning.fit import Fit, reweigh
@@ -95,5 +95,5 @@ def _with_new_levels(variable: Variable, counts: Counts, bad_rates: Floats) -> V
     new = [level for level in counts.levels if level not in variable.level_bins]
     bins = list(variable.bins)
     levels = tuple(sorted([*bins[nearest].levels, *new]))
-    bins[nearest] = bins[nearest].model_copy(update={"levels": levels, "label": _levels_label(levels)})
+    bins[nearest] = bins[nearest].model_copy(update={"levels": levels, "label": levels_label(levels)})
     return Variable(name=variable.name, type=variable.type, bins=tuple(bins))

@@ -48,10 +48,10 @@ def needs_distinct(profile: Profile) -> bool:
 
 def drop_reason(profile: Profile, named: bool) -> str | None:
     """Why to leave a column out, if at all. One `named` in the settings is never an id or free text."""
-    if not profile.present:
-        return "empty"
     if profile.kind == "date":
         return "a date"
+    if not profile.present:
+        return "empty"
     one_value = profile.distinct == 1 if profile.kind == "text" else profile.minimum == profile.maximum
     if one_value and profile.present == profile.rows:
         return "constant"

@@ -74,10 +74,13 @@ def threads(runner: Runner) -> int:
 def each(function: Callable[[J], R], jobs: Sequence[J], runner: Runner, doing: str) -> list[R]:
     """Run a step on every job concurrently, here or on a Dask cluster, and give the results in order."""
     if not _in_flow(tasks=len(jobs)):
+        log.info(doing)
         return list(map(function, jobs))
     results: list[R] = []
     with _task_runner(runner) as pool:
-        futures = [pool.submit(function.task, {"job": quote(job)}) for job in jobs]  # type: ignore[attr-defined]
+        # Dask would turn a quoted job into a bare tuple.
+        parameters = ({"job": job if runner.dask else quote(job)} for job in jobs)
+        futures = [pool.submit(function.task, given) for given in parameters]  # type: ignore[attr-defined]
         for future in futures:
             log.info(doing, extra={"done": len(results), "total": len(jobs)})
             results.append(future.result())

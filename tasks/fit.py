@@ -132,9 +132,9 @@ def _measure(
     tables: dict[str, Any] = {}
     instability = ""
     if counts.layout.months:
-        total = counts.total().effective[0]
+        reference, bads = counts.total().effective[0].sum(axis=1), int(counts.rows[..., BAD].sum())
         periods, tables["period_bins"] = period_tables(
-            variable, counts, total.sum(axis=1), total[:, BAD].sum(), job.options, job.monitoring
+            variable, counts, reference, bads, job.options, job.monitoring
         )
         tables["periods"] = periods
         last = np.flatnonzero(periods["rows"])[-1]

@@ -61,7 +61,7 @@ def scoring_wants(variables: Iterable[Variable]) -> dict[str, Want]:
     wants = {}
     for v in variables:
         words = (
-            v.level_bins if v.type == "categorical" else [code for code in v.codes if isinstance(code, str)]
+            v.level_bins if v.type == "categorical" else map(level_text, v.codes)
         )
         wants[v.name] = Want(TYPE_KINDS[v.type], words=frozenset(words), scoring=True)
     return wants
@@ -86,7 +86,7 @@ def rule_columns(settings: Settings) -> set[str]:
 
 
 def _variable_want(options: Options) -> Want:
-    words = [level_text(code) for code in options.special or () if isinstance(code, str)]
+    words = [level_text(code) for code in options.special or ()]
     words += [level for group in options.groups or () for level in group]
     return Want(TYPE_KINDS.get(options.type), words=frozenset(words))
 

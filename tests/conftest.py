@@ -1,3 +1,7 @@
+import os
+import sys
+import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
@@ -6,6 +10,11 @@ import binloom  # noqa: F401  (turns telemetry off before any test imports Prefe
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
 
+# No test may touch the developer's own Prefect server or history.
+_prefect_home = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+os.environ["PREFECT_HOME"] = _prefect_home.name
+os.environ.pop("PREFECT_API_URL", None)
+
 
 @pytest.fixture(scope="session")
 def public():
@@ -13,3 +22,35 @@ def public():
     if not DATA.is_dir():
         pytest.skip("the public data sets are not in ../shared/data")
     return DATA
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    """An empty working folder, where the default store goes."""
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@dataclass
+class Ran:
+    code: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(here, monkeypatch, capsys):
+    """Run a command in this process, with its flow as a plain function, so that no server is needed."""
+    from binloom.cli import main
+    from binloom.flows import base, server
+
+    monkeypatch.setattr(server, "temporary_server", lambda: None)
+    monkeypatch.setattr(base.BinloomFlow, "__call__", lambda flow, **parameters: flow.fn(**parameters))
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["binloom", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return Ran(stop.value.code, *capsys.readouterr())
+
+    return run

@@ -1,0 +1,95 @@
+import json
+
+import numpy as np
+import pytest
+from books import book, publish
+
+from binloom.errors import GateError, InputError
+from binloom.store import Store
+
+pytestmark = pytest.mark.usefixtures("here")
+
+
+def failure(loans, **settings):
+    with pytest.raises(GateError) as stop:
+        publish(loans, **settings)
+    assert Store("binloom-store").versions() == []
+    return str(stop.value)
+
+
+def test_every_failure_is_named_with_its_count():
+    loans = book(1000).assign(w=1.0, age=40.0)
+    loans.loc[:2, "loan"] = "same"
+    loans.loc[10:13, "month"] = "soon"
+    loans.loc[20:24, "w"] = [-1, np.nan, np.inf, -2, -3]
+    loans.loc[30:36, "age"] = [17, 17, 17, 101, 101, 101, -1]
+    limits = {
+        "age": {"range": [18, 100], "special": [-1]},
+        "home": {"levels": ["own", "rent"]},
+        "debt": {"max_missing": 0.01},
+    }
+    message = failure(loans, id="loan", period="month", weight="w", variables=limits)
+    dated = loans[loans["month"] != "soon"]
+    counts = {"loan": 2, "month": 4, "w": 5, "age": 6}
+    counts |= {"home": (dated["home"] == "other").sum(), "debt": dated["debt"].isna().sum()}
+    for column, rows in counts.items():
+        assert f"  {column}: {rows} rows" in message
+
+
+@pytest.mark.parametrize(
+    ("loans", "settings", "finding"),
+    [
+        (book(10), {}, "10 rows; checks.min_rows is 30"),
+        (book(100).assign(bad=0), {}, "0 bad rows"),
+        (book(100).assign(bad=1), {}, "0 good rows"),
+        (book(100), {"period": "month", "as_of": "2020-01"}, "0 rows in the window"),
+        (book(100), {"period": "month", "maturity": 3}, "0 bad rows old enough"),
+        (book(100).assign(w=0), {"weight": "w"}, "w: 100 rows"),
+        (book(100), {"where": "debt > 99"}, "0 rows that pass"),
+    ],
+)
+def test_too_little_data_fails(loans, settings, finding):
+    assert finding in failure(loans, **settings)
+
+
+def test_a_share_limit_is_compared_in_whole_counts():
+    loans = book(100).assign(debt=[np.nan] * 29 + list(np.linspace(0, 1, 71)))
+    checks = publish(loans, variables={"debt": {"max_missing": 0.29}}).table("checks")
+    assert checks["passed"].all()
+    assert checks.set_index("check").loc["missing share", "bad_rows"] == 29
+
+
+def save_suite(path, most):
+    import great_expectations as gx
+
+    gx.get_context(mode="ephemeral")
+    expectations = [
+        gx.expectations.ExpectColumnValuesToBeBetween(column="step", max_value=most),
+        gx.expectations.ExpectColumnValuesToMatchRegex(column="loan", regex="^0-"),
+    ]
+    path.write_text(json.dumps(gx.ExpectationSuite(name="own", expectations=expectations).to_json_dict()))
+    return {"checks": {"suite": str(path)}, "exclude": ["loan"]}
+
+
+def test_the_users_own_suite_gates_the_run_and_is_stored(here):
+    loans = book(500)
+    assert f"step: {(loans['step'] > 1).sum()} rows" in failure(loans, **save_suite(here / "suite.json", 1))
+    checks = publish(loans, **save_suite(here / "suite.json", 9)).table("checks")
+    assert {"step", "loan"} < set(checks["column"])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("[]", "not a Great Expectations suite"),
+        ('{"expectations": [{"type": "expect_magic", "kwargs": {}}]}', "expect_magic"),
+        (
+            '{"expectations": [{"type": "expect_column_to_exist", "kwargs": {"column": "dept"}}]}',
+            "mean 'debt'",
+        ),
+    ],
+)
+def test_a_bad_suite_is_refused(here, text, message):
+    (here / "suite.json").write_text(text)
+    with pytest.raises(InputError, match=message):
+        publish(book(100), checks={"suite": "suite.json"})

@@ -20,22 +20,18 @@ from binloom.report.vega_lite import (
     tooltip,
 )
 
-#: With fewer outcomes than this in a month, a bin's bad rate would swamp the chart with noise.
-FEW_OUTCOMES = 20
-
 _BY_BIN = keyed("bin", "label")
 _ORDERED = "datum.kind == 'range' || datum.kind == 'categories'"
-_LINES = f"split(replace({KEY_TEXT}, regexp('([,|]) ', 'g'), '$1\\n'), '\\n')"
-#: Labels break at their commas and stop at three lines, so that they stay level.
+_LINES = rf"split(replace({KEY_TEXT}, regexp('(,|^Special) | [|] ', 'g'), '$1\n'), '\n')"
+#: Labels break between edges or levels, and stop at three lines, so that they need no tilting.
 _BIN = {
     "field": "key",
     "type": "ordinal",
     "axis": {
         "title": None,
         "labelAngle": 0,
-        "labelExpr": f"length({_LINES}) > 3 ? [{_LINES}[0], {_LINES}[1], '+' + (length({_LINES}) - 2) + ' more']"
-        f" : {_LINES}",
-        "labelLimit": {"expr": "max(36, width / length(domain('x')) - 4)"},
+        "labelExpr": f"length({_LINES}) > 3 ? [{_LINES}[0], {_LINES}[1], '…'] : {_LINES}",
+        "labelLimit": {"expr": "max(42, width / length(domain('x')) - 4)"},
         "labelOverlap": "greedy",
     },
 }
@@ -105,12 +101,8 @@ def rate_by_month() -> Spec:
         "tooltip": tooltip("period label rows bad bad_rate bad_rate_lower bad_rate_upper"),
     }
     picked = {"name": "picked", "select": {"type": "point", "fields": ["key"]}, "bind": "legend"}
-    enough = {
-        "calculate": f"datum.good + datum.bad < {FEW_OUTCOMES} ? null : datum.bad_rate",
-        "as": "bad_rate",
-    }
     return chart(
-        transform=[_BY_BIN, enough],
+        transform=[_BY_BIN],
         layer=[
             layer("line", encoding, strokeWidth=1.5, invalid="break-paths-show-domains")
             | {"params": [picked]},

@@ -24,7 +24,7 @@ class Finding(NamedTuple):
 def of_version(manifest: Manifest, tables: Tables) -> list[Finding]:
     found = [*_variables(tables["variables"]), *_rules(tables), *_scorecard(tables)]
     if "periods" in tables:
-        found += _stability(tables["periods"])
+        found += _stability(tables["periods"], "consider a shorter window")
     if "changes" in tables:
         found += _changes(manifest, tables["changes"])
     return _worst_first(found)
@@ -32,12 +32,13 @@ def of_version(manifest: Manifest, tables: Tables) -> list[Finding]:
 
 def of_monitoring(tables: Tables) -> list[Finding]:
     months = tables["monitoring"]
-    found = list(_stability(months))
+    found = list(_stability(months, "rebin"))
     earlier = months[(months["status"] == "alert") & (months["period"] < latest(months)["period"].iloc[0])]
     if len(earlier):
         title = f"Alerts in {_count(earlier['period'].unique(), 'earlier month')}"
         advice = f"The last was in {earlier['period'].max()}. Check that each has been explained."
-        found.append(Finding("review", title, advice, "stability", tuple(earlier["variable"].unique())))
+        names = earlier.sort_values(["period", "psi"], ascending=False)["variable"].unique()
+        found.append(Finding("review", title, advice, "stability", tuple(names)))
     if "monitoring_rules" in tables:
         found += _followed_rules(tables["monitoring_rules"])
     if not latest(months)["labelled"].any():
@@ -62,37 +63,27 @@ def _about(rows: pd.DataFrame, level: Level, title: str, advice: str, section: s
 
 
 def _variables(table: pd.DataFrame) -> Iterator[Finding]:
-    binned = table[table["status"] != "dropped"]
-    for rows, level, title, advice in (
-        (
-            binned[binned["leakage"] != ""],
-            "alert",
-            "Likely leakage in {}",
-            "Exclude any that is known only after the outcome.",
-        ),
-        (
-            binned[binned["status"] == "fallback"],
-            "review",
-            "Fallback bins for {}",
-            "The method found no bins within its limits. Loosen them, or set the cuts.",
-        ),
-        (table[table["noise"].isin([True])], "note", "No signal in {}", "IV is no higher than chance gives."),
-        (table[table["status"] == "dropped"], "note", "{} dropped", "Open one for the reason."),
-    ):
-        yield from _about(rows, level, title, advice, "variables")  # type: ignore[arg-type]
+    status, leaks, noise = table["status"], table["leakage"].fillna("") != "", table["noise"].isin([True])
+    cases: list[tuple[pd.Series, Level, str, str]] = [
+        (leaks, "alert", "Likely leakage in {}", "Exclude any that is known only after the outcome."),
+        (status == "fallback", "review", "Fallback bins for {}", "Loosen the limits, or set the cuts."),
+        (noise, "note", "No signal in {}", "IV is no higher than chance gives."),
+        (status == "dropped", "note", "{} dropped", "The list of variables gives each reason."),
+    ]
+    for chosen, level, title, advice in cases:
+        yield from _about(table[chosen], level, title, advice, "variables")
 
 
-def _stability(months: pd.DataFrame) -> Iterator[Finding]:
+def _stability(months: pd.DataFrame, remedy: str) -> Iterator[Finding]:
     last = latest(months).sort_values("psi", ascending=False)
     month = last["period"].iloc[0]
-    steps: dict[Level, tuple[str, str]] = {
-        "alert": ("unstable", "Rule out a fault in the data first. If the change is real, rebin."),
-        "watch": ("starting to move", "Look at the trend, and again next month."),
-    }
-    for level, (state, advice) in steps.items():
-        yield from _about(
-            last[last["status"] == level], level, f"{{}} {state} in {month}", advice, "stability"
-        )
+    cases: list[tuple[Level, str, str]] = [
+        ("alert", "unstable", f"Rule out a fault in the data. If the change is real, {remedy}."),
+        ("watch", "starting to move", "Look at the trend, and again next month."),
+    ]
+    for level, state, advice in cases:
+        chosen = last[last["status"] == level]
+        yield from _about(chosen, level, f"{{}} {state} in {month}", advice, "stability")
 
 
 def _changes(manifest: Manifest, changes: pd.DataFrame) -> Iterator[Finding]:
@@ -129,11 +120,11 @@ def _followed_rules(months: pd.DataFrame) -> Iterator[Finding]:
 def _scorecard(tables: Tables) -> Iterator[Finding]:
     if "coefficients" in tables:
         leaning = tuple(tables["coefficients"].dropna(subset="reliance")["variable"].head(3))
-        advice = "Check that what it leans on most is known at the decision:"
-        yield Finding("review", "The scorecard was fitted", advice, "scorecard", leaning)
+        advice = "Each must be known when the decision is made."
+        yield Finding("review", "Check what the score leans on most", advice, "scorecard", leaning)
     if "comparison" in tables:
         champion, challenger = tables["comparison"].itertuples()
         seen = ", which the champion was fitted on" if champion.saw_rows else ""
-        title = f"Gini {challenger.gini:.3f}, against the champion's {champion.gini:.3f}"
+        title = f"The score's Gini is {challenger.gini:.3f}, against the champion's {champion.gini:.3f}"
         level: Level = "review" if challenger.gini < champion.gini else "note"
         yield Finding(level, title, f"On {champion.rows:,} held-out rows{seen}.", "scorecard")

@@ -1,12 +1,10 @@
 """The charts that span variables: stability, rules and the score."""
 
 from binloom.report.vega_lite import (
-    AMBER,
     BLUE,
     INK,
     KEY_TEXT,
     MONTH,
-    RED,
     Spec,
     chart,
     keyed,
@@ -31,8 +29,8 @@ def heat_map() -> Spec:
     }
     fill = {
         "condition": [
-            {"test": "datum.status == 'alert'", "value": RED},
-            {"test": "datum.status == 'watch'", "value": AMBER},
+            {"test": "datum.status == 'alert'", "value": "#ee9d95"},
+            {"test": "datum.status == 'watch'", "value": "#f7d98f"},
         ],
         "field": "psi",
         "type": "quantitative",
@@ -44,13 +42,11 @@ def heat_map() -> Spec:
         "width / length(domain('x')) > 36 ? format(datum.psi, '.2f')"
         " : datum.status == 'alert' ? '!' : datum.status == 'watch' ? '?' : ''"
     )
-    ink = {"condition": {"test": "datum.status == 'alert'", "value": "white"}, "value": INK}
     return chart(
         transform=[{"filter": "datum.rows > 0"}, keyed("place", "variable")],
-        height={"step": 22},
         layer=[
             layer("rect", cell | {"color": fill}, stroke="white", cursor="pointer"),
-            layer("text", cell | {"color": ink}, text={"expr": figure}, fontSize=10, cursor="pointer"),
+            layer("text", cell, color=INK, text={"expr": figure}, fontSize=10, cursor="pointer"),
         ],
     )
 
@@ -71,7 +67,7 @@ def calibration() -> Spec:
                 color="#aab4c0",
                 strokeDash=[3, 3],
             ),
-            layer("rule", point | interval, opacity=0.6),
+            layer("rule", point | interval),
             layer("circle", point | {"y": measure("bad_rate", title)}, size=45, opacity=1),
         ]
     )

@@ -31,8 +31,10 @@ CHARTS = (
     overview_charts.hits_by_month,
 )
 MONTH_BINS = (
-    "variable period bin label rows share reference_share psi good bad bad_rate bad_rate_lower bad_rate_upper"
+    "variable period bin label rows share reference_share psi bad bad_rate bad_rate_lower bad_rate_upper"
 )
+#: With fewer outcomes than this in a month, a bin's bad rate would swamp its chart with noise.
+FEW_OUTCOMES = 20
 #: JSON has no infinity, which the odds of a bin with no goods can be. tables.js prints this as ∞.
 HUGE = 1e300
 
@@ -116,7 +118,9 @@ def _page(
     }
     embedded["variables"] = _table("variables", variables)
     if month_bins is not None:  # by far the largest table, and it is only drawn
-        embedded["month_bins"] = _table("month_bins", narrowed(month_bins, MONTH_BINS), decimals=5)
+        rates = month_bins["bad_rate"].where(month_bins["good"] + month_bins["bad"] >= FEW_OUTCOMES)
+        drawn = narrowed(month_bins, MONTH_BINS).assign(bad_rate=rates)
+        embedded["month_bins"] = _table("month_bins", drawn, decimals=5)
     specs = json.dumps({chart.__name__: chart() for chart in CHARTS}, separators=(",", ":"))
     data = f'{{"charts":{specs},"tables":{_object(embedded)}}}'
     scripts = [vega_bundle(), "\n".join(map(_asset, ("tables.js", "charts.js", "report.js")))]
@@ -180,5 +184,5 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals |= {"views": VIEWS, "figure": _figure, "few_outcomes": charts.FEW_OUTCOMES}
+    environment.globals |= {"views": VIEWS, "figure": _figure, "few_outcomes": FEW_OUTCOMES}
     return environment

@@ -20,7 +20,7 @@ MONTH: Spec = {
 }
 
 _CONFIG = {
-    "font": "system-ui, 'Segoe UI', Roboto, 'Liberation Sans', sans-serif",
+    "font": "-apple-system, 'Segoe UI', Roboto, Helvetica, Arial, sans-serif",
     "view": {"stroke": None, "continuousWidth": 600, "discreteWidth": 600, "continuousHeight": 210},
     "axis": {
         "labelColor": MUTED,

@@ -47,8 +47,8 @@ VIEWS = {
     "monitoring": View("Monitoring", _MONTHS, "Each monitored month against the training rows."),
     "rules": View(
         "Rules",
-        "rule words status in_set hits hit_share bads bad_rate lift lift_lower held_out_lift amount_lift"
-        " odds_ratio goods_per_bad reason condition",
+        "rule words status reason in_set hits hit_share bads bad_rate lift lift_lower held_out_lift"
+        " amount_lift odds_ratio goods_per_bad condition",
         "Every candidate. A rule is confirmed only if it holds on rows that played no part in choosing it.",
     ),
     "waterfall": View(
@@ -112,7 +112,12 @@ VIEWS = {
 def filled(manifest: Manifest, tables: Tables) -> dict[str, pd.DataFrame]:
     """The tables that have rows. Without weights, the weighted counts would only repeat the plain ones."""
     idle = [] if manifest.settings.weight else _WEIGHTED.split()
-    return {name: table.drop(columns=idle, errors="ignore") for name, table in tables.items() if len(table)}
+    found = {name: table.drop(columns=idle, errors="ignore") for name, table in tables.items() if len(table)}
+    if "changes" in found:  # the few that changed go above the many that did not
+        found["changes"] = found["changes"].sort_values(
+            "change", key=lambda kind: kind == "same", kind="stable"
+        )
+    return found
 
 
 def narrowed(table: pd.DataFrame, columns: str) -> pd.DataFrame:

@@ -1,11 +1,12 @@
 // Gives the Vega-Lite charts their rows, and fits them to the page.
 
 const HEAT_MAP_ROWS = 25;
+const HEAT_MAP_STEP = 22;
 const SEVERITY = { alert: 2, watch: 1, ok: 0 };
 const views = new WeakMap();
 
-async function embed(host, name, rows) {
-  const spec = { ...structuredClone(charts[name]), datasets: { rows } };
+async function embed(host, name, rows, size = {}) {
+  const spec = { ...structuredClone(charts[name]), ...size, datasets: { rows } };
   if (spec.vconcat) {
     // Vega-Lite cannot fit stacked views to a width, so room is left for their axes.
     for (const part of spec.vconcat) part.width = Math.max(240, host.clientWidth - 115);
@@ -36,8 +37,9 @@ function worstFirst(rows) {
 async function drawHeatMap(host, rows, most = HEAT_MAP_ROWS) {
   const names = worstFirst(rows);
   const places = new Map(names.slice(0, most).map((name, place) => [name, place]));
-  const shown = rows.filter((row) => places.has(row.variable));
-  const view = await embed(host, "heat_map", shown.map((row) => ({ ...row, place: places.get(row.variable) })));
+  const placed = rows.map((row) => ({ ...row, place: places.get(row.variable) }));
+  const shown = placed.filter((row) => row.place !== undefined);
+  const view = await embed(host, "heat_map", shown, { height: HEAT_MAP_STEP * places.size });
   view.addEventListener("click", (_, item) => item?.datum?.variable && openVariable(item.datum.variable));
   if (names.length > most) {
     const more = element("button", "more", `Show all ${names.length} variables`);

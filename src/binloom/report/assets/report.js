@@ -9,13 +9,16 @@ const perVariable = blocks.filter((block) => block.closest(".per-variable"));
 const overall = blocks.filter((block) => !perVariable.includes(block));
 let current;
 
+/** A chart of a trend needs its figure in two months at least. */
+function hasEnough({ dataset: { trend } }, rows) {
+  if (!trend) return rows.length > 0;
+  return new Set(rows.filter((row) => row[trend] !== null).map((row) => row.period)).size > 1;
+}
+
 /** Hides the blocks that have nothing to show before drawing any, since the others take their room. */
 async function fill(chosen, variable) {
   const filled = chosen.map((block) => [block, rowsOf(block.dataset.rows, variable)]);
-  for (const [block, rows] of filled) {
-    const needs = block.dataset.needs;
-    block.hidden = !rows.some((row) => !needs || row[needs] !== null);
-  }
+  for (const [block, rows] of filled) block.hidden = !hasEnough(block, rows);
   for (const [block, rows] of filled) {
     if (variable !== undefined && variable !== current) return;
     if (block.hidden) continue;

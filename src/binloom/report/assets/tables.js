@@ -3,7 +3,9 @@
 const { tables, charts } = JSON.parse(document.getElementById("data").textContent);
 
 const PILL_COLUMNS = new Set(["flag", "status", "evidence", "change"]);
-const BAR_COLUMNS = new Set(["bad_rate", "lift", "reliance"]);
+const BARS = { bins: ["bad_rate", "lift"], score_bands: ["bad_rate", "lift"], coefficients: ["reliance"] };
+/** Points are shown to their last decimal, so that they add up to the score. */
+const MOST_DIGITS = { points: 4, cut_off: 4 };
 const P_VALUES = new Set(["p_value", "psi_p"]);
 const HUGE = 1e299;
 
@@ -41,7 +43,7 @@ function formatted(table, key, value) {
   if (value > HUGE) return "∞";
   if (P_VALUES.has(key) && value < 0.0001) return "<0.0001";
   if (!formats.has(key)) {
-    const places = { minimumFractionDigits: digits, maximumFractionDigits: digits };
+    const places = { minimumFractionDigits: digits, maximumFractionDigits: MOST_DIGITS[key] ?? digits };
     const style = percent ? "percent" : "decimal";
     formats.set(key, new Intl.NumberFormat("en-US", { style, signDisplay: "negative", ...places }));
   }
@@ -95,7 +97,7 @@ function heading(table, key, sort) {
 /** Draws a sortable table in the block, and wires up the block's search box if it has one. */
 function drawTable(block, table, rows) {
   const keys = block.dataset.columns.split(" ").filter((key) => key in tables[table]);
-  const largest = keys.map((key) => (BAR_COLUMNS.has(key) ? rows.reduce((m, r) => Math.max(m, r[key]), 0) : 0));
+  const largest = keys.map((key) => (BARS[table]?.includes(key) ? Math.max(...rows.map((row) => row[key])) : 0));
   const line = (row) => element("tr", "", ...keys.map((key, i) => cell(table, key, row[key], largest[i])));
   const lines = new Map(rows.map((row) => [row, line(row)]));
   const body = element("tbody", "", ...lines.values());

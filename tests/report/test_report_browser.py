@@ -1,0 +1,104 @@
+import pytest
+from playwright.sync_api import expect
+from report_cases import ODD_LEVELS, ODD_NAMES, monitor_page
+
+from binloom.report.headings import HEADINGS
+
+
+def listed(page):
+    return page.locator("#list tbody tr:visible .name").all_text_contents()
+
+
+def bars(page, chart):
+    return page.locator(f"[data-chart={chart}] .mark-rect.role-mark").first.locator("path")
+
+
+def choose(page, name):
+    page.locator("#list").get_by_title(name, exact=True).click()
+    expect(page.locator("#variable-name")).to_have_text(name)
+
+
+def assert_every_chart_is_drawn(page):
+    for chart in page.locator("[data-chart]:visible").all():
+        assert chart.locator(".role-mark path").count(), chart.get_attribute("data-chart")
+
+
+def test_the_list_searches_and_sorts(visit, demo):
+    variables = demo[1].table("variables")
+    page = visit(demo[1].report)
+    assert listed(page) == list(variables["variable"])
+    page.locator("#list").get_by_role("button", name="Gini").click()
+    assert listed(page) == list(variables.sort_values("gini", ascending=False)["variable"])
+    page.locator("#list").get_by_role("button", name="Gini").click()
+    assert listed(page) == list(variables.sort_values("gini")["variable"])  # the dropped one stays last
+    page.get_by_label("Search variables").fill("INCO")
+    assert listed(page) == ["income"]
+    page.get_by_label("Search variables").fill("no such thing")
+    expect(page.locator("#list .none")).to_be_visible()
+
+
+def test_a_variable_shows_its_stored_figures(visit, demo):
+    bins = demo[1].table("bins").query("variable == 'age'")
+    page = visit(demo[1].report)
+    sections = ["Variables", "Stability", "Changes", "Rules", "Scorecard", "Checks", "Lineage"]
+    assert page.locator("nav a").all_text_contents()[1:] == sections
+    assert_every_chart_is_drawn(page)
+    choose(page, "age")
+    table = page.locator("[data-rows=bins][data-columns]")
+    expect(table.locator("td:first-child")).to_have_text(list(bins["label"]))
+    assert table.locator("th").all_text_contents() == list(HEADINGS.values())
+    first = bins.iloc[0]
+    figures = [f"{first.obs:,}", f"{first.obs_share:.2%}", f"{first.bad:,}", f"{first.bad_rate:.2%}"]
+    assert table.locator("td").all_text_contents()[1:5] == figures
+    expect(bars(page, "bins")).to_have_count(len(bins))
+    bars(page, "bins").first.hover(position={"x": 2, "y": 2})
+    expect(page.locator("#vg-tooltip-element")).to_contain_text(f"{first.bad_rate:.2%}")
+    expect(page.locator("[data-rows=search] tbody tr")).to_have_count(len(demo[1].table("search")))
+    choose(page, "product")
+    expect(page.locator("#variable-facts")).to_contain_text("constant")
+    expect(page.locator(".per-variable [data-rows]:visible")).to_have_count(0)
+
+
+def test_monitoring_leads_with_the_drift(visit, demo):
+    page = visit(monitor_page(demo[0]))
+    expect(page.locator(".findings li").first).to_contain_text("unstable in 2026-06")
+    assert listed(page)[0] == "credit_searches"
+    assert_every_chart_is_drawn(page)
+    assert bars(page, "heat_map").count() == 18 * len(listed(page))
+    page.get_by_label("Search variables").fill("housing")
+    choose(page, "housing")
+    page.locator("[data-chart=heat_map] .mark-text.role-mark text[aria-label*=utilisation]").first.click()
+    expect(page.locator("#variable-name")).to_have_text("utilisation")
+    page.locator(".findings .name").first.click()
+    expect(page.locator("#variable-name")).to_have_text("credit_searches")
+
+
+@pytest.mark.parametrize("kind", ["rebin", "monitor"])
+def test_odd_names_and_levels_stay_text(visit, odd, kind):
+    page = visit(odd.report if kind == "rebin" else monitor_page(odd))
+    assert set(listed(page)) >= set(ODD_NAMES)
+    assert set(page.locator("[data-chart=heat_map] .role-axis-label text").all_text_contents()) >= {
+        "月收入",
+        'a"b',
+    }
+    assert_every_chart_is_drawn(page)
+    choose(page, ODD_NAMES[3])
+    choose(page, "level")
+    cells = page.locator("[data-rows=bins][data-columns] td:first-child")
+    expect(cells).to_have_count(len(ODD_LEVELS))
+    assert set(cells.all_text_contents()) == set(ODD_LEVELS)
+    expect(bars(page, "bins")).to_have_count(len(ODD_LEVELS))
+    place = cells.all_text_contents().index(ODD_NAMES[3])
+    bars(page, "bins").nth(place).hover(position={"x": 2, "y": 2})
+    expect(page.locator("#vg-tooltip-element")).to_contain_text(ODD_NAMES[3])
+    assert not page.locator("#injected").count()
+    expect(page.locator("footer")).to_contain_text("weighted by weight")
+
+
+def test_what_a_version_lacks_is_left_out(visit, plain):
+    page = visit(plain.report)
+    assert page.locator("nav a").all_text_contents()[1:] == ["Variables", "Rules", "Checks", "Lineage"]
+    expect(page.locator("[data-rows=bins][data-columns]")).to_contain_text("∞")
+    page = visit(monitor_page(plain))
+    expect(page.locator(".findings")).to_contain_text("Nothing needs action")
+    expect(page.locator("[data-chart=share_by_month]")).to_be_hidden()  # one month is no trend

@@ -1,0 +1,109 @@
+import re
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+import vl_convert
+from report_cases import ODD_LEVELS, monitor_page
+
+from binloom.readers.options import DuckDBTable, PostgresQuery
+from binloom.report import facts, findings
+from binloom.report.bundle import vega_bundle
+from binloom.report.charts import bin_chart
+from binloom.report.page import rebin_report
+from binloom.report.views import filled
+from binloom.store import monitoring
+
+
+def summary(found):
+    return {finding.title: (finding.level, finding.variables) for finding in found}
+
+
+def test_findings_name_what_changed_and_put_the_worst_first(demo):
+    version = demo[1]
+    found = findings.of_version(version.manifest, filled(version.manifest, version.tables()))
+    assert (found[0].level, found[0].variables) == ("alert", ("credit_searches",))
+    change = next(finding for finding in found if finding.section == "changes")
+    assert "age" in change.variables
+    assert change.advice.endswith("binloom promote 2")
+    assert summary(found)["1 variable dropped"] == ("note", ("product",))
+
+
+def test_leakage_is_an_alert(plain):
+    found = findings.of_version(plain.manifest, filled(plain.manifest, plain.tables()))
+    assert summary(found)["Likely leakage in 1 variable"] == ("alert", ("recovered",))
+
+
+def test_earlier_alerts_outlast_a_calm_month(demo):
+    months = monitoring.history(demo[0])["monitoring"]
+    calm = months[months["period"] == "2025-01"].assign(period="2026-07", labelled=0)
+    found = summary(findings.of_monitoring({"monitoring": pd.concat([months, calm], ignore_index=True)}))
+    assert list(found) == ["Alerts in 3 earlier months", "The latest month has no outcomes yet"]
+
+
+def test_a_rule_is_judged_by_its_last_month_with_evidence(demo):
+    rules = pd.DataFrame(
+        {
+            "rule": ["faded", "sound"] * 3,
+            "period": ["2026-01", "2026-01", "2026-02", "2026-02", "2026-03", "2026-03"],
+            "evidence": ["holds", "not shown", "not shown", "holds", "no evidence", "no evidence"],
+        }
+    )
+    found = findings.of_monitoring(monitoring.history(demo[0]) | {"monitoring_rules": rules})
+    assert [f.advice for f in found if f.section == "rules"] == ["The latest Lift could be chance: faded."]
+
+
+def test_pages_hold_no_ids_or_folders_and_forbid_the_network(demo):
+    for path in (demo[1].report, monitor_page(demo[0])):
+        page = path.read_text(encoding="utf-8")
+        assert "loans.parquet" in page
+        assert "confidential_folder" not in page
+        assert not re.search(r"L\d{6}", page)
+        assert re.search(r"Content-Security-Policy\" content=\"default-src 'none';[^\"*]+\"", page)
+
+
+@pytest.mark.parametrize(
+    ("source", "shown"),
+    [
+        (None, "DataFrame"),
+        (r"C:\secret\loans.csv", "loans.csv"),
+        (DuckDBTable(duckdb="/secret/risk.duckdb", table="loans"), "risk.duckdb"),
+        (
+            PostgresQuery(postgres="postgresql://secret@localhost/risk", query="SELECT secret"),
+            "PostgreSQL query",
+        ),
+    ],
+)
+def test_a_source_is_named_and_not_located(plain, source, shown):
+    settings = plain.manifest.settings
+    checks = settings.checks.model_copy(update={"suite": "/secret/suite.json"})
+    moved = settings.model_copy(update={"data": source, "checks": checks})
+    manifest = plain.manifest.model_copy(update={"settings": moved})
+    assert facts.lineage(manifest)["Source"] == shown
+    assert "secret" not in rebin_report(manifest, plain.tables())
+
+
+def test_the_bin_chart_is_valid_altair(odd):
+    chart = bin_chart(odd.table("bins").query("variable == 'level'"))
+    spec = chart.to_dict(validate=True)
+    (rows,) = spec["datasets"].values()
+    assert {row["label"] for row in rows} == set(ODD_LEVELS)
+    assert ">月收入<" in vl_convert.vegalite_to_svg(spec)
+
+
+def test_the_bundle_is_cached_and_a_bad_cache_is_harmless(tmp_path, monkeypatch):
+    bundles = iter(["first", "second", "third"])
+    monkeypatch.setattr(vl_convert, "javascript_bundle", lambda: next(bundles))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    assert vega_bundle() == vega_bundle() == "first"
+    (cached,) = (tmp_path / "binloom").iterdir()
+    cached.write_bytes(cached.read_bytes()[:-1])
+    assert vega_bundle() == "second"
+    monkeypatch.setenv("XDG_CACHE_HOME", str(cached))  # a file, so nothing can be written under it
+    assert vega_bundle() == "third"
+
+
+def test_importing_the_reports_loads_nothing_heavy():
+    code = "import sys, binloom.report.page; print({'altair', 'vl_convert', 'prefect'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

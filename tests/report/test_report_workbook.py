@@ -1,0 +1,68 @@
+import openpyxl
+import pytest
+from report_cases import ODD_LEVELS, ODD_NAMES
+
+from binloom.report.headings import HEADINGS
+from binloom.report.workbook import write_workbook
+from binloom.store import monitoring
+
+# openpyxl cannot read the solid fill of a data bar.
+pytestmark = pytest.mark.filterwarnings("ignore:.*extension is not supported")
+
+
+@pytest.fixture
+def exported(tmp_path):
+    def exported(version):
+        write_workbook(tmp_path / "partial", version.manifest, version.tables() | monitoring.history(version))
+        return openpyxl.load_workbook((tmp_path / "partial").rename(tmp_path / "book.xlsx"))
+
+    return exported
+
+
+def columns(sheet):
+    return {heading.value: cells for heading, *cells in sheet.iter_cols()}
+
+
+def values(cells):
+    return [cell.value for cell in cells]
+
+
+def test_bins_are_numbers_under_the_known_headings(exported, demo):
+    book, bins = exported(demo[0]), demo[0].table("bins")
+    wanted = {"Summary", "Variables", "Bins", "Stability", "Monitoring", "Rule set", "Scorecard", "Lineage"}
+    assert wanted <= set(book.sheetnames)
+    assert {sheet.freeze_panes for sheet in book} == {"B2"}
+    found = columns(book["Bins"])
+    assert list(found) == ["Variable", *HEADINGS.values()]
+    assert values(found["#Obs"]) == list(bins["obs"])
+    assert values(found["WOE"]) == pytest.approx(list(bins["woe"]), rel=1e-14)
+    assert found["%Bad_Rate"][0].number_format == "#,##0.00%"
+    barred = {str(bar.sqref) for bar in book["Bins"].conditional_formatting if bar.rules[0].type == "dataBar"}
+    assert barred == {
+        f"{found[name][0].coordinate}:{found[name][-1].coordinate}" for name in ("%Bad_Rate", "Lift")
+    }
+
+
+def test_monitoring_reaches_the_summary_and_the_psi_grid(exported, demo):
+    book, months = exported(demo[0]), monitoring.history(demo[0])["monitoring"]
+    alerts = [row for row in book["Summary"].values if row[0] == "alert"]
+    assert "credit_searches" in alerts[-1][3]
+    grid = columns(book["PSI in monitoring"])
+    last = months[months["period"] == "2026-06"].set_index("variable")["psi"]
+    assert values(grid["2026-06"]) == pytest.approx(list(last[values(grid["Variable"])]))
+
+
+def test_text_never_becomes_a_formula(exported, odd):
+    book = exported(odd)
+    cells = [cell for sheet in book for row in sheet for cell in row]
+    assert not [cell for cell in cells if cell.data_type in "fe" or cell.hyperlink]
+    found = columns(book["Bins"])
+    assert set(values(found["Variable"])) == {"level", *ODD_NAMES}
+    assert set(values(found["Bin"])) >= set(ODD_LEVELS)
+    assert "Weighted obs" in found
+
+
+def test_absent_tables_have_no_sheet_and_infinite_odds_are_spelled(exported, plain):
+    book = exported(plain)
+    assert not {"Stability", "Changes", "Rules", "Scorecard"} & set(book.sheetnames)
+    assert "inf" in values(columns(book["Bins"])["Odds2"])

@@ -24,6 +24,10 @@ from binloom.report.page import monitor_report, rebin_report
 from binloom.store import monitoring
 
 ROWS = 30_000  # a report's size depends on variables, bins and months, and not on rows
+BINNING = {
+    "method": "equal_frequency",
+    "max_bins": 10,
+}  # the default would give noise two bins, and flatter it
 REPEATS = 3
 
 
@@ -48,7 +52,7 @@ def main(variables: int = 500) -> None:
     chromium = shutil.which("chromium") or sys.exit("Install Chromium, so that `chromium` is on PATH.")
     data = str(dataset(ROWS, variables))
     with tempfile.TemporaryDirectory() as store, sync_playwright() as playwright:
-        settings = {"id": "id", "period": "month", "rules": {}, "scorecard": {}}
+        settings = {"id": "id", "period": "month", "binning": BINNING, "rules": {}, "scorecard": {}}
         version = rebin.fn(data, "bad", store=store, settings=settings).version
         with suppress(GateError):
             monitor.fn(data, store=store)

@@ -29,6 +29,8 @@ def values(cells):
 
 def test_bins_are_numbers_under_the_known_headings(exported, demo):
     book, bins = exported(demo[0]), demo[0].table("bins")
+    iv = demo[0].table("variables").set_index("variable")["iv"]
+    bins = bins.sort_values("variable", key=lambda names: -names.map(iv), kind="stable")
     wanted = {"Summary", "Variables", "Bins", "Stability", "Monitoring", "Rule set", "Scorecard", "Lineage"}
     assert wanted <= set(book.sheetnames)
     assert {sheet.freeze_panes for sheet in book} == {"B2"}

@@ -124,7 +124,9 @@ def _scorecard(tables: Tables) -> Iterator[Finding]:
         yield Finding("review", "Check what the score leans on most", advice, "scorecard", leaning)
     if "comparison" in tables:
         champion, challenger = tables["comparison"].itertuples()
-        seen = ", which the champion was fitted on" if champion.saw_rows else ""
+        seen = "was fitted on" if champion.saw_rows else "never saw"
         title = f"The score's Gini is {challenger.gini:.3f}, against the champion's {champion.gini:.3f}"
         level: Level = "review" if challenger.gini < champion.gini else "note"
-        yield Finding(level, title, f"On {champion.rows:,} held-out rows{seen}.", "scorecard")
+        yield Finding(
+            level, title, f"On {champion.rows:,} held-out rows that the champion {seen}.", "scorecard"
+        )

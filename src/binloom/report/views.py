@@ -31,7 +31,7 @@ VIEWS = {
     "bins": View(
         "Bins",
         f"variable {_BINS}",
-        "Training rows with an outcome. A range holds its lower edge and not its upper.",
+        "Training rows with an outcome. A range holds its lower edge and not its upper. Scroll right for more.",
     ),
     "search": View(
         "Search",
@@ -110,13 +110,15 @@ VIEWS = {
 
 
 def filled(manifest: Manifest, tables: Tables) -> dict[str, pd.DataFrame]:
-    """The tables that have rows. Without weights, the weighted counts would only repeat the plain ones."""
+    """The tables that have rows, in reading order. With no weights, weighted counts would repeat the plain ones."""
     idle = [] if manifest.settings.weight else _WEIGHTED.split()
     found = {name: table.drop(columns=idle, errors="ignore") for name, table in tables.items() if len(table)}
     if "changes" in found:  # the few that changed go above the many that did not
         found["changes"] = found["changes"].sort_values(
             "change", key=lambda kind: kind == "same", kind="stable"
         )
+    for name in found.keys() & {"monitoring_score", "monitoring_rules"}:
+        found[name] = found[name].sort_values("period", ascending=False, kind="stable")
     return found
 
 

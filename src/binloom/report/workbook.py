@@ -24,6 +24,8 @@ WIDEST = 60
 
 def write_workbook(path: Path, manifest: Manifest, tables: Tables) -> None:
     found = filled(manifest, tables)
+    # The bins follow the order of the variables, which is highest IV first.
+    found["bins"] = found["variables"][["variable"]].merge(found["bins"])
     # Opened here so that a full disk is an OSError. In memory, no figures pass through a shared temp folder.
     with path.open("wb") as file, Workbook(file, {"in_memory": True}) as workbook:
         book = _Book(workbook)

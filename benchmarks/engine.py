@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from fastbinning import NumericalBinning
+from harness import print_table
 from optbinning import BinningProcess, OptimalBinning
-from public_data import folder_argument, load, print_table
+from public_data import folder_argument, load
 
 from binloom import Binner
 from binloom.binning.options import METHODS
@@ -20,9 +21,7 @@ def best_ms(work: Callable[[], object], repeat: int = 9) -> float:
     return 1000 * min(timeit.repeat(work, number=1, repeat=repeat))
 
 
-def race(
-    task: str, ours: Callable[[], object], rival: str, theirs: Callable[[], object], repeat: int = 9
-) -> list[str]:
+def race(task: str, ours: Callable[[], object], rival: str, theirs: Callable[[], object], repeat: int = 9) -> list[str]:
     our_ms, their_ms = best_ms(ours, repeat), best_ms(theirs, repeat)
     return [task, f"{our_ms:.2f}", rival, f"{their_ms:.2f}", f"{their_ms / our_ms:.1f}×"]
 
@@ -61,10 +60,7 @@ def main(folder: Path) -> None:
     times = [
         [
             method,
-            *(
-                f"{best_ms(lambda m=method, w=w: Binner(method=m).fit(X, y, w), 2):.0f}"
-                for w in (None, weights)
-            ),
+            *(f"{best_ms(lambda m=method, w=w: Binner(method=m).fit(X, y, w), 2):.0f}" for w in (None, weights)),
         ]
         for method in METHODS
         if method != "manual"

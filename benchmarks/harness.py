@@ -52,7 +52,7 @@ def prefect_server(home: Path) -> Iterator[dict[str, str]]:
         port = probe.getsockname()[1]
     env = {"PREFECT_HOME": str(home), "PREFECT_API_URL": f"http://127.0.0.1:{port}/api"}
     command = [sys.executable, "-m", "prefect", "server", "start", "--port", str(port), "--no-ui"]
-    with subprocess.Popen(command, env=os.environ | env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
+    with subprocess.Popen(command, env=os.environ | env, stdout=subprocess.DEVNULL, stderr=subprocess.STDOUT) as server:
         try:
             while server.poll() is None:
                 with suppress(httpx.TransportError):

@@ -45,9 +45,3 @@ def folder_argument(description: str | None) -> Path:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("folder", nargs="?", type=Path, default=DATA, help="where the public data sets are")
     return parser.parse_args().folder
-
-
-def print_table(headings: list[str], rows: list[list[str]]) -> None:
-    for row in (headings, ["---"] * len(headings), *rows):
-        print(f"| {' | '.join(row)} |")
-    print(flush=True)

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from harness import print_table
 from optbinning import BinningProcess, OptimalBinning
-from public_data import SPECIAL, every_set, folder_argument, print_table
+from public_data import SPECIAL, every_set, folder_argument
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import train_test_split
@@ -58,9 +59,7 @@ def with_optbinning(name: str, train: pd.DataFrame, y: pd.Series, test: pd.DataF
     train, test = (X.astype(dict.fromkeys(text, object)) for X in (train, test))
     process = BinningProcess(list(train), categorical_variables=text, special_codes=their_codes(name))
     process.fit(train, y)
-    woe = (
-        process.transform(X, metric_missing="empirical", metric_special="empirical") for X in (train, test)
-    )
+    woe = (process.transform(X, metric_missing="empirical", metric_special="empirical") for X in (train, test))
     splits = (len(process.get_binned_variable(column).splits) + (column not in text) for column in train)
     return next(woe), next(woe), sum(splits)
 

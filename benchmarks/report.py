@@ -62,9 +62,7 @@ def main(variables: int = 500) -> None:
             (rebin_report, own, version.report),
             (monitor_report, own | monitoring.history(version), monitoring.folder(version) / "report.html"),
         ):
-            built = statistics.median(
-                seconds(partial(build, version.manifest, tables)) for _ in range(REPEATS)
-            )
+            built = statistics.median(seconds(partial(build, version.manifest, tables)) for _ in range(REPEATS))
             usable, drawn = map(
                 statistics.median, zip(*(opening(browser, report) for _ in range(REPEATS)), strict=True)
             )

@@ -17,9 +17,7 @@ MONTHS = np.arange("2025-01", "2026-01", dtype="datetime64[M]").astype("datetime
 CHUNK = 250_000
 
 
-def dataset(
-    rows: int, variables: int, ending: str = "parquet", weights: bool = False, levels: int = 0
-) -> Path:
+def dataset(rows: int, variables: int, ending: str = "parquet", weights: bool = False, levels: int = 0) -> Path:
     """The table's file. `weights` adds a `weight` column, and `levels` a categorical of that many levels."""
     path = WORK / f"{rows}x{variables}{'w' if weights else ''}{f'-{levels}' if levels else ''}.{ending}"
     if path.exists():
@@ -40,11 +38,11 @@ def dataset(
 def _chunk(start: int, rows: int, variables: int, weights: bool, levels: int) -> pa.Table:
     random = np.random.default_rng([2027, start])
     columns = {"id": np.arange(start, start + rows), "month": random.choice(MONTHS, rows)}
-    risk = np.full(rows, -3.0)
+    risk = np.full(rows, -3.2)
     for i in range(variables):
         kind, driver = KINDS[i % len(KINDS)], random.standard_normal(rows)
         if i % 3 and i < 100:
-            risk += (driver if i % 2 else -driver) * 2.0 / (4 + i)
+            risk += (driver if i % 2 else -driver) * (0.08 + 1.2 / (4 + i))
         missing = random.random(rows) < 0.05 if i % 4 == 0 else None
         columns[f"{kind}_{i:03}"] = pa.array(_values(kind, driver, 3 + i % 27), mask=missing)
     if levels:

@@ -47,10 +47,7 @@ def reweigh(variable: Variable, counts: BinCounts, options: Options) -> Variable
 
 def _ranges(ordered: Ordered, cuts: Floats, options: Options) -> list[Bin]:
     given = {*(options.cuts or ()), *(options.pinned or ())}
-    edges = [
-        cut + 0.0 if cut in given else roundest(float(ordered.labelled.before(cut)), cut)
-        for cut in cuts.tolist()
-    ]
+    edges = [cut + 0.0 if cut in given else roundest(float(ordered.labelled.before(cut)), cut) for cut in cuts.tolist()]
     return [
         Bin(kind="range", label=_range_label(lower, upper), woe=0, lower=lower, upper=upper)
         for lower, upper in pairwise([None, *edges, None])

@@ -48,6 +48,9 @@ class BinCounts:
         """The counts that WOE, penalties and tests use: weights rescaled to the effective sample size."""
         return self.units * self.layout.weighting.effective
 
+    def __add__(self, other: Self) -> Self:
+        return replace(self, rows=self.rows + other.rows, units=self.units + other.units)
+
     def total(self, slices: Flags | None = None) -> Self:
         """All slices, or the flagged ones, added up into one."""
         keep = slice(None) if slices is None else slices
@@ -57,9 +60,7 @@ class BinCounts:
     def by_month(self) -> Self:
         """One slice per period, with its folds added up."""
         months = tuple(self.layout.months)
-        member = np.array(
-            [[period == month for period in self.layout.periods] for month in months], dtype=int
-        )
+        member = np.array([[period == month for period in self.layout.periods] for month in months], dtype=int)
         rows, units = (np.tensordot(member, counts, 1) for counts in (self.rows, self.units))
         layout = Layout(periods=months, held_out=(False,) * len(months), weighting=self.layout.weighting)
         return replace(self, rows=rows, units=units, layout=layout)
@@ -112,9 +113,7 @@ class Counts:
             return sums.reshape(size, -1, OUTCOMES).swapaxes(0, 1)
 
         rows = add_up(self.rows)
-        return BinCounts(
-            rows.astype(np.int64), rows if self.units is None else add_up(self.units), self.layout
-        )
+        return BinCounts(rows.astype(np.int64), rows if self.units is None else add_up(self.units), self.layout)
 
     def on(self, variable: Variable) -> BinCounts:
         """The counts on a variable's bins."""

@@ -63,9 +63,7 @@ def _for_levels(options: Options) -> Options:
     if options.cuts is not None or options.pinned:
         raise CannotBin("it holds text, so it takes groups, not cuts")
     # Levels are ordered by bad rate, so a trend that was meant for numbers has nothing to say.
-    return (
-        options.model_copy(update={"trend": "ascending"}) if options.trend and not options.groups else options
-    )
+    return options.model_copy(update={"trend": "ascending"}) if options.trend and not options.groups else options
 
 
 def _choose(ordered: Ordered, options: Options) -> Choice:
@@ -88,9 +86,7 @@ def _why_whole(ordered: Ordered, options: Options) -> str:
     if options.method == "manual":
         return ""
     if ordered.labelled.distinct_count == 1:
-        return "one bin, as it has one value" + (
-            "" if ordered.ranks is None else " once rare levels are pooled"
-        )
+        return "one bin, as it has one value" + ("" if ordered.ranks is None else " once rare levels are pooled")
     return f"one bin, as no cut is worth making under {named(options, *LIMITS, 'penalty')}"
 
 

@@ -15,9 +15,7 @@ COMMON_SHARE = 0.02
 FALSE_ALARM = 0.05
 
 
-def rank_levels(
-    levels: tuple[str, ...], units: Floats, usable: Flags, weighting: Weighting, options: Options
-) -> Ints:
+def rank_levels(levels: tuple[str, ...], units: Floats, usable: Flags, weighting: Weighting, options: Options) -> Ints:
     """Each usable level's rank, and -1 for the others. `units` is indexed [level, good or bad].
 
     Levels that share a rank are never parted: those of a manual group, those in no group, and the rare.

@@ -27,16 +27,12 @@ def shares(counts: Floats | Ints) -> Floats:
     return ratio(counts, counts.sum(axis=-1, keepdims=True))
 
 
-def woe(
-    good: Floats, bad: Floats, zero_count: ZeroCount | None = "smooth", totals: Totals | None = None
-) -> Floats:
+def woe(good: Floats, bad: Floats, zero_count: ZeroCount | None = "smooth", totals: Totals | None = None) -> Floats:
     """ln(%good / %bad) of effective counts: always finite, and 0 for an empty bin."""
     return _evidence(good, bad, zero_count, totals)[0]
 
 
-def bin_iv(
-    good: Floats, bad: Floats, zero_count: ZeroCount | None = "smooth", totals: Totals | None = None
-) -> Floats:
+def bin_iv(good: Floats, bad: Floats, zero_count: ZeroCount | None = "smooth", totals: Totals | None = None) -> Floats:
     """(%good - %bad) × WOE. It is NaN where a class is absent from all the bins."""
     weight, gap = _evidence(good, bad, zero_count, totals)
     return weight * gap
@@ -46,9 +42,7 @@ def iv(good: Floats, bad: Floats, zero_count: ZeroCount | None = "smooth") -> Fl
     return bin_iv(good, bad, zero_count).sum(axis=-1)
 
 
-def _evidence(
-    good: Floats, bad: Floats, zero_count: ZeroCount | None, totals: Totals | None
-) -> tuple[Floats, Floats]:
+def _evidence(good: Floats, bad: Floats, zero_count: ZeroCount | None, totals: Totals | None) -> tuple[Floats, Floats]:
     """The two factors of IV."""
     goods, bads = totals or (good.sum(axis=-1, keepdims=True), bad.sum(axis=-1, keepdims=True))
     if zero_count == "add_one":
@@ -74,11 +68,10 @@ def ks(good: Floats, bad: Floats) -> Floats:
     return bin_ks(good, bad).max(axis=-1)
 
 
-def gini(good: Floats, bad: Floats, risk: Floats | None = None) -> Floats:
-    """2·AUC - 1 when the bins are ranked by `risk`, or else by their own bad rates."""
-    ranked = np.nan_to_num(ratio(bad, good + bad) if risk is None else risk)
-    riskier = np.sign(ranked[..., :, None] - ranked[..., None, :])
-    return (shares(bad)[..., :, None] * shares(good)[..., None, :] * riskier).sum(axis=(-2, -1))
+def gini(good: Floats, bad: Floats) -> Floats:
+    """2·AUC - 1, with the bins in the order given and the riskiest first."""
+    goods = shares(good)
+    return (shares(bad) * (1 - 2 * goods.cumsum(axis=-1) + goods)).sum(axis=-1)
 
 
 def z_score(good: Floats, bad: Floats, next_good: Floats, next_bad: Floats) -> Floats:
@@ -98,9 +91,7 @@ def shape(good: Floats, bad: Floats) -> str:
     """How the bad rate runs over ordered bins: flat, ascending, descending, peak, valley or none."""
     steps = np.diff(ratio(bad, good + bad)[good + bad > 0])
     runs = "".join(run for run, _ in groupby("/" if s > 0 else "\\" for s in steps if abs(s) > TOLERANCE))
-    return {"": "flat", "/": "ascending", "\\": "descending", "/\\": "peak", "\\/": "valley"}.get(
-        runs, "none"
-    )
+    return {"": "flat", "/": "ascending", "\\": "descending", "/\\": "peak", "\\/": "valley"}.get(runs, "none")
 
 
 def bin_table(variable: Variable, counts: BinCounts, options: Options) -> Columns:
@@ -165,11 +156,12 @@ def summary(variable: Variable, counts: BinCounts, options: Options) -> Columns:
     total = counts.total()
     good, bad = total.effective[0, :, GOOD], total.effective[0, :, BAD]
     ordered = len(variable.ordered)
+    riskiest = np.argsort(-ratio(bad, good + bad))
     own_bin = variable.bins[variable.missing_bin].kind == "missing"
     return {
         "iv": float(iv(good, bad, options.zero_count)),
         "ks": float(ks(good, bad)),
-        "gini": float(gini(good, bad)),
+        "gini": float(gini(good[riskiest], bad[riskiest])),
         "trend": shape(good[:ordered], bad[:ordered]),
         "bins": ordered + int(total.rows[0, ordered:].any(axis=1).sum()),
         "missing_share": float(shares(good + bad)[variable.missing_bin]) if own_bin else np.nan,

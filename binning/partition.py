@@ -157,9 +157,7 @@ def _worth(steps: Steps, ordered: Ordered, options: Options) -> Floats:
     return worth
 
 
-def _layers(
-    worth: Floats, phases: list[str], moves: dict[int, Neighbours], max_bins: int
-) -> list[dict[str, Floats]]:
+def _layers(worth: Floats, phases: list[str], moves: dict[int, Neighbours], max_bins: int) -> list[dict[str, Floats]]:
     """For one bin, two bins and so on: by phase, the best score of a run that ends in each bin."""
     first = np.full(worth.shape, -np.inf)
     first[0] = worth[0]

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit
 
 from binloom.binning.counts import BAD, GOOD, BinCounts, Counts, Flags, Floats, locate
-from binloom.binning.metrics import ks, ratio, shares
+from binloom.binning.metrics import gini, ks, ratio, shares
 from binloom.binning.spec import Scorecard
 from binloom.binning.stability import rate_interval
 from binloom.binning.tables import Columns
@@ -26,8 +26,11 @@ class Ranking:
 
     @property
     def figures(self) -> dict[str, float]:
-        ranked = float(shares(self.bad) @ (1 - 2 * shares(self.good).cumsum() + shares(self.good)))
-        return {"rows": self.rows, "gini": ranked, "ks": float(ks(self.good, self.bad))}
+        return {
+            "rows": self.rows,
+            "gini": float(gini(self.good, self.bad)),
+            "ks": float(ks(self.good, self.bad)),
+        }
 
     def cut_off(self, approval: Floats | float) -> np.ndarray:
         """The place of the highest score that approves at least this share of the rows."""
@@ -93,9 +96,7 @@ def swap_set(groups: BinCounts) -> Columns:
     }
 
 
-def score_shift(
-    card: Scorecard, counts: Mapping[str, BinCounts], reference: Mapping[str, Floats]
-) -> Iterator[Columns]:
+def score_shift(card: Scorecard, counts: Mapping[str, BinCounts], reference: Mapping[str, Floats]) -> Iterator[Columns]:
     """How many points each variable adds to each period's mean score, against training, and its share of all."""
     shifts = {}
     for term in card.terms:

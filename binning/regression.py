@@ -33,8 +33,8 @@ class Sample:
             yield rows, np.array([woe.take(self.bins[n][rows]) for n, woe in zip(names, woes, strict=True)]).T
 
     def covariance(self, names: Sequence[str]) -> Floats:
-        moments = sum(_moments(block, self.weights[rows]) for rows, block in self.blocks(names))
-        moments = np.asarray(moments) / self.weights.sum()
+        moments = np.asarray(sum(_moments(block, self.weights[rows]) for rows, block in self.blocks(names)))
+        moments /= self.weights.sum()
         return moments[1:, 1:] - np.outer(moments[0, 1:], moments[0, 1:])
 
 
@@ -47,14 +47,18 @@ class Regression:
     covariance: Floats
 
 
-def regress(sample: Sample, names: Sequence[str], sign: int, forced: Collection[str]) -> Regression:
+def regress(sample: Sample, names: Sequence[str], covariance: Floats, sign: int, forced: Collection[str]) -> Regression:
     """Fit, leaving out each variable whose coefficient lacks `sign`, worst first, unless it is forced."""
-    start = np.zeros(len(names) + 1)
-    start[0] = np.log(sample.weights[sample.bad].sum() / sample.weights[~sample.bad].sum())
-    model = _fit(sample, list(names), start)
+    model = _fit(sample, list(names), _first_guess(sample, names, covariance, sign))
     while len((pruned := _without_wrong_signs(model, sign, forced)).names) < len(model.names):
         model = _fit(sample, pruned.names, pruned.coefficients)
     return model
+
+
+def _first_guess(sample: Sample, names: Sequence[str], covariance: Floats, sign: int) -> Floats:
+    """Alone, each WOE has a coefficient of ±1. Correcting that for their covariance saves half the Newton steps."""
+    slopes = sign * np.linalg.lstsq(covariance, covariance.diagonal())[0].clip(-1, 1)
+    return np.append(np.log(sample.weights[sample.bad].sum() / sample.weights[~sample.bad].sum()), slopes)
 
 
 def _fit(sample: Sample, names: list[str], start: Floats) -> Regression:
@@ -75,9 +79,7 @@ def _fit(sample: Sample, names: list[str], start: Floats) -> Regression:
     curvature = sample.weights * risk * (1 - risk)
     blocks = range(0, len(matrix), BLOCK)
     information = sum(_moments(matrix[i : i + BLOCK], curvature[i : i + BLOCK]) for i in blocks)
-    return Regression(
-        names, coefficients, np.linalg.pinv(np.asarray(information, np.float64), hermitian=True)
-    )
+    return Regression(names, coefficients, np.linalg.pinv(np.asarray(information, np.float64), hermitian=True))
 
 
 def _without_wrong_signs(model: Regression, sign: int, forced: Collection[str]) -> Regression:
@@ -99,6 +101,5 @@ def _without_wrong_signs(model: Regression, sign: int, forced: Collection[str]) 
 
 def _moments(block: Floats, weights: Floats) -> Floats:
     """X'WX, with a first column of ones."""
-    root = np.sqrt(weights)[:, None]
-    scaled = np.hstack([root, block * root])
-    return scaled.T @ scaled
+    scaled, sums = block * np.sqrt(weights)[:, None], weights @ block
+    return np.block([[weights.sum(), sums], [sums[:, None], scaled.T @ scaled]])

@@ -36,9 +36,7 @@ def choose(flags: Flags, counts: BinCounts, live: int, policy: RulePolicy) -> li
         chosen.append(int(np.where(useful, assured, -1).argmax()))
 
 
-def waterfall(
-    names: Sequence[str], flags: Flags, counts: BinCounts, chosen: Sequence[int], live: int
-) -> Columns:
+def waterfall(names: Sequence[str], flags: Flags, counts: BinCounts, chosen: Sequence[int], live: int) -> Columns:
     """What each rule adds to those before it, over all rows, and the book that is left."""
     total = counts.total()
     rejected = np.logical_or.accumulate(np.vstack([np.zeros(flags.shape[1], bool), flags[list(chosen)]]))

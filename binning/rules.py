@@ -31,9 +31,7 @@ class Candidate:
     leakage: str = ""
 
 
-def mine(
-    counts: Counts, training: Counts, options: Options, policy: RulePolicy, cap: float
-) -> list[Candidate]:
+def mine(counts: Counts, training: Counts, options: Options, policy: RulePolicy, cap: float) -> list[Candidate]:
     """The best rule at each end, and on missing values and special codes, that passes the screen."""
     ends = Options(method="head_tail", edge_share=min(cap, 0.49), special=options.special, type=options.type)
     try:
@@ -91,9 +89,7 @@ def _value_rules(variable: Variable, table: Floats, policy: RulePolicy, cap: flo
     for b, share, lift in zip(variable.bins, *_share_and_lift(table, table.sum(axis=0)), strict=True):
         if b.kind in ("special", "missing") and policy.screen[0] < share <= cap and lift > policy.min_lift:
             ending = "missing" if b.code is None else f"is_{level_text(b.code)}"
-            yield Rule(
-                name=f"{variable.name}_{ending}", variable=variable.name, code=b.code, missing=b.code is None
-            )
+            yield Rule(name=f"{variable.name}_{ending}", variable=variable.name, code=b.code, missing=b.code is None)
 
 
 def _rounded(rule: Rule, variable: Variable, training: Counts, policy: RulePolicy, cap: float) -> Rule:

@@ -22,9 +22,7 @@ def scale(model: Regression, variables: Mapping[str, Variable], policy: Scorecar
         points = (base - factor * coefficient * b.woe for b in variables[name].bins)
         whole = tuple(round(p * 10**policy.decimals) for p in points)
         terms.append(Term(variable=name, coefficient=coefficient, points=whole))
-    return Scorecard(
-        intercept=intercept, terms=tuple(terms), offset=offset, factor=factor, decimals=policy.decimals
-    )
+    return Scorecard(intercept=intercept, terms=tuple(terms), offset=offset, factor=factor, decimals=policy.decimals)
 
 
 def coefficient_table(model: Regression, spread: Mapping[str, float]) -> Columns:

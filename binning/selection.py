@@ -54,9 +54,7 @@ def _fault(known: Evidence, policy: ScorecardPolicy) -> str:
     return known.instability
 
 
-def thin(
-    names: Sequence[str], covariance: Floats, policy: ScorecardPolicy
-) -> tuple[list[str], dict[str, str]]:
+def thin(names: Sequence[str], covariance: Floats, policy: ScorecardPolicy) -> tuple[list[str], dict[str, str]]:
     """Take each name in turn, unless it is too like those already taken."""
     spread = np.sqrt(np.maximum(covariance.diagonal(), 1e-300))
     correlation = covariance / np.outer(spread, spread)
@@ -66,9 +64,7 @@ def thin(
         likeness = np.abs(correlation[i, taken])
         vif = _largest_vif(correlation[np.ix_([*taken, i], [*taken, i])]) if spread[i] > 1e-9 else np.inf
         if name in policy.include and vif > 1e8:
-            raise InputError(
-                f"scorecard.include: the WOE of {name} is constant, or repeats other variables'."
-            )
+            raise InputError(f"scorecard.include: the WOE of {name} is constant, or repeats other variables'.")
         if name in policy.include:
             taken.append(i)
         elif len(taken) >= policy.max_variables:

@@ -30,9 +30,7 @@ def psi_p_value(counts: Floats, reference: Floats) -> Floats:
     return _p_value(deviance, (pooled > 0).sum(axis=-1) - 1)
 
 
-def woe_drift(
-    good: Floats, bad: Floats, safety: Floats, fitted_bads: float = np.inf
-) -> tuple[Floats, Floats]:
+def woe_drift(good: Floats, bad: Floats, safety: Floats, fitted_bads: float = np.inf) -> tuple[Floats, Floats]:
     """The size and p-value of the gap between the bins' odds and those that their WOE, `safety`, predicts.
 
     A change in the overall bad rate is not drift, so the intercept is fitted anew. The size is about the mean

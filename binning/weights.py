@@ -24,9 +24,7 @@ class Weighting(Model):
         return units * self.step / self.scale
 
 
-def weighting(
-    weights: NDArray[np.float64], rows: NDArray[np.int64], labelled: NDArray[np.int64]
-) -> Weighting:
+def weighting(weights: NDArray[np.float64], rows: NDArray[np.int64], labelled: NDArray[np.int64]) -> Weighting:
     """Choose the units for sorted distinct `weights`, which so many `rows` and `labelled` rows carry.
 
     The scale is the largest power of ten that keeps every sum under 2^53, where floats add exactly. The step

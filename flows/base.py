@@ -39,9 +39,7 @@ PATIENCE_SECONDS = 3
 class BinloomFlow(Flow[P, R]):
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         if "settings" in kwargs:
-            load_settings(
-                kwargs.get("config"), kwargs["settings"]
-            )  # refuse a password before Prefect sees it
+            load_settings(kwargs.get("config"), kwargs["settings"])  # refuse a password before Prefect sees it
         with _server():
             return super().__call__(*args, **kwargs)
 
@@ -58,8 +56,10 @@ def binloom_flow(function: Callable[P, R]) -> Flow[P, R]:
 
 def run_settings(config: str | None, settings: Any, data: Any, **flags: Any) -> Settings:
     """The settings of one run. A deployment's run is as of its scheduled date, however late it starts."""
-    flags["data"] = None if isinstance(data, pd.DataFrame) else data
-    resolved = load_settings(config, settings, flags)
+    if isinstance(data, pd.DataFrame):  # the settings' own source is not this run's
+        resolved = load_settings(config, settings, flags).model_copy(update={"data": None})
+    else:
+        resolved = load_settings(config, settings, flags | {"data": data})
     if resolved.as_of is None and FlowRunContext.get() and deployment.get_id():
         return resolved.model_copy(update={"as_of": flow_run.get_scheduled_start_time().date()})
     return resolved
@@ -119,9 +119,7 @@ def _reachable() -> Iterator[None]:
     try:
         yield
     except httpx.HTTPError as error:
-        raise Unreachable(
-            f"The Prefect server at {url} failed during the run ({type(error).__name__})."
-        ) from None
+        raise Unreachable(f"The Prefect server at {url} failed during the run ({type(error).__name__}).") from None
 
 
 def _await_history() -> None:

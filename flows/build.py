@@ -74,9 +74,7 @@ def _bin_variables(
     results = each(bin_variable, jobs, runner, f"Binning {len(jobs):,} variables")
     gone = dict.fromkeys(champion, "absent or excluded") | data.dropped
     binned = {name: dropped(name, reason, champion.get(name)) for name, reason in gone.items()}
-    return dict(
-        sorted((binned | {job.name: found for job, found in zip(jobs, results, strict=True)}).items())
-    )
+    return dict(sorted((binned | {job.name: found for job, found in zip(jobs, results, strict=True)}).items()))
 
 
 def _tables(binned: Mapping[str, Binned]) -> dict[str, pd.DataFrame]:

@@ -1,8 +1,6 @@
 """The rebin flow: load, validate, bin every variable, publish a version, and score with it."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +11,7 @@ from binloom.flows.score import score_file
 from binloom.settings import Settings
 from binloom.store import Store, Version
 from binloom.tasks.apply import Scored
+from binloom.tasks.expectations import warm_up
 from binloom.tasks.load import load
 from binloom.tasks.promote import auto_promote
 from binloom.tasks.publish import Built, existing, inputs_hash, publish
@@ -58,13 +57,9 @@ def rebin(
     if resolved.scoring_data:
         input_data(None, resolved.scoring_data)
     if resolved.target is None:
-        raise InputError(
-            "No target was given. Name its column with --target, or set `target` in the settings file."
-        )
+        raise InputError("No target was given. Name its column with --target, or set `target` in the settings file.")
     if resolved.period is None and (as_of or resolved.window or resolved.maturity):
-        raise InputError(
-            "as_of, window and maturity choose rows by month. Name the date column with --period."
-        )
+        raise InputError("as_of, window and maturity choose rows by month. Name the date column with --period.")
     shelf = Store(resolved.store)
     with shelf.scratch() as scratch:
         version, is_new = _make_version(source, resolved, shelf, fresh, scratch)
@@ -72,28 +67,21 @@ def rebin(
         held_back = auto_promote(version, shelf) if promotable else []
         result = Rebinned(version, is_new, shelf.version("champion"), held_back)
         shown = ["variable", "status", "decision", "iv", "bins", "reason", "leakage"]
-        attach(
-            "variables", version.table("variables")[shown], f"Variables of version {version.number}, by IV"
-        )
+        attach("variables", version.table("variables")[shown], f"Variables of version {version.number}, by IV")
         if resolved.scoring_data:
             _score(resolved.scoring_data, result, resolved, shelf, scratch)
     return result
 
 
-def _make_version(
-    source: Data, settings: Settings, store: Store, fresh: bool, scratch: Path
-) -> tuple[Version, bool]:
-    with ThreadPoolExecutor() as pool:
-        pool.submit(import_module, "great_expectations")  # seconds of Python, while DuckDB works
-        loaded = load(source, settings, scratch)
+def _make_version(source: Data, settings: Settings, store: Store, fresh: bool, scratch: Path) -> tuple[Version, bool]:
+    warm_up()
+    loaded = load(source, settings, scratch)
     checks = validate(loaded, settings)
     parent = None if fresh else store.champion()
     if twin := existing(store, inputs_hash(loaded.data, settings), parent, fresh):
         return twin, False
     built = build(loaded.snapshot, loaded.data, settings, parent, scratch)
-    return publish(
-        Built(built.spec, {**built.tables, "checks": checks}), loaded, settings, parent, fresh, scratch
-    )
+    return publish(Built(built.spec, {**built.tables, "checks": checks}), loaded, settings, parent, fresh, scratch)
 
 
 def _score(data: Data, result: Rebinned, settings: Settings, store: Store, scratch: Path) -> None:

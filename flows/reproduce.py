@@ -53,9 +53,7 @@ def _differences(stored: Version, rerun: Built) -> Iterator[str]:
     if rerun.spec.hash != stored.manifest.spec_hash:
         old, new = stored.spec.by_name, rerun.spec.by_name
         parts = [name for name in sorted(old.keys() | new.keys()) if old.get(name) != new.get(name)]
-        parts += [
-            key for key in ("rules", "scorecard") if getattr(stored.spec, key) != getattr(rerun.spec, key)
-        ]
+        parts += [key for key in ("rules", "scorecard") if getattr(stored.spec, key) != getattr(rerun.spec, key)]
         yield f"the spec differs in: {', '.join(parts)}"
     for name, table in stored.tables().items():
         again = rerun.tables.get(name)

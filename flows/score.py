@@ -50,11 +50,7 @@ def score_file(data: Data, version: Version, out: Path, settings: Settings, scra
     if out.suffix.lower() not in ENDINGS:
         raise InputError(f"Cannot tell the format of {out.name}. End its name in {' or '.join(ENDINGS)}.")
     Store(settings.store).check_output(out, files(data))
-    parts = (
-        partition(files(data), version, settings, scratch)
-        if settings.runner.dask and isinstance(data, str)
-        else []
-    )
+    parts = partition(files(data), version, settings, scratch) if settings.runner.dask and isinstance(data, str) else []
     if parts:
         scored = gather(
             each(score_part, parts, settings.runner, f"Scoring {len(parts):,} parts"),
@@ -67,7 +63,5 @@ def score_file(data: Data, version: Version, out: Path, settings: Settings, scra
         scored = apply(data, version, out, settings, scratch)
     if scored.unseen:
         table = pd.DataFrame(scored.unseen.items(), columns=["variable", "rows"])
-        attach(
-            "unseen", table, f"Rows of {scored.rows:,} with values that version {version.number} never saw"
-        )
+        attach("unseen", table, f"Rows of {scored.rows:,} with values that version {version.number} never saw")
     return scored

@@ -4,7 +4,8 @@ They expect columns as the readers leave them: numbers as doubles without NaN, a
 """
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from functools import partial
 
 from binloom.binning.spec import Rule, Scorecard, Spec, Variable
 from binloom.binning.values import code_number, number_text
@@ -12,6 +13,8 @@ from binloom.errors import InputError
 from binloom.sql import ident, literal, render
 
 REASONS = 3
+#: Up to this many levels, DuckDB searches a list several times faster than it tests IN.
+LISTED_LEVELS = 100
 
 
 def double(value: float) -> str:
@@ -26,18 +29,23 @@ def number(value: float) -> str:
     return text if len(text) <= 15 else double(value)
 
 
-def case(variable: Variable, results: Iterable[object]) -> str:
-    """An expression that gives each bin's item of `results`. `binning.counts.locate` is its NumPy twin."""
+def case(variable: Variable, results: Iterable[object], portable: bool = False) -> str:
+    """An expression that gives each bin's item of `results`. `binning.counts.locate` is its NumPy twin.
+
+    Unless it is `portable`, it may use what only DuckDB has.
+    """
     x, result = ident(variable.name), [str(item) for item in results]
     branches = [(f"{x} IS NULL", result[variable.missing_bin])]
     if variable.type == "numeric":
         branches += [(f"{x} = {number(code_number(code))}", result[i]) for code, i in variable.codes.items()]
         branches += [
-            (f"{x} < {number(cut)}", result[i])
-            for i, cut in enumerate(variable.cuts)
-            if result[i] != result[i + 1]
+            (f"{x} < {number(cut)}", result[i]) for i, cut in enumerate(variable.cuts) if result[i] != result[i + 1]
         ]
         otherwise = result[len(variable.cuts)]
+    elif not portable and len(variable.level_bins) <= LISTED_LEVELS:
+        known = variable.level_bins
+        place = f"list_position([{', '.join(map(literal, known))}], {x})"
+        otherwise = f"coalesce([{', '.join(result[i] for i in known.values())}][{place}], {result[-1]})"
     else:
         levels: dict[str, list[str]] = {}
         for level, i in variable.level_bins.items():
@@ -89,28 +97,27 @@ def select(
     spec: Spec,
     version: int,
     outputs: Collection[str],
-    keep: Mapping[str, str],
+    keep: Sequence[str],
     table: str,
     inputs: Sequence[str] = (),
 ) -> str:
     """One SELECT of `outputs`: any of woe, bin, label, points, reasons and rules.
 
-    `keep` has the expressions to pass through, by name. `inputs`, if any, is a first step that cleans the columns.
+    `keep` names the columns to pass through. `inputs` is for an export: a first step that cleans the columns.
     """
+    pick = partial(case, portable=bool(inputs))
     steps = {"binloom_inputs": list(inputs)} if inputs else {}
-    final = list(keep.items())
+    final = [(name, ident(name)) for name in keep]
     for variable in spec.variables:
         if "woe" in outputs:
-            woe = case(variable, (double(b.woe) for b in variable.bins))
+            woe = pick(variable, (double(b.woe) for b in variable.bins))
             final.append((f"{variable.name}_woe", f"CAST({woe} AS DOUBLE)"))
         if "bin" in outputs:
-            final.append((f"{variable.name}_bin", case(variable, range(len(variable.bins)))))
+            final.append((f"{variable.name}_bin", pick(variable, range(len(variable.bins)))))
         if "label" in outputs:
-            final.append(
-                (f"{variable.name}_label", case(variable, (literal(b.label) for b in variable.bins)))
-            )
+            final.append((f"{variable.name}_label", pick(variable, (literal(b.label) for b in variable.bins))))
     if "points" in outputs:
-        final += _points(spec, steps)
+        final += _points(spec, steps, portable=bool(inputs))
     if "reasons" in outputs:
         final += _reasons(spec, steps)
     if "rules" in outputs:
@@ -123,12 +130,12 @@ def select(
     return render("select", steps=steps, final=columns, table=table)
 
 
-def _points(spec: Spec, steps: dict[str, list[str]]) -> list[tuple[str, str]]:
+def _points(spec: Spec, steps: dict[str, list[str]], portable: bool) -> list[tuple[str, str]]:
     """Points are added as integers, so that the score is the same in every engine."""
     card = spec.scorecard
     assert card
     whole = [f"_binloom_p{i}" for i in range(len(card.terms))]
-    cases = (case(spec.variable(term.variable), term.points) for term in card.terms)
+    cases = (case(spec.variable(term.variable), term.points, portable) for term in card.terms)
     steps["binloom_points"] = ["*", *(f"{sql} AS {name}" for sql, name in zip(cases, whole, strict=True))]
     steps["binloom_total"] = ["*", f"{_decimal(_total(whole), card)} AS _binloom_score"]
     log_odds = f"(_binloom_score - ({double(card.offset)})) / {double(card.factor)}"
@@ -143,18 +150,13 @@ def _reasons(spec: Spec, steps: dict[str, list[str]]) -> list[tuple[str, str]]:
     """
     assert spec.scorecard
     terms, size = spec.scorecard.terms, len(spec.scorecard.terms)
-    keys = [
-        f"({max(t.points)}::BIGINT - _binloom_p{i}) * {size} + {size - 1 - i}" for i, t in enumerate(terms)
-    ]
+    keys = [f"({max(t.points)}::BIGINT - _binloom_p{i}) * {size} + {size - 1 - i}" for i, t in enumerate(terms)]
     steps["binloom_keys"] = ["*", *(f"{key} AS _binloom_k{i}" for i, key in enumerate(keys))]
     names = f"[{', '.join(literal(term.variable) for term in reversed(terms))}]"
     reasons = []
     for rank in range(1, REASONS + 1):
         top, last = f"_binloom_r{rank}", f"_binloom_r{rank - 1}"
-        left = (
-            f"_binloom_k{i}" + (f" * (_binloom_k{i} < {last})::BIGINT" if rank > 1 else "")
-            for i in range(size)
-        )
+        left = (f"_binloom_k{i}" + (f" * (_binloom_k{i} < {last})::BIGINT" if rank > 1 else "") for i in range(size))
         steps[f"binloom_reason_{rank}"] = ["*", f"greatest({', '.join(left)}) AS {top}"]
         reasons.append((f"reason_{rank}", f"CASE WHEN {top} >= {size} THEN {names}[{top} % {size} + 1] END"))
     return reasons

@@ -14,6 +14,4 @@ def parse_condition(text: str) -> tuple[str, set[str]]:
     tree = statements[0] if len(statements) == 1 else None
     if not isinstance(tree, sqlglot.exp.Condition) or tree.find(sqlglot.exp.Query):
         raise InputError(f"{text!r} is not a SQL condition on a row, such as: product = 'card' AND age >= 21")
-    return f"({tree.sql('duckdb', comments=False)})", {
-        column.name for column in tree.find_all(sqlglot.exp.Column)
-    }
+    return f"({tree.sql('duckdb', comments=False)})", {column.name for column in tree.find_all(sqlglot.exp.Column)}

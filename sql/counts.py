@@ -1,8 +1,6 @@
 """Reducing rows to counts."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from itertools import accumulate, pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -16,6 +14,7 @@ from binloom.sql.database import Database
 
 #: Past this many values among the first rows, GROUP BY costs more than it saves.
 MANY_VALUES = 1500
+BATCH_ROWS = 100_000
 
 
 def near_unique(db: Database, relation: str, names: Sequence[str]) -> set[str]:
@@ -32,17 +31,19 @@ def value_counts(
     return _counts(name, db.sql(query).to_arrow_table(), layout)
 
 
-def bin_counts(
-    db: Database, variables: Sequence[Variable], layout: Layout, weighted: bool
-) -> list[BinCounts]:
-    """Count the view `keyed` on frozen bins."""
-    offsets = [0, *accumulate(len(variable.bins) for variable in variables)]
-    slots = [case(v, range(start, end)) for v, (start, end) in zip(variables, pairwise(offsets), strict=True)]
-    counts = _counts(
-        "slots", db.sql(render("bin_counts", slots=slots, weighted=weighted)).to_arrow_table(), layout
-    )
-    whole = counts.tally(counts.values.astype(np.intp), offsets[-1])
-    return [replace(whole, rows=whole.rows[:, a:b], units=whole.units[:, a:b]) for a, b in pairwise(offsets)]
+def bin_counts(db: Database, variables: Sequence[Variable], layout: Layout, weighted: bool) -> list[BinCounts]:
+    """Count the view `keyed` on frozen bins, in one streamed pass.
+
+    SQL finds each row's bins and NumPy adds them up, which is over twice as fast as a GROUP BY per variable.
+    """
+    bin_ids = [case(variable, range(len(variable.bins))) for variable in variables]
+    totals: list[BinCounts] = []
+    for batch in db.sql(render("bin_ids", bin_ids=bin_ids, weighted=weighted)).to_arrow_reader(BATCH_ROWS):
+        cells, units = batch[0].to_numpy(), batch[1].to_numpy() if weighted else None
+        rows = Counts("rows", np.empty(0), cells, units=units, layout=layout)
+        found = [rows.tally(ids.to_numpy(), len(v.bins)) for v, ids in zip(variables, batch.columns[2:], strict=True)]
+        totals = [a + b for a, b in zip(totals, found, strict=True)] if totals else found
+    return totals
 
 
 def _counts(name: str, table: pa.Table, layout: Layout) -> Counts:
@@ -51,6 +52,4 @@ def _counts(name: str, table: pa.Table, layout: Layout) -> Counts:
         distinct = pc.unique(values).drop_null().sort()
         values, levels = pc.index_in(values, distinct), tuple(distinct.to_pylist())
     rows, units = (table[key].to_numpy() if key in table.column_names else None for key in ("n", "units"))
-    return Counts(
-        name, values.cast(pa.float64()).to_numpy(), table["cell"].to_numpy(), rows, units, levels, layout
-    )
+    return Counts(name, values.cast(pa.float64()).to_numpy(), table["cell"].to_numpy(), rows, units, levels, layout)

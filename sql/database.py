@@ -7,9 +7,7 @@ import duckdb
 Database = duckdb.DuckDBPyConnection
 
 
-def connect(
-    scratch: Path | None = None, memory_limit: str | None = None, threads: int | None = None
-) -> Database:
+def connect(scratch: Path | None = None, memory_limit: str | None = None, threads: int | None = None) -> Database:
     """A private database that downloads nothing, and spills into `scratch` past the memory limit."""
     config: dict[str, str | bool | int | float | list[str]] = {"autoinstall_known_extensions": False}
     if scratch:

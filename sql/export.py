@@ -24,12 +24,10 @@ def export_sql(
     if dialect not in DIALECTS:
         raise InputError(f"There is no dialect {dialect!r}. Choose from {', '.join(sorted(DIALECTS))}.")
     if not all(parts := table.split(".")):
-        raise InputError(
-            f"{table!r} is not a table's name. Give one such as applications or risk.applications."
-        )
-    keep = {id_column: ident(id_column)} if id_column else {}
+        raise InputError(f"{table!r} is not a table's name. Give one such as applications or risk.applications.")
+    keep = [id_column] if id_column else []
     # Qualified names, because SQLite takes a bare quoted name that it cannot find for a string.
-    inputs = [f"t.{name}" for name in keep.values()]
+    inputs = [f"t.{ident(name)}" for name in keep]
     inputs += [f"{_cleaned(v, missing, dialect)} AS {ident(v.name)}" for v in spec.variables]
     outputs = ["woe", "rules", *(["points"] if spec.scorecard else [])]
     query = select(spec, version, outputs, keep, f"{'.'.join(map(ident, parts))} AS t", inputs)
@@ -43,9 +41,7 @@ def _translated(query: str, dialect: str) -> str:
             kind.set("this", sqlglot.exp.DataType.Type.BINARY)
     text = tree.sql(dialect, pretty=True, max_text_width=160)
     # SQLGlot starts a line at each THEN. A bin reads better on one.
-    starts = [
-        token.start for token in sqlglot.tokenize(text, dialect) if token.token_type == sqlglot.TokenType.THEN
-    ]
+    starts = [token.start for token in sqlglot.tokenize(text, dialect) if token.token_type == sqlglot.TokenType.THEN]
     return " ".join(text[start:end].rstrip() for start, end in pairwise([0, *starts, len(text)]))
 
 
@@ -55,11 +51,7 @@ def _cleaned(variable: Variable, missing: Sequence[str], dialect: str) -> str:
     text = f"TRIM(CAST({column} AS TEXT))"
     if dialect == "mysql":
         text = f"CAST({text} AS BINARY)"  # or 'a' would equal 'A', and 'e' would equal 'é'
-    blanks = [
-        spelling
-        for word in (*MISSING_WORDS, "-nan", *missing)
-        for spelling in (word, *_other_spellings(word))
-    ]
+    blanks = [spelling for word in (*MISSING_WORDS, "-nan", *missing) for spelling in (word, *_other_spellings(word))]
     if variable.type == "numeric":
         known = {code: number(code_number(code)) for code in variable.codes if isinstance(code, str)}
         branches = [([word], value) for word, value in known.items()]
@@ -67,9 +59,7 @@ def _cleaned(variable: Variable, missing: Sequence[str], dialect: str) -> str:
         otherwise = f"CAST({column if dialect == 'sqlite' else f'CAST({column} AS TEXT)'} AS DOUBLE)"
     else:
         known = {level: literal(level) for level in variable.level_bins}
-        branches = [
-            ([s for s in _other_spellings(level) if s not in known], value) for level, value in known.items()
-        ]
+        branches = [([s for s in _other_spellings(level) if s not in known], value) for level, value in known.items()]
         otherwise = text
     branches.append(([word for word in blanks if word not in known], "NULL"))
     whens = " ".join(f"WHEN {among(text, words)} THEN {value}" for words, value in branches if words)

@@ -9,7 +9,7 @@ from binloom.binning.spec import Variable
 from binloom.errors import GateError, InputError
 from binloom.readers.request import Request, Want
 from binloom.settings import Scoring, Settings
-from binloom.sql import compile, ident, render
+from binloom.sql import compile, render
 from binloom.sql.database import Database
 from binloom.store import Version
 from binloom.store.files import replacing
@@ -30,9 +30,7 @@ class Scored:
 
 def outputs(version: Version, scoring: Scoring) -> list[str]:
     if scoring.output == "points" and not version.spec.scorecard:
-        raise InputError(
-            f"Version {version.number} has no scorecard. Rebin with --scorecard, and promote it."
-        )
+        raise InputError(f"Version {version.number} has no scorecard. Rebin with --scorecard, and promote it.")
     if scoring.rules and not version.manifest.settings.rules:
         raise InputError(f"Version {version.number} has no rules. Rebin with --rules, and promote it.")
     extras = {"reasons": scoring.output == "points", "rules": scoring.rules}
@@ -57,7 +55,7 @@ def scoring_query(
     variables = compile.needed(version.spec, wanted)
     wants = with_columns(scoring_wants(variables), [id_column] if id_column else [], Want("id"))
     wants = with_columns(wants, settings.scoring.keep, Want("id"))
-    keep = {name: ident(name) for name in (id_column, *settings.scoring.keep) if name}
+    keep = list(dict.fromkeys(filter(None, [id_column, *settings.scoring.keep])))
     query = compile.select(version.spec, version.number, wanted, keep, "source")
     with opened(data, Request(wants, others=None), version.reading(settings), scratch) as (db, _):
         yield db, query, *_count_unseen(db, variables)

@@ -23,18 +23,10 @@ class Check:
     most: float = math.inf
 
 
-def checks(
-    settings: Settings, table: TableProfile, window: Window, undated: int, unweighted: int
-) -> Iterator[Check]:
+def checks(settings: Settings, table: TableProfile, window: Window, undated: int, unweighted: int) -> Iterator[Check]:
     roles, least = settings.roles, settings.checks.min_rows
     totals = window.outcomes.sum(axis=0).tolist()
-    chosen = (
-        " in the window"
-        if settings.window or settings.as_of
-        else " that pass `where`"
-        if settings.where
-        else ""
-    )
+    chosen = " in the window" if settings.window or settings.as_of else " that pass `where`" if settings.where else ""
     finding = f"{table.rows:,} rows{chosen}; checks.min_rows is {least:,}"
     yield Check("enough rows", roles["target"], table.rows, finding, least=least)
     mature = " old enough to count" if settings.maturity else ""
@@ -65,9 +57,7 @@ def key_checks(period: str | None, undated: int, weight: str | None, unweighted:
     if period:
         yield _none("readable periods", period, undated, "have no readable date or month")
     if weight:
-        yield _none(
-            "usable weights", weight, unweighted, "have a missing, negative or infinite weight, or all are 0"
-        )
+        yield _none("usable weights", weight, unweighted, "have a missing, negative or infinite weight, or all are 0")
 
 
 def _none(check: str, column: str, rows: int, fault: str) -> Check:

@@ -15,9 +15,7 @@ def compare(old: Version, new: Version) -> pd.DataFrame:
     for name in sorted(old.spec.by_name.keys() | new.spec.by_name.keys()):
         before, after = old.spec.by_name.get(name), new.spec.by_name.get(name)
         rows.append(
-            change(
-                name, before, after, _counts(name, new, old) if before and after and before != after else None
-            )
+            change(name, before, after, _counts(name, new, old) if before and after and before != after else None)
         )
     table = stack(rows)
     for column, version in (("iv_before", old), ("iv_after", new)):
@@ -32,7 +30,5 @@ def _counts(name: str, *versions: Version) -> Counts | None:
     for version in versions:
         if version.snapshot.exists():
             made = version.manifest
-            return Snapshot(
-                version.snapshot, made.data.layout, made.settings.weight is not None
-            ).count_column(name)
+            return Snapshot(version.snapshot, made.data.layout, made.settings.weight is not None).count_column(name)
     return None

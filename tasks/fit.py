@@ -80,7 +80,9 @@ def bin_variable(job: Job) -> Binned:
         decision = Decision("recut" if recut else "new", recut, fresh.variable)
     binned = _describe(job, counts, decision, fresh)
     if trial and job.scorecard:
-        binned = replace(binned, trial=_measure(job, trial.variable, trial.counts, trial)[2])
+        case = _measure(job, trial.variable, trial.counts, trial)[2]
+        # A leak that only all rows reveal must not flatter the held-out figures of a model that leaves it out.
+        binned = replace(binned, trial=replace(case, leakage=case.leakage or binned.row["leakage"]))
     if job.rules and fresh:
         cap = job.rules.score_cap if job.model_score else job.rules.cap
         found = mine(counts, training, job.options, job.rules, cap)
@@ -133,9 +135,7 @@ def _measure(
     instability = ""
     if counts.layout.months:
         reference, bads = counts.total().effective[0].sum(axis=1), int(counts.rows[..., BAD].sum())
-        periods, tables["period_bins"] = period_tables(
-            variable, counts, reference, bads, job.options, job.monitoring
-        )
+        periods, tables["period_bins"] = period_tables(variable, counts, reference, bads, job.options, job.monitoring)
         tables["periods"] = periods
         last = np.flatnonzero(periods["rows"])[-1]
         if periods["psi_status"][last] == "alert":

@@ -53,9 +53,7 @@ def load(data: Data, settings: Settings, scratch: Path) -> Loaded:
         db.execute(render("snapshot", path=snapshot))
         snapshot.chmod(0o600)
         suite_rows = _suite_rows(db, suite_columns, columns) if settings.checks.suite else None
-    labelled = [
-        month for month, counts in zip(months, window.outcomes, strict=False) if counts[:UNLABELLED].any()
-    ]
+    labelled = [month for month, counts in zip(months, window.outcomes, strict=False) if counts[:UNLABELLED].any()]
     stored = StoredData(
         fingerprint=table.fingerprint,
         snapshot=checksum(snapshot),
@@ -70,9 +68,7 @@ def load(data: Data, settings: Settings, scratch: Path) -> Loaded:
         columns=table.candidates,
         dropped=table.dropped,
     )
-    return Loaded(
-        snapshot, stored, list(checks(settings, table, window, census.undated, unweighted)), suite_rows
-    )
+    return Loaded(snapshot, stored, list(checks(settings, table, window, census.undated, unweighted)), suite_rows)
 
 
 def _found(names: Sequence[str] | set[str], columns: Sequence[Column], setting: str) -> list[str]:

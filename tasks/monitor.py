@@ -35,26 +35,18 @@ def measure(data: Data, version: Version, settings: Settings, scratch: Path) -> 
     log.info(f"Counting on the bins of version {version.number}")
     spec, made = version.spec, version.manifest.settings
     wants = scoring_wants(spec.variables)
-    wants |= {
-        name: Want(ROLE_KINDS[role], role == "period") for role, name in made.roles.items() if role != "id"
-    }
+    wants |= {name: Want(ROLE_KINDS[role], role == "period") for role, name in made.roles.items() if role != "id"}
     wants = with_columns(wants, condition_columns(made.where), Want())
     with opened(data, Request(wants, others=None), version.reading(settings), scratch) as (db, columns):
         layout, weighted = _key(db, {column.name for column in columns}, version, settings)
         counts = dict(zip(spec.by_name, bin_counts(db, spec.variables, layout, weighted), strict=True))
         tests = [compile.flag(compile.condition(rule, spec.variable(rule.variable))) for rule in spec.rules]
         flags = [value_counts(db, "keyed", "hit", test, layout, weighted) for test in tests]
-        scores = (
-            value_counts(db, "keyed", "score", compile.score(spec), layout, weighted)
-            if spec.scorecard
-            else None
-        )
+        scores = value_counts(db, "keyed", "score", compile.score(spec), layout, weighted) if spec.scorecard else None
     tables: dict[str, list[Columns]] = defaultdict(list)
     reference = _reference(version, "bins", spec.by_name)
 
-    def follow_variable(
-        variable: Variable, found: BinCounts, training: Floats, is_score: bool = False
-    ) -> None:
+    def follow_variable(variable: Variable, found: BinCounts, training: Floats, is_score: bool = False) -> None:
         options = band_options(spec) if is_score else made.options(variable.name)
         by_period, by_bin = period_tables(
             variable, found, training, version.manifest.data.bads, options, settings.monitoring
@@ -70,9 +62,7 @@ def measure(data: Data, version: Version, settings: Settings, scratch: Path) -> 
         training = _reference(version, "score_bands", {bands.name: bands})[bands.name]
         named = bands.model_copy(update={"name": "(score)"}) if bands.name in spec.by_name else bands
         follow_variable(named, scores.on(bands), training, is_score=True)
-        overall = {
-            key: tables["monitoring"][-1][key] for key in ("period", "rows", "psi", "status", "bad_rate")
-        }
+        overall = {key: tables["monitoring"][-1][key] for key in ("period", "rows", "psi", "status", "bad_rate")}
         tables["monitoring_score"].append(overall | {"gini": performance.monthly_gini(scores)})
         tables["monitoring_shift"] += performance.score_shift(spec.scorecard, counts, reference)
     return {name: stack(parts) for name, parts in tables.items()}
@@ -86,17 +76,13 @@ def _key(db: Database, present: set[str], version: Version, settings: Settings) 
     census = rows.take_census(db, made.where, made.period, target.column if target else None)
     months = [m for m in census.months if not settings.as_of or m <= rows.last_whole_month(settings.as_of)]
     maturity = settings.maturity if "maturity" in settings.model_fields_set else made.maturity
-    window = rows.open_window(
-        db, census, made.period, target, months, _now(census, version, settings) - maturity
-    )
+    window = rows.open_window(db, census, made.period, target, months, _now(census, version, settings) - maturity)
     weighting, _, unweighted = rows.weigh(db, weight, window)
     for check in key_checks(made.period, census.undated, weight, unweighted):
         if check.value > check.most:
             raise GateError(f"{check.column}: {check.finding}. Nothing was stored.")
     if not window.outcomes.any():
-        raise InputError(
-            "There are no rows to monitor: none passes `where`, or none is in a month ended by as_of."
-        )
+        raise InputError("There are no rows to monitor: none passes `where`, or none is in a month ended by as_of.")
     if target and census.labels and not spellings((*target.bad, *target.good), census.labels):
         log.warning(f"No row is good or bad: {target.column} holds {listed(census.labels)}.")
     undated = rows.last_whole_month(settings.as_of) if settings.as_of else rows.month_of(date.today())

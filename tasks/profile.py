@@ -27,9 +27,7 @@ class TableProfile:
 
 def profile(db: Database, columns: Sequence[Column], settings: Settings) -> TableProfile:
     """Profile the view `windowed`."""
-    breaches = {
-        column.name: _breaches(column, settings) for column in columns if column.name in settings.variables
-    }
+    breaches = {column.name: _breaches(column, settings) for column in columns if column.name in settings.variables}
     rows, row_hashes, *structs = db.sql(render("profile", columns=columns, breaches=breaches)).fetchall()[0]
     figures = {column.name: struct for column, struct in zip(columns, structs, strict=True)}
     aside = {name.casefold() for name in (*settings.roles.values(), *settings.exclude)}
@@ -37,9 +35,7 @@ def profile(db: Database, columns: Sequence[Column], settings: Settings) -> Tabl
     profiles = {c.name: _profile(c, rows, figures[c.name]) for c in candidates}
     if suspects := [name for name, found in profiles.items() if may_be_id(found)]:
         exact = db.sql(render("distinct", names=suspects)).fetchall()[0]
-        profiles |= {
-            name: replace(profiles[name], **more) for name, more in zip(suspects, exact, strict=True)
-        }
+        profiles |= {name: replace(profiles[name], **more) for name, more in zip(suspects, exact, strict=True)}
     reasons = {name: drop_reason(found, name in settings.variables) for name, found in profiles.items()}
     fingerprint = digest([rows, row_hashes, sorted((column.name, column.kind) for column in columns)])
     return TableProfile(rows, fingerprint, figures, candidates, {n: why for n, why in reasons.items() if why})
@@ -64,11 +60,7 @@ def _breaches(column: Column, settings: Settings) -> dict[str, str]:
     if limits.range:
         if column.kind != "number":
             raise InputError(f"{column.name}: range is for numeric variables, but it holds {column.kind}.")
-        ends = [
-            f"{x} {sign} {literal(end)}"
-            for sign, end in zip("<>", limits.range, strict=True)
-            if end is not None
-        ]
+        ends = [f"{x} {sign} {literal(end)}" for sign, end in zip("<>", limits.range, strict=True) if end is not None]
         breaches["out_of_range"] = f"({' OR '.join(ends) or 'false'}) AND {outside(codes)}"
     if limits.levels is not None and column.kind != "date":
         breaches["unknown_level"] = outside([*limits.levels, *codes])

@@ -45,7 +45,5 @@ def _gate_faults(tables: Mapping[str, pd.DataFrame], champion: Version) -> list[
         if gini is None:
             faults.append("it has no scorecard that could be compared with the champion's")
         elif not gini["challenger"] >= gini["champion"] - GINI_SLACK:
-            faults.append(
-                f"its Gini is {gini['challenger']:.3f} against the champion's {gini['champion']:.3f}"
-            )
+            faults.append(f"its Gini is {gini['challenger']:.3f} against the champion's {gini['champion']:.3f}")
     return faults

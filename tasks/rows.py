@@ -68,9 +68,7 @@ class Window:
 def take_census(db: Database, where: str | None, period: str | None, target: str | None) -> Census:
     """Make the view `chosen`, of the rows that pass the filter, and count them."""
     try:
-        db.execute(
-            f"CREATE VIEW chosen AS FROM source WHERE {parse_condition(where)[0] if where else 'true'}"
-        )
+        db.execute(f"CREATE VIEW chosen AS FROM source WHERE {parse_condition(where)[0] if where else 'true'}")
         census = Census(db.sql(render("census", period=period, target=target)).fetchall())
     except (duckdb.BinderException, duckdb.CatalogException, duckdb.ConversionException) as error:
         if not where:
@@ -96,9 +94,7 @@ def open_window(
     trim = months != census.months or census.undated
     values = {"first": first, "last": last, "trim": trim, "last_mature": last_mature if period else 0}
     column = target.column if target else None
-    db.execute(
-        render("windowed", period=period, target=column, outcomes=outcomes, UNLABELLED=UNLABELLED, **values)
-    )
+    db.execute(render("windowed", period=period, target=column, outcomes=outcomes, UNLABELLED=UNLABELLED, **values))
     places = {month: i for i, month in enumerate(months)} if period else {None: 0}
     by_label = {label: outcome for outcome, labels in outcomes.items() for label in labels}
     table = np.zeros((max(len(months), 1), OUTCOMES), np.int64)
@@ -134,9 +130,7 @@ def training_layout(window: Window, holdout: float, weights: Weighting) -> Layou
         periods = tuple(name for name in names for _ in range(2))
         return Layout(periods=periods, held_out=(False, True) * len(names), weighting=weights)
     start = int(starts[np.abs(later[starts] - holdout).argmin()])
-    return Layout(
-        periods=tuple(names), held_out=tuple(i >= start for i in range(len(names))), weighting=weights
-    )
+    return Layout(periods=tuple(names), held_out=tuple(i >= start for i in range(len(names))), weighting=weights)
 
 
 def key_rows(
@@ -150,6 +144,4 @@ def key_rows(
     """Make the view `keyed`."""
     folds = len(layout.periods) > len(window.outcomes)
     keys = {"folds": folds, "id": settings.id, "holdout": settings.holdout, "months": window.months}
-    db.execute(
-        render("keyed", columns=columns, weight=weight, weighting=layout.weighting, OUTCOMES=OUTCOMES, **keys)
-    )
+    db.execute(render("keyed", columns=columns, weight=weight, weighting=layout.weighting, OUTCOMES=OUTCOMES, **keys))

@@ -58,9 +58,7 @@ def choose_rules(
     return confirmed, {"rules": ranked} | tables
 
 
-def _rule_set(
-    db: Database, snapshot: Snapshot, tests: dict[str, str], policy: RulePolicy
-) -> dict[str, pd.DataFrame]:
+def _rule_set(db: Database, snapshot: Snapshot, tests: dict[str, str], policy: RulePolicy) -> dict[str, pd.DataFrame]:
     live = [parse_condition(text)[0] for text in policy.live.values()]
     names = [*policy.live, *tests]
     pattern = f"concat('#', {', '.join(map(flag, [*live, *tests.values()]))})"

@@ -63,17 +63,11 @@ def fit_scorecard(
     held_out = np.array(data.layout.held_out)
     with database(settings, scratch) as db:
         fitter = _Fitter(db, snapshot, data, settings)
-        final = fitter.fit(
-            evidence, np.ones_like(held_out), [t.variable for t in incumbent.terms] if incumbent else []
-        )
+        final = fitter.fit(evidence, np.ones_like(held_out), [t.variable for t in incumbent.terms] if incumbent else [])
         if final is None:
-            raise GateError(
-                "No variable qualifies for a scorecard, so nothing was published. Rebin without one."
-            )
+            raise GateError("No variable qualifies for a scorecard, so nothing was published. Rebin without one.")
         # The champion's choice of variables may have seen the held-out rows, so the trial does not start from it.
-        trial = fitter.fit(
-            {name: found.trial for name, found in binned.items() if found.trial}, ~held_out, []
-        )
+        trial = fitter.fit({name: found.trial for name, found in binned.items() if found.trial}, ~held_out, [])
         tables: dict[str, list[Columns]] = final.tables | {
             "performance": [],
             "calibration": [],
@@ -82,15 +76,11 @@ def fit_scorecard(
         for sample, fitted, slices in (("all rows", final, None), ("held out", trial, held_out)):
             if fitted and (ranked := performance.ranking(fitted.scores, slices)).rows:
                 tables["performance"].append({"sample": sample} | ranked.figures)
-                tables["calibration"].append(
-                    {"sample": sample} | dict(performance.calibration(ranked, fitted.card))
-                )
+                tables["calibration"].append({"sample": sample} | dict(performance.calibration(ranked, fitted.card)))
                 tables["cutoffs"].append({"sample": sample} | dict(performance.cut_offs(ranked)))
         if trial and parent and incumbent:
             tables |= fitter.compare(trial, parent)
-    faults = {
-        name: found.row["reason"] for name, found in binned.items() if not found.evidence
-    } | final.faults
+    faults = {name: found.row["reason"] for name, found in binned.items() if not found.evidence} | final.faults
     tables["selection"] = [
         {
             "variable": name,
@@ -116,9 +106,7 @@ class _Fitter:
     data: Data
     settings: Settings
 
-    def fit(
-        self, evidence: Mapping[str, Evidence], slices: Flags, incumbents: Collection[str]
-    ) -> Fitted | None:
+    def fit(self, evidence: Mapping[str, Evidence], slices: Flags, incumbents: Collection[str]) -> Fitted | None:
         """A scorecard from the flagged slices alone, or None where no variable qualifies."""
         policy, woe_sign = self.settings.scorecard, self.settings.binning.woe_sign or "good_over_bad"
         assert policy
@@ -126,12 +114,12 @@ class _Fitter:
         if not eligible:
             return None
         variables = {name: evidence[name].variable for name in eligible}
-        sample = self._sample(
-            variables, slices, math.ceil((self.data.goods + self.data.bads) / policy.max_rows)
-        )
+        sample = self._sample(variables, slices, math.ceil((self.data.goods + self.data.bads) / policy.max_rows))
         covariance = sample.covariance(eligible)
         names, redundant = thin(eligible, covariance, policy)
-        model = regress(sample, names, -1 if woe_sign == "good_over_bad" else 1, policy.include)
+        taken = [eligible.index(name) for name in names]
+        sign = -1 if woe_sign == "good_over_bad" else 1
+        model = regress(sample, names, covariance[np.ix_(taken, taken)], sign, policy.include)
         faults |= redundant | dict.fromkeys({*names} - {*model.names}, "its coefficient has the wrong sign")
         card = scale(model, variables, policy)
         spec = Spec(woe_sign=woe_sign, variables=tuple(variables.values()), scorecard=card)
@@ -139,9 +127,7 @@ class _Fitter:
         bands = fit(scores.only(slices), band_options(spec))
         tables = {
             "scorecard": points_tables(spec, model),
-            "coefficients": [
-                coefficient_table(model, dict(zip(eligible, covariance.diagonal() ** 0.5, strict=True)))
-            ],
+            "coefficients": [coefficient_table(model, dict(zip(eligible, covariance.diagonal() ** 0.5, strict=True)))],
             "score_bands": [bin_table(bands.variable, bands.counts, band_options(spec))],
         }
         return Fitted(spec, card.model_copy(update={"bands": bands.variable}), scores, faults, tables)
@@ -164,9 +150,7 @@ class _Fitter:
         rankings = {model: performance.ranking(found, slices) for model, found in counts.items()}
         if not rankings["champion"].rows:
             return {}
-        cut_offs = {
-            m: float(r.scores[r.cut_off(self.settings.scorecard.approval)]) for m, r in rankings.items()
-        }
+        cut_offs = {m: float(r.scores[r.cut_off(self.settings.scorecard.approval)]) for m, r in rankings.items()}
         old, new = (compile.flag(f"{scores[model]} >= {compile.double(cut_offs[model])}") for model in scores)
         groups = self.snapshot.count(self.db, "swap", f"2 * {old} + {new}")
         return {

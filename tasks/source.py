@@ -48,9 +48,7 @@ def training_request(settings: Settings, also: Iterable[str] = ()) -> Request:
     wants |= {name: Want(ROLE_KINDS[role]) for role, name in settings.roles.items()}
     if settings.rules and settings.rules.amount:
         wants.setdefault(settings.rules.amount, Want("number"))
-    needed = {
-        name.casefold() for name in (*also, *condition_columns(settings.where), *rule_columns(settings))
-    }
+    needed = {name.casefold() for name in (*also, *condition_columns(settings.where), *rule_columns(settings))}
     wants = with_columns(wants, [name for name in settings.exclude if name.casefold() in needed], Want())
     unread = tuple(name for name in settings.exclude if name.casefold() not in map(str.casefold, wants))
     return Request(wants, _variable_want(settings.options("")), unread)
@@ -60,9 +58,7 @@ def scoring_wants(variables: Iterable[Variable]) -> dict[str, Want]:
     """The spec, not the new data, decides each column's type and which words have a meaning."""
     wants = {}
     for v in variables:
-        words = (
-            v.level_bins if v.type == "categorical" else map(level_text, v.codes)
-        )
+        words = v.level_bins if v.type == "categorical" else map(level_text, v.codes)
         wants[v.name] = Want(TYPE_KINDS[v.type], words=frozenset(words), scoring=True)
     return wants
 
@@ -99,6 +95,4 @@ def _password(data: Data) -> str | None:
     try:
         return str(Secret.load(data.password_secret).get())  # type: ignore[union-attr]
     except ValueError:
-        raise InputError(
-            f"password_secret: Prefect has no Secret block named {data.password_secret!r}."
-        ) from None
+        raise InputError(f"password_secret: Prefect has no Secret block named {data.password_secret!r}.") from None

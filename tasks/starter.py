@@ -83,9 +83,7 @@ def _variable_lines(table: TableProfile) -> list[str]:
             figures = table.figures[column.name]
             numeric = column.kind == "number"
             found = (
-                f"{figures['minimum']:g} to {figures['maximum']:g}"
-                if numeric
-                else f"{figures['distinct']:,} levels"
+                f"{figures['minimum']:g} to {figures['maximum']:g}" if numeric else f"{figures['distinct']:,} levels"
             )
             entry = f"{_yaml(column.name)}: {{type: {'numeric' if numeric else 'categorical'}}}"
             lines.append(f"  # {entry:<50}  # {found}, {1 - figures['present'] / table.rows:.0%} missing")

@@ -30,9 +30,7 @@ def resolve_target(target: Target, found: Counter[str]) -> Target:
     if not good and len(others) > 1:
         if not values & named:
             raise InputError(f"{listing} None of them is {' or '.join(map(repr, bad))}. Correct --bad.")
-        raise InputError(
-            f"{listing} Say which values are good with --good. Rows with any other are left out."
-        )
+        raise InputError(f"{listing} Say which values are good with --good. Rows with any other are left out.")
     return Target(column=target.column, bad=bad, good=good or tuple(others.values()))
 
 

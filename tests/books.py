@@ -24,13 +24,7 @@ def book(rows=3000, seed=0, months=("2026-01",), step_at=0.0):
             "home": random.choice(["own", "rent", "other"], rows),
         }
     )
-    risk = (
-        -2.6
-        + 0.6 * frame.debt
-        + 1.3 * (frame.step >= step_at)
-        + 0.5 * frame.late
-        + 0.5 * (frame.home == "rent")
-    )
+    risk = -2.6 + 0.6 * frame.debt + 1.3 * (frame.step >= step_at) + 0.5 * frame.late + 0.5 * (frame.home == "rent")
     frame["bad"] = (random.random(rows) < 1 / (1 + np.exp(-risk))).astype(int)
     frame.loc[random.random(rows) < 0.1, "debt"] = np.nan
     frame.loc[random.random(rows) < 0.05, "late"] = -9
@@ -57,9 +51,7 @@ def scored(data, version, **scoring):
 def monitored(data, version, **settings):
     """This run's tables, whether or not it alerted."""
     try:
-        return monitor.fn(
-            data, version=version.number, store=str(version.path.parents[1]), settings=settings
-        ).tables
+        return monitor.fn(data, version=version.number, store=str(version.path.parents[1]), settings=settings).tables
     except GateError as alert:
         with suppress(AttributeError):
             return alert.result.tables

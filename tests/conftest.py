@@ -1,6 +1,7 @@
 import os
 import sys
 import tempfile
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -43,7 +44,9 @@ def cli(here, monkeypatch, capsys):
     """Run a command in this process, with its flow as a plain function, so that no server is needed."""
     from binloom.cli import main
     from binloom.flows import base, server
+    from binloom.tasks import expectations
 
+    monkeypatch.setattr(expectations, "in_own_process", nullcontext)
     monkeypatch.setattr(server, "temporary_server", lambda: None)
     monkeypatch.setattr(base.BinloomFlow, "__call__", lambda flow, **parameters: flow.fn(**parameters))
 

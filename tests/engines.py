@@ -43,9 +43,7 @@ def sqlite_engine():
         with closing(sqlite3.connect(":memory:")) as db:
             names = ", ".join('"{}"'.format(name.replace('"', '""')) for name in table.column_names)
             db.execute(f'CREATE TABLE "order" ({names})')
-            db.executemany(
-                f'INSERT INTO "order" VALUES ({", ".join("?" * table.num_columns)})', _printed(table)
-            )
+            db.executemany(f'INSERT INTO "order" VALUES ({", ".join("?" * table.num_columns)})', _printed(table))
             return _frame(db.execute(sql))
 
     return run
@@ -91,9 +89,7 @@ def mysql_engine(tmp_path_factory):
     options = ["--no-defaults", f"--datadir={folder}", *(["--user=root"] if os.geteuid() == 0 else [])]
     subprocess.run(["mariadb-install-db", *options], check=True, capture_output=True)
     options += [f"--port={port}", "--bind-address=127.0.0.1", f"--socket={folder}/s", "--skip-grant-tables"]
-    server = subprocess.Popen(
-        [shutil.which("mariadbd") or "/usr/sbin/mariadbd", *options], stderr=subprocess.DEVNULL
-    )
+    server = subprocess.Popen([shutil.which("mariadbd") or "/usr/sbin/mariadbd", *options], stderr=subprocess.DEVNULL)
     types = {pa.float32(): "FLOAT", pa.float64(): "DOUBLE", pa.int64(): "BIGINT", pa.bool_(): "BOOLEAN"}
 
     def run(table, sql):
@@ -102,9 +98,7 @@ def mysql_engine(tmp_path_factory):
             db.select_db("risk")
             columns = ", ".join(f"`{field.name}` {types.get(field.type, 'TEXT')}" for field in table.schema)
             cursor.execute(f"CREATE TABLE `order` ({columns})")
-            cursor.executemany(
-                f"INSERT INTO `order` VALUES ({', '.join(['%s'] * table.num_columns)})", _printed(table)
-            )
+            cursor.executemany(f"INSERT INTO `order` VALUES ({', '.join(['%s'] * table.num_columns)})", _printed(table))
             cursor.execute(sql)
             return _frame(cursor)
 

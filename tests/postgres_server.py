@@ -51,9 +51,7 @@ def _programs() -> Path:
     on_path = shutil.which("initdb")
     found = [Path(on_path)] if on_path else sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
     if not found:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(
-            "PostgreSQL's initdb is not installed"
-        )
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("PostgreSQL's initdb is not installed")
     return found[-1].resolve().parent
 
 

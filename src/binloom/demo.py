@@ -85,9 +85,7 @@ def write_demo(folder: Path) -> Path:
     """Write the book, new applications and their settings, and give the settings file's path."""
     config = folder / "binloom.yaml"
     is_demo = config.is_file() and config.read_bytes().startswith(SETTINGS.splitlines()[0].encode())
-    if not is_demo and any(
-        (folder / name).exists() for name in ("binloom.yaml", "loans", "applications.parquet")
-    ):
+    if not is_demo and any((folder / name).exists() for name in ("binloom.yaml", "loans", "applications.parquet")):
         raise InputError(f"{folder} holds files that the demo would overwrite. Name another folder.")
     (folder / "loans").mkdir(parents=True, exist_ok=True)
     if not is_demo:

@@ -87,16 +87,12 @@ class Binner(TransformerMixin, BaseEstimator):
                 raise InputError(f"X has no column {name!r}.{suggest(name, columns.keys() - set(names))}")
             variable = self.spec_.variable(name)
             ids = frames.bin_ids(variable, columns[name])
-            values = [
-                place if output == "bin" else getattr(b, output) for place, b in enumerate(variable.bins)
-            ]
+            values = [place if output == "bin" else getattr(b, output) for place, b in enumerate(variable.bins)]
             scored[f"{name}_{output}"] = np.array(values, object if output == "label" else None).take(ids)
             if count := sum(np.count_nonzero(ids == i) for i, b in enumerate(variable.bins) if not b.seen):
                 unseen.append(f"{name} ({count:,})")
         if unseen:
-            warnings.warn(
-                f"Rows with values that training never saw get WOE 0: {', '.join(unseen)}", stacklevel=3
-            )
+            warnings.warn(f"Rows with values that training never saw get WOE 0: {', '.join(unseen)}", stacklevel=3)
         return pd.DataFrame(scored, index=columns[names[0]].index, copy=False)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
@@ -166,21 +162,15 @@ def load(path: str | Path, version: str | int = "champion") -> Binner:
         stored = Store(path).version(version)
         settings, spec = stored.manifest.settings, stored.spec
         tables = ([stored.table(name).to_dict("list")] for name in ("bins", "variables"))
-        return Binner(**_parameters(settings.binning, settings.variables))._hold(
-            spec, [*spec.by_name], *tables
-        )
+        return Binner(**_parameters(settings.binning, settings.variables))._hold(spec, [*spec.by_name], *tables)
     content: dict[str, Any] = stored_json(Path(path).read_text(encoding="utf-8", errors="replace"), str(path))
     if not {"settings", "columns", "spec", "tables"} <= content.keys():
         raise InputError(f"{path} was not written by Binner.save. Give such a file, or a store's folder.")
     tables = ([_decoded(content["tables"][name])] for name in ("bins", "variables"))
-    return Binner(**content["settings"])._hold(
-        Spec.parse(content["spec"], str(path)), content["columns"], *tables
-    )
+    return Binner(**content["settings"])._hold(Spec.parse(content["spec"], str(path)), content["columns"], *tables)
 
 
-def _fit_column(
-    name: str, column: pd.Series, target: frames.Target, options: Options, named: bool
-) -> Fit | str:
+def _fit_column(name: str, column: pd.Series, target: frames.Target, options: Options, named: bool) -> Fit | str:
     """A column's fit, or why it is dropped."""
     profile, values, levels = frames.read_column(name, column, options)
     try:
@@ -202,9 +192,7 @@ def _summary_row(name: str, found: Fit | str, options: Options) -> Columns:
     row |= {"trend": "", "bins": 0, "noise": False, "leakage": "", "description": options.description or ""}
     if isinstance(found, Fit):
         figures = summary(found.variable, found.counts, options)
-        row |= {
-            key: getattr(found, key) for key in ("status", "reason", "top_share", "noise_floor", "leakage")
-        }
+        row |= {key: getattr(found, key) for key in ("status", "reason", "top_share", "noise_floor", "leakage")}
         row |= {**figures, "type": found.variable.type, "noise": figures["iv"] <= found.noise_floor}
     return row
 
@@ -227,7 +215,4 @@ def _encoded(table: pd.DataFrame) -> dict[str, Any]:
 
 
 def _decoded(table: dict[str, Any]) -> Columns:
-    return {
-        name: [*map(float, cells.split())] if isinstance(cells, str) else cells
-        for name, cells in table.items()
-    }
+    return {name: [*map(float, cells.split())] if isinstance(cells, str) else cells for name, cells in table.items()}

@@ -65,9 +65,7 @@ def target(y: Any, sample_weight: Any, rows: int) -> Target:
     if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
         raise InputError("sample_weight must be finite and not negative, and not all 0.")
     distinct, places, carried = np.unique(weights, return_inverse=True, return_counts=True)
-    scheme = weighting(
-        distinct, carried, np.bincount(places[outcomes != UNLABELLED], minlength=len(distinct))
-    )
+    scheme = weighting(distinct, carried, np.bincount(places[outcomes != UNLABELLED], minlength=len(distinct)))
     return Target(outcomes, scheme.units(weights), Layout(weighting=scheme))
 
 
@@ -98,9 +96,7 @@ def _outcomes(y: np.ndarray) -> Ints:
     return outcomes
 
 
-def read_column(
-    name: str, column: pd.Series, options: Options
-) -> tuple[Profile, Floats, tuple[str, ...] | None]:
+def read_column(name: str, column: pd.Series, options: Options) -> tuple[Profile, Floats, tuple[str, ...] | None]:
     """A training column's profile, its values, and the levels that they index if it is categorical."""
     if column.dtype.kind in "iuf" and options.type != "categorical":
         return _number_column(name, _floats(column))
@@ -109,9 +105,7 @@ def read_column(
     places, texts = _texts(column)
     rows = np.bincount(places + 1, minlength=len(texts) + 1)[1:]
     words = {level_text(code) for code in options.special or ()}
-    cells = [
-        (t, n) for t, n in zip(texts, rows.tolist(), strict=True) if t not in words and t not in MISSING_WORDS
-    ]
+    cells = [(t, n) for t, n in zip(texts, rows.tolist(), strict=True) if t not in words and t not in MISSING_WORDS]
     kind = _KINDS[options.type] if options.type else surveyed_kind(_survey(cells))[0]
     if kind == "number":
         return _number_column(name, _parsed(name, texts, words)[places])
@@ -120,9 +114,7 @@ def read_column(
     rows[np.isnan(values[:-1])] = 0
     present = int(rows.sum())
     length = float(rows @ [len(text) for text in texts]) / max(present, 1)
-    profile = Profile(
-        name, "date" if kind == "date" else "text", len(column), present, len(levels), mean_length=length
-    )
+    profile = Profile(name, "date" if kind == "date" else "text", len(column), present, len(levels), mean_length=length)
     return profile, values[places], levels
 
 

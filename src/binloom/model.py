@@ -37,9 +37,7 @@ class Model(BaseModel):
 
 def _key_path(location: tuple[int | str, ...]) -> str:
     """The keys that lead to a fault, without the names pydantic gives to the branches of a union."""
-    return ".".join(
-        str(part) for part in location if "[" not in str(part) and part not in ("str", "float", "int")
-    )
+    return ".".join(str(part) for part in location if "[" not in str(part) and part not in ("str", "float", "int"))
 
 
 def digest(content: Any) -> str:

@@ -133,9 +133,7 @@ class Settings(Model):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.window and self.window <= self.maturity:
-            raise ValueError(
-                f"a window of {self.window} months holds no mature loans. Make it over maturity."
-            )
+            raise ValueError(f"a window of {self.window} months holds no mature loans. Make it over maturity.")
         taken: dict[str, str] = {}
         for role, name in self.roles.items():
             if (other := taken.setdefault(name.casefold(), role)) != role:

@@ -35,9 +35,7 @@ class _Loader(yaml.SafeLoader):
         for key, value in node.value:
             name = str(self.construct_scalar(key))
             if name in mapping:
-                raise yaml.MarkedYAMLError(
-                    problem=f"the key {name!r} is repeated", problem_mark=key.start_mark
-                )
+                raise yaml.MarkedYAMLError(problem=f"the key {name!r} is repeated", problem_mark=key.start_mark)
             mapping[name] = self.construct_object(value, deep=True)
         return mapping
 

@@ -31,11 +31,7 @@ def binned(*cells, **keys) -> Binner:
 
 
 def scored(binner: Binner, values, output="woe", dtype=None) -> list:
-    return (
-        binner.transform(pd.DataFrame({"x": pd.Series(values, dtype=dtype)}), output=output)
-        .iloc[:, 0]
-        .tolist()
-    )
+    return binner.transform(pd.DataFrame({"x": pd.Series(values, dtype=dtype)}), output=output).iloc[:, 0].tolist()
 
 
 def loans(seed: int, size: int = 2000, decimals: int = 2, missing: float = 0.0):
@@ -51,9 +47,7 @@ def loans(seed: int, size: int = 2000, decimals: int = 2, missing: float = 0.0):
 def recount(x, y, cuts):
     """The goods and bads of each range [lower, upper), row by row."""
     x, y = np.asarray(x), np.asarray(y)
-    bins = [
-        y[(x >= lower) & (x < upper)] for lower, upper in zip([-np.inf, *cuts], [*cuts, np.inf], strict=True)
-    ]
+    bins = [y[(x >= lower) & (x < upper)] for lower, upper in zip([-np.inf, *cuts], [*cuts, np.inf], strict=True)]
     return np.array([(b == 0).sum() for b in bins]), np.array([(b == 1).sum() for b in bins])
 
 

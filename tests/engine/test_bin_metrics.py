@@ -58,9 +58,7 @@ def test_gini_agrees_with_scikit_learn():
 def test_the_other_sign_flips_woe_alone():
     usual, flipped = (Binner(woe_sign=sign).fit(*loans(0)) for sign in (None, "bad_over_good"))
     assert flipped.spec_.woe_sign == "bad_over_good"
-    assert flipped.table().equals(
-        usual.table().assign(woe=lambda t: -t["woe"], observed_woe=lambda t: t["woe"])
-    )
+    assert flipped.table().equals(usual.table().assign(woe=lambda t: -t["woe"], observed_woe=lambda t: t["woe"]))
 
 
 def test_add_one_gives_the_classic_iv():

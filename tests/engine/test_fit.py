@@ -45,9 +45,7 @@ def test_an_edge_separates_its_neighbours(pair):
     assert np.isfinite(roundest(below, above)) or below == np.finfo(float).max
 
 
-@pytest.mark.parametrize(
-    "levels", [None, tuple(f"{n:03}" for n in range(61))], ids=["numeric", "categorical"]
-)
+@pytest.mark.parametrize("levels", [None, tuple(f"{n:03}" for n in range(61))], ids=["numeric", "categorical"])
 @pytest.mark.parametrize("method", AUTOMATIC)
 def test_grouping_order_and_slices_change_nothing(method, levels):
     x, y = loans(6, size=3000, decimals=3, missing=0.05)
@@ -142,9 +140,7 @@ def test_levels_are_ordered_by_bad_rate_then_name():
 
 def test_rare_levels_are_pooled_unless_their_rate_is_extreme():
     rare = [("r1", 3, 0), ("r2", 2, 1), ("r3", 4, 0)]
-    binner = binned(
-        ("a", 950, 50), ("b", 800, 200), ("fraud", 0, 9), *rare, method="head_tail", fine_share=0.001
-    )
+    binner = binned(("a", 950, 50), ("b", 800, 200), ("fraud", 0, 9), *rare, method="head_tail", fine_share=0.001)
     assert binner.table()["label"].tolist() == ["a", "r1 | r2 | r3", "b", "fraud"]
 
 

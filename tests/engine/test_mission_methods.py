@@ -37,9 +37,7 @@ def test_quantile_search_agrees_with_a_naive_version(seed):
     standing = search[search["discarded"] == ""].set_index(["base", "bins"])["iv"]
     assert len(search) == 7 * 4
     assert standing.to_dict() == pytest.approx({scheme: iv for scheme, (iv, _) in expected.items()})
-    assert (
-        found.counts.rows[0].sum(axis=1).tolist() == max(expected.values(), key=lambda e: round(e[0], 11))[1]
-    )
+    assert found.counts.rows[0].sum(axis=1).tolist() == max(expected.values(), key=lambda e: round(e[0], 11))[1]
     assert search["chosen"].sum() == 1
 
 
@@ -93,7 +91,4 @@ def test_head_tail_sizes(sizes, keys, expected):
 def test_head_tail_looks_at_neither_the_target_nor_missing_rows():
     x, y = loans(3)
     padded = np.append(x, np.full(5000, np.nan)), np.append(y[::-1], np.zeros(5000))
-    assert (
-        fit_rows(x, y, method="head_tail").variable.cuts
-        == fit_rows(*padded, method="head_tail").variable.cuts
-    )
+    assert fit_rows(x, y, method="head_tail").variable.cuts == fit_rows(*padded, method="head_tail").variable.cuts

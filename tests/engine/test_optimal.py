@@ -153,9 +153,7 @@ def test_stable_trend_joins_levels_that_swap_places():
     layout = Layout(periods=("2026-01", "2026-02"), held_out=(False, False))
     table = np.array([[[980, 20], [900, 100], [700, 300]], [[470, 30], [490, 10], [350, 150]]])
     month, value, outcome = np.indices(table.shape).reshape(3, -1)
-    counts = Counts(
-        "x", value * 1.0, month * OUTCOMES + outcome, table.ravel(), None, ("a", "b", "c"), layout
-    )
+    counts = Counts("x", value * 1.0, month * OUTCOMES + outcome, table.ravel(), None, ("a", "b", "c"), layout)
     assert len(fit(counts, options()).variable.ordered) == 3
     assert [b.levels for b in fit(counts, options(stable_trend=True)).variable.ordered] == [
         ("a", "b"),

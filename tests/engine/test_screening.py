@@ -110,8 +110,6 @@ def test_noise_in_many_levels_is_marked_and_a_weak_signal_is_not():
     random = np.random.default_rng(2)
     X = pd.DataFrame({f"noise{n}": random.choice(list("abcdefghijklmnopqrst"), 3000) for n in range(40)})
     X["weak"] = random.standard_normal(3000)
-    noise = (
-        Binner().fit(X, random.random(3000) < 0.2 + 0.05 * X["weak"]).summary().set_index("variable")["noise"]
-    )
+    noise = Binner().fit(X, random.random(3000) < 0.2 + 0.05 * X["weak"]).summary().set_index("variable")["noise"]
     assert not noise["weak"]
     assert noise.sum() >= 35

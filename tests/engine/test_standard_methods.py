@@ -14,10 +14,7 @@ from binloom.binning.options import METHODS
 
 
 def same_parts(x, cuts, labels):
-    return (
-        pd.factorize(np.searchsorted(cuts, x, "right"))[0].tolist()
-        == pd.factorize(np.asarray(labels))[0].tolist()
-    )
+    return pd.factorize(np.searchsorted(cuts, x, "right"))[0].tolist() == pd.factorize(np.asarray(labels))[0].tolist()
 
 
 @pytest.mark.parametrize("criterion", ["gini", "entropy"])
@@ -88,9 +85,7 @@ def test_best_ks_first_cuts_where_ks_is_reached():
 
 def test_equal_frequency_agrees_with_qcut():
     x, y = loans(5, size=1237, decimals=6)
-    assert same_parts(
-        x, fit_rows(x, y, method="equal_frequency", max_bins=7).variable.cuts, pd.qcut(x, 7).codes
-    )
+    assert same_parts(x, fit_rows(x, y, method="equal_frequency", max_bins=7).variable.cuts, pd.qcut(x, 7).codes)
 
 
 def test_equal_width_keeps_values_on_an_edge_above_it():
@@ -115,9 +110,7 @@ def test_kmeans_agrees_with_brute_force(seed):
 def test_size_limits_hold(method, size, max_bins, min_share):
     for seed in range(3):
         x, y = loans(seed, size)
-        sizes = sum(
-            recount(x, y, fit_rows(x, y, method=method, max_bins=max_bins, min_share=min_share).variable.cuts)
-        )
+        sizes = sum(recount(x, y, fit_rows(x, y, method=method, max_bins=max_bins, min_share=min_share).variable.cuts))
         assert len(sizes) <= max_bins
         assert sizes.min() / size >= min_share
 

@@ -62,10 +62,7 @@ def test_promote_records_who_when_and_why_and_query_sees_all_versions(cli):
     ]
     assert moves[1]["who"] == "risk"
     sql = "SELECT version, sum(obs)::INT n, any_value(champion) c FROM bins JOIN versions USING (version) GROUP BY 1"
-    assert (
-        cli("query", f"{sql} ORDER BY 1", "--format", "csv").out
-        == "version,n,c\n1,12000,True\n2,12000,False\n"
-    )
+    assert cli("query", f"{sql} ORDER BY 1", "--format", "csv").out == "version,n,c\n1,12000,True\n2,12000,False\n"
 
 
 @pytest.mark.usefixtures("loans")

@@ -103,9 +103,7 @@ def test_reproduce_catches_an_altered_file(second, name):
 
 def test_reproduce_says_what_differs(second, monkeypatch):
     original = fit.bin_table
-    monkeypatch.setattr(
-        fit, "bin_table", lambda *args: (table := original(*args)) | {"lift": np.sqrt(table["lift"])}
-    )
+    monkeypatch.setattr(fit, "bin_table", lambda *args: (table := original(*args)) | {"lift": np.sqrt(table["lift"])})
     with pytest.raises(GateError, match=r"the bins table differs in: lift$"):
         reproduce.fn("2")
 

@@ -127,13 +127,9 @@ def test_the_table_score_and_binner_agree_on_every_edge(awkward):
 
 
 @settings(max_examples=60, deadline=None, derandomize=True, database=None)
-@given(
-    st.lists(st.floats(-1e300, 1e300, exclude_min=True), min_size=1, max_size=6, unique_by=lambda x: x + 0.0)
-)
+@given(st.lists(st.floats(-1e300, 1e300, exclude_min=True), min_size=1, max_size=6, unique_by=lambda x: x + 0.0))
 def test_any_cuts_give_the_same_bins_in_the_table_in_sql_and_in_python(cuts):
-    x = np.array(
-        [v for cut in cuts for v in (np.nextafter(cut, -np.inf), cut, np.nextafter(cut, np.inf))] * 3
-    )
+    x = np.array([v for cut in cuts for v in (np.nextafter(cut, -np.inf), cut, np.nextafter(cut, np.inf))] * 3)
     frame = pd.DataFrame({"x": x})
     binner = Binner(variables={"x": {"cuts": sorted(cuts)}}).fit(frame, np.arange(len(x)) % 4 == 0)
     variable = Spec.from_json(binner.spec_.to_json(), "spec").variable("x")
@@ -144,7 +140,5 @@ def test_any_cuts_give_the_same_bins_in_the_table_in_sql_and_in_python(cuts):
         assert held.sum() == row.obs
     with connect() as db:
         db.register("edges", frame)
-        from_sql = db.sql(
-            f"SELECT {case(variable, (double(b.woe) for b in variable.bins))} FROM edges"
-        ).fetchall()
+        from_sql = db.sql(f"SELECT {case(variable, (double(b.woe) for b in variable.bins))} FROM edges").fetchall()
     assert [woe for (woe,) in from_sql] == from_table.tolist() == binner.transform(frame)["x_woe"].tolist()

@@ -53,9 +53,7 @@ def test_a_reversal_is_reported_with_its_significance():
 
 def test_a_higher_overall_bad_rate_is_not_drift():
     version = with_cuts([(1, 9800, 200), (3, 9000, 1000)], [2])
-    row = monitored(from_counts([(1, 9800, 600), (3, 9000, 3000)], month="2026-02"), version)[
-        "monitoring"
-    ].iloc[0]
+    row = monitored(from_counts([(1, 9800, 600), (3, 9000, 3000)], month="2026-02"), version)["monitoring"].iloc[0]
     assert (row["woe_drift"], row["status"]) == (0, "ok")
 
 

@@ -134,9 +134,7 @@ def test_window_maturity_and_where_choose_the_rows():
     assert [column.name for column in data.columns] == ["debt", "step", "late"]
 
 
-@pytest.mark.parametrize(
-    "where", ["1; DROP VIEW source", "hme = 'own'", "debt IN (SELECT 1)", "home > 3", "(("]
-)
+@pytest.mark.parametrize("where", ["1; DROP VIEW source", "hme = 'own'", "debt IN (SELECT 1)", "home > 3", "(("])
 def test_a_bad_filter_is_refused(where):
     with pytest.raises(InputError, match=r"condition|where"):
         publish(book(100), where=where)
@@ -200,7 +198,4 @@ def test_copies_of_public_data_give_the_same_bins(public):
     csv, sas = (publish(public / f"hmeq.{ending}", ending, target="BAD") for ending in ("csv", "sas7bdat"))
     pd.testing.assert_frame_equal(csv.table("bins")[counts], sas.table("bins")[counts])
     text = publish(public / "UCI_Credit_Card.csv", "text", target="default.payment.next.month")
-    assert (
-        text.spec.hash
-        == publish(public / "taiwan.xlsx", "book", target="default payment next month").spec.hash
-    )
+    assert text.spec.hash == publish(public / "taiwan.xlsx", "book", target="default payment next month").spec.hash

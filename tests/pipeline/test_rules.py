@@ -10,9 +10,7 @@ pytestmark = pytest.mark.usefixtures("here")
 def applicants(rows=40_000, seed=0):
     """Five risky pockets of about 2% each. `echo` repeats `high`, and the risk in `band` is in its middle."""
     random = np.random.default_rng(seed)
-    frame = pd.DataFrame(
-        {name: random.random(rows) * 1000 for name in ("high", "low", "band", "gap", "amount")}
-    )
+    frame = pd.DataFrame({name: random.random(rows) * 1000 for name in ("high", "low", "band", "gap", "amount")})
     frame["coded"] = random.choice([1, 2, 99], rows, p=[0.5, 0.48, 0.02])
     frame["shop"] = random.choice(["a", "b", "O'Neil"], rows, p=[0.5, 0.48, 0.02])
     frame["gap"] = frame["gap"].where(frame["gap"] > 20)

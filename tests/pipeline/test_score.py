@@ -62,18 +62,14 @@ def test_a_large_file_keeps_its_order_with_many_levels():
     random = np.random.default_rng(0)
     shop = random.integers(300, size=400_000)
     loans = pd.DataFrame({"n": np.arange(len(shop)), "shop": np.char.add("s", shop.astype(str))})
-    loans.assign(bad=(random.random(len(shop)) < shop / 900).astype(int)).to_parquet(
-        "a.parquet", row_group_size=30_000
-    )
+    loans.assign(bad=(random.random(len(shop)) < shop / 900).astype(int)).to_parquet("a.parquet", row_group_size=30_000)
     version = publish("a.parquet", id="n")
     bins = scored("a.parquet", version, output="bin", keep=["shop"])
     assert bins["n"].equals(loans["n"])
     assert bins["shop_bin"].tolist() == bins["shop"].map(version.spec.variable("shop").level_bins).tolist()
 
 
-@pytest.mark.parametrize(
-    "out", ["loans.csv", "link.csv", "binloom-store/versions/v0001/bins.parquet", "out.txt"]
-)
+@pytest.mark.parametrize("out", ["loans.csv", "link.csv", "binloom-store/versions/v0001/bins.parquet", "out.txt"])
 def test_an_output_never_overwrites_an_input_or_the_store(here, out):
     book().to_csv("loans.csv", index=False)
     (here / "link.csv").symlink_to("loans.csv")

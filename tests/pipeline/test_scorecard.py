@@ -25,9 +25,7 @@ def test_coefficients_and_errors_match_statsmodels(weighted, woe_sign):
     assert len(table) == 5
     np.testing.assert_allclose(table["coefficient"], theirs.params, rtol=1e-6)
     np.testing.assert_allclose(table["std_error"], theirs.bse, rtol=1e-6)
-    np.testing.assert_allclose(
-        scored(loans, version, output="points")["pd"], theirs.predict(matrix), rtol=1e-3
-    )
+    np.testing.assert_allclose(scored(loans, version, output="points")["pd"], theirs.predict(matrix), rtol=1e-3)
 
 
 def test_points_add_up_and_reasons_rank_the_points_lost():
@@ -45,9 +43,7 @@ def test_points_add_up_and_reasons_rank_the_points_lost():
     assert gini == pytest.approx(2 * roc_auc_score(loans.bad, -out["score"]) - 1)
     for row in version.table("cutoffs").query("sample == 'all rows'").itertuples():
         approved = out["score"] >= row.cut_off
-        assert (row.approval_rate, row.bad_rate) == pytest.approx(
-            (approved.mean(), loans.bad[approved].mean())
-        )
+        assert (row.approval_rate, row.bad_rate) == pytest.approx((approved.mean(), loans.bad[approved].mean()))
 
 
 def test_held_out_figures_are_those_of_a_fit_that_never_saw_the_rows():
@@ -113,9 +109,7 @@ def test_a_capped_sample_does_not_depend_on_row_order():
     loans, capped = book(9000), {"max_rows": 3000}
     one, two = publish(loans, "a", scorecard=capped), publish(loans.iloc[::-1], "b", scorecard=capped)
     assert one.spec.hash == two.spec.hash
-    errors = pd.concat(
-        [v.table("coefficients")["std_error"] for v in (one, publish(loans, scorecard={}))], axis=1
-    )
+    errors = pd.concat([v.table("coefficients")["std_error"] for v in (one, publish(loans, scorecard={}))], axis=1)
     assert (errors.iloc[0, 0] / errors.iloc[0, 1]) == pytest.approx(3**0.5, rel=0.1)
 
 

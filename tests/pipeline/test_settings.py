@@ -27,9 +27,7 @@ def test_paths_are_relative_to_the_file_and_flags_win(here):
 
 
 def test_text_stays_text(here):
-    text = (
-        "target: {column: y, bad: yes, good: [No, 007]}\nexclude: [2019, on]\nvariables: {12: {levels: [NO]}}"
-    )
+    text = "target: {column: y, bad: yes, good: [No, 007]}\nexclude: [2019, on]\nvariables: {12: {levels: [NO]}}"
     settings = settings_from(here, text)
     assert (settings.target.bad, settings.target.good) == (("yes",), ("No", "007"))
     assert (settings.exclude, settings.variables["12"].levels) == (("2019", "on"), ("NO",))

@@ -35,9 +35,7 @@ NUMBERS = {
 
 def test_numbers_however_they_are_dressed(tmp_path):
     table = load_text(as_csv({f"x{i}": [text, "NA"] for i, text in enumerate(NUMBERS)}), tmp_path)
-    assert dict(zip(NUMBERS, table.values.values(), strict=True)) == {
-        t: [n, None] for t, n in NUMBERS.items()
-    }
+    assert dict(zip(NUMBERS, table.values.values(), strict=True)) == {t: [n, None] for t, n in NUMBERS.items()}
 
 
 def test_a_late_cell_decides_its_column(tmp_path):
@@ -113,9 +111,7 @@ def test_levels_are_spelled_as_the_binning_code_spells_them(tmp_path):
 
 def test_the_usual_spellings_of_missing(tmp_path):
     words = [f" {word}" for word in MISSING_WORDS]
-    table = load_text(
-        as_csv({"n": ["1", *words], "t": ["own", *words], "none": ["", *words], "k": ["1"]}), tmp_path
-    )
+    table = load_text(as_csv({"n": ["1", *words], "t": ["own", *words], "none": ["", *words], "k": ["1"]}), tmp_path)
     assert [set(table[name][1:]) for name in ("n", "t", "none")] == [{None}] * 3
     assert table.kinds == {"n": "number", "t": "text", "none": "number", "k": "number"}
 
@@ -163,9 +159,7 @@ def test_the_usual_spellings_of_dates(tmp_path):
 
 
 def test_numbers_are_dates_only_when_asked_for(tmp_path):
-    frame = pd.DataFrame(
-        {"int": [201802, 201810], "float": [201802.0, 201810.0], "text": ["2018/2/1", "2018/10/1"]}
-    )
+    frame = pd.DataFrame({"int": [201802, 201810], "float": [201802.0, 201810.0], "text": ["2018/2/1", "2018/10/1"]})
     assert list(load(frame, tmp_path, DATES).values.values()) == [[date(2018, 2, 1), date(2018, 10, 1)]] * 3
     assert load(frame, tmp_path).kinds == {"int": "number", "float": "number", "text": "date"}
 

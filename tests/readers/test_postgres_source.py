@@ -39,9 +39,7 @@ def test_types(postgres, tmp_path):
     }
 
 
-def test_rows_keep_their_order_and_the_password_may_come_from_the_environment(
-    postgres, tmp_path, monkeypatch
-):
+def test_rows_keep_their_order_and_the_password_may_come_from_the_environment(postgres, tmp_path, monkeypatch):
     monkeypatch.setenv("PGPASSWORD", postgres.password)
     source = PostgresQuery(postgres=postgres.url, query="SELECT n FROM generate_series(200000, 1, -1) AS n")
     assert load(source, tmp_path)["n"] == list(range(200_000, 0, -1))
@@ -71,9 +69,7 @@ def test_a_wrong_password_is_neither_retried_nor_shown(postgres, tmp_path):
 
 
 def test_a_lost_connection_is_unreachable(postgres, tmp_path):
-    source = PostgresQuery(
-        postgres=postgres.url, query="SELECT pg_terminate_backend(pg_backend_pid()), pg_sleep(1)"
-    )
+    source = PostgresQuery(postgres=postgres.url, query="SELECT pg_terminate_backend(pg_backend_pid()), pg_sleep(1)")
     with pytest.raises(Unreachable):
         load(source, tmp_path, password=postgres.password)
 

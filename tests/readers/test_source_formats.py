@@ -109,9 +109,7 @@ def test_frames(tmp_path):
 def test_a_duckdb_table_is_copied_and_its_file_released(tmp_path):
     path = tmp_path / "risk.duckdb"
     with duckdb.connect(path) as db:
-        db.execute(
-            "CREATE SCHEMA mart; CREATE TABLE mart.loans AS SELECT 0.7::FLOAT AS x, 'a'::ENUM('a') AS e"
-        )
+        db.execute("CREATE SCHEMA mart; CREATE TABLE mart.loans AS SELECT 0.7::FLOAT AS x, 'a'::ENUM('a') AS e")
     assert load(DuckDBTable(duckdb=str(path), table="Mart.Loans"), tmp_path).values == {
         "x": [0.7],
         "e": ["a"],
@@ -126,9 +124,7 @@ def test_a_duckdb_table_is_copied_and_its_file_released(tmp_path):
 def test_a_duckdb_file_that_another_program_holds_is_worth_a_retry(tmp_path):
     path = str(tmp_path / "risk.duckdb")
     hold = "import duckdb, sys; db = duckdb.connect(sys.argv[1]); print(flush=True); sys.stdin.read()"
-    with subprocess.Popen(
-        [sys.executable, "-c", hold, path], stdin=subprocess.PIPE, stdout=subprocess.PIPE
-    ) as other:
+    with subprocess.Popen([sys.executable, "-c", hold, path], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as other:
         other.stdout.readline()
         with pytest.raises(Unreachable, match="open in another program"):
             load(DuckDBTable(duckdb=path, table="loans"), tmp_path)

@@ -40,9 +40,7 @@ def test_bins_are_numbers_under_the_known_headings(exported, demo):
     assert values(found["WOE"]) == pytest.approx(list(bins["woe"]), rel=1e-14)
     assert found["%Bad_Rate"][0].number_format == "#,##0.00%"
     barred = {str(bar.sqref) for bar in book["Bins"].conditional_formatting if bar.rules[0].type == "dataBar"}
-    assert barred == {
-        f"{found[name][0].coordinate}:{found[name][-1].coordinate}" for name in ("%Bad_Rate", "Lift")
-    }
+    assert barred == {f"{found[name][0].coordinate}:{found[name][-1].coordinate}" for name in ("%Bad_Rate", "Lift")}
 
 
 def test_monitoring_reaches_the_summary_and_the_psi_grid(exported, demo):

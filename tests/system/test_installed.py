@@ -72,15 +72,14 @@ def test_rebin_then_score(binloom, here, method):
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_no_temporary_server_is_left_behind(binloom, here, stop):
     book().to_csv("loans.csv", index=False)
-    with subprocess.Popen(
-        [binloom, "rebin", "loans.csv", "--target", "bad"], stderr=subprocess.PIPE, text=True
-    ) as job:
+    with subprocess.Popen([binloom, "rebin", "loans.csv", "--target", "bad"], stderr=subprocess.PIPE, text=True) as job:
         assert job.stderr.readline() == "Loading...\n"
-        (server,) = psutil.Process(job.pid).children()
+        children = psutil.Process(job.pid).children()
+        assert any("binloom.flows.server" in child.cmdline() for child in children)
         job.send_signal(stop)
         assert "Traceback" not in job.stderr.read()
     deadline = time.monotonic() + 10
-    while server.is_running() and server.status() != psutil.STATUS_ZOMBIE:
+    while any(child.is_running() and child.status() != psutil.STATUS_ZOMBIE for child in children):
         assert time.monotonic() < deadline
         time.sleep(0.05)
 

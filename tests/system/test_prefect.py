@@ -80,12 +80,8 @@ def test_a_scheduled_run_publishes_a_version_as_of_its_date(project):
     }
     due = datetime(2026, 3, 2, 6, tzinfo=UTC).isoformat()  # long past, as for a worker that was down
     state = {"type": "SCHEDULED", "state_details": {"scheduled_time": due}}
-    run = api.post(
-        f"/deployments/{deployments['monthly-rebin']['id']}/create_flow_run", json={"state": state}
-    ).json()
-    until(
-        lambda: api.get(f"/flow_runs/{run['id']}").json()["state_type"] in ("COMPLETED", "FAILED", "CRASHED")
-    )
+    run = api.post(f"/deployments/{deployments['monthly-rebin']['id']}/create_flow_run", json={"state": state}).json()
+    until(lambda: api.get(f"/flow_runs/{run['id']}").json()["state_type"] in ("COMPLETED", "FAILED", "CRASHED"))
     assert latest_run(api)["state_type"] == "COMPLETED", (folder / "prefect.log").read_text()
     manifest = Store(folder / "binloom-store").version().manifest
     assert (manifest.prefect_run_id, manifest.data.window) == (run["id"], ("2026-01", "2026-02"))
@@ -100,9 +96,9 @@ def test_an_alert_emits_an_event_and_no_cell_reaches_the_server(project, here):
         monitor(book(months=["2026-02"]).assign(debt=np.nan)[["debt", "step", "late", "home", "month"]])
     assert latest_run(api)["parameters"]["data"] == "<DataFrame>"
     wanted = {"filter": {"event": {"name": ["binloom.stability.alert"]}}}
-    assert until(lambda: api.post("/events/filter", json=wanted).json()["events"])[0]["payload"][
-        "variables"
-    ] == ["debt"]
+    assert until(lambda: api.post("/events/filter", json=wanted).json()["events"])[0]["payload"]["variables"] == [
+        "debt"
+    ]
 
 
 def test_passing_faults_are_retried_and_bad_data_is_not(project, here, monkeypatch):
@@ -123,9 +119,7 @@ def test_passing_faults_are_retried_and_bad_data_is_not(project, here, monkeypat
 
 def test_one_thread_or_two_give_the_same_spec(project, here):
     loans = book(20_000).assign(w=np.random.default_rng(0).uniform(0.1, 5, 20_000))
-    one, two = (
-        rebin(loans, "bad", store=f"s{n}", settings={"weight": "w", "runner": {"threads": n}}) for n in (1, 2)
-    )
+    one, two = (rebin(loans, "bad", store=f"s{n}", settings={"weight": "w", "runner": {"threads": n}}) for n in (1, 2))
     assert one.version.spec.hash == two.version.spec.hash
 
 
@@ -161,6 +155,4 @@ def test_a_dask_cluster_gives_the_local_results(project, here, monkeypatch, kill
             killed.result()
         score("loans.parquet", "remote.parquet", settings=settings)
     assert remote.spec.hash == local.spec.hash
-    pd.testing.assert_frame_equal(
-        pd.read_parquet("remote.parquet"), scored("loans.parquet", local), check_exact=True
-    )
+    pd.testing.assert_frame_equal(pd.read_parquet("remote.parquet"), scored("loans.parquet", local), check_exact=True)

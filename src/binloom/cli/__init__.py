@@ -11,9 +11,7 @@ from binloom.cli import inspect, manage, run, serve, start
 from binloom.cli.console import errors, printable
 from binloom.errors import BinloomError
 
-app = typer.Typer(
-    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
-)
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for _command in (
     *(start.demo, start.init, run.rebin, run.score, run.monitor),
     *(inspect.show, inspect.versions, inspect.diff, inspect.query),
@@ -30,9 +28,7 @@ def _print_version(asked: bool) -> None:
 
 @app.callback()
 def _root(
-    _: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Show binloom's version.")
-    ] = False,
+    _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show binloom's version.")] = False,
 ) -> None:
     """Versioned, monitored WOE binning for credit risk. Start with `binloom demo`."""
 
@@ -56,9 +52,7 @@ def _explain(error: Exception) -> tuple[str, int]:
         return "Out of memory or of disk to spill to. Raise memory_limit, or lower runner.threads.", 1
     if isinstance(error, OSError):
         is_path = error.errno in (errno.EACCES, errno.ENOENT, errno.ENOTDIR, errno.EEXIST, errno.ENAMETOOLONG)
-        return ": ".join(
-            map(str, filter(None, [error.filename, error.strerror or error]))
-        ), 2 if is_path else 1
+        return ": ".join(map(str, filter(None, [error.filename, error.strerror or error]))), 2 if is_path else 1
     if isinstance(error, duckdb.IOException):
         return str(error).splitlines()[0], 1
     raise error

@@ -19,9 +19,7 @@ if TYPE_CHECKING:
 results = Console(markup=False, highlight=False, emoji=False)
 errors = Console(markup=False, highlight=False, emoji=False, stderr=True)
 
-_PERCENT = re.compile(
-    r".*(_share|_rate|_rate_lower|_rate_upper)|share|rows_moved|reliance|predicted|bads_rejected"
-)
+_PERCENT = re.compile(r".*(_share|_rate|_rate_lower|_rate_upper)|share|rows_moved|reliance|predicted|bads_rejected")
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
@@ -58,9 +56,7 @@ def print_table(table: "pd.DataFrame", headings: dict[str, str] | None = None) -
     names = [printable((headings or {}).get(name, str(name))) for name in table.columns]
     numeric = [dtype.kind in "iuf" for dtype in table.dtypes]
     values = table.astype(object).where(table.notna(), None).itertuples(index=False, name=None)
-    rows = [
-        [cell(str(name), value) for name, value in zip(table.columns, row, strict=True)] for row in values
-    ]
+    rows = [[cell(str(name), value) for name, value in zip(table.columns, row, strict=True)] for row in values]
     widths = [max(map(cell_len, column)) for column in zip(names, *rows, strict=True)]
     for i, row in enumerate([names, *rows]):
         gaps = (" " * (width - cell_len(text)) for width, text in zip(widths, row, strict=True))
@@ -97,9 +93,7 @@ def progress() -> Iterator[None]:
         BarColumn(),
         TimeElapsedColumn(),
     )
-    live = Progress(
-        *columns, console=errors, transient=True, disable=not errors.is_terminal, refresh_per_second=4
-    )
+    live = Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal, refresh_per_second=4)
     line = live.add_task("Starting Prefect", total=None)
 
     class Handler(logging.Handler):

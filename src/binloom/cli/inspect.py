@@ -24,9 +24,7 @@ BRIEF = {
 }
 BIN_COLUMNS = ["label", "obs", "obs_share", "bad", "bad_rate", "lift", "head_lift", "tail_lift", "woe", "iv"]
 
-_TABLES = (
-    "bins, variables, periods, checks, monitoring, rules, scorecard, manifest, or any table in docs/store.md."
-)
+_TABLES = "bins, variables, periods, checks, monitoring, rules, scorecard, manifest, or any table in docs/store.md."
 
 
 def show(
@@ -67,16 +65,12 @@ def versions(
         print_as(catalog.promotions(shelf), form)
     else:
         table = catalog.versions(shelf)
-        print_as(
-            table.assign(spec_hash=table["spec_hash"].str[:12]) if form == o.Format.table else table, form
-        )
+        print_as(table.assign(spec_hash=table["spec_hash"].str[:12]) if form == o.Format.table else table, form)
 
 
 def diff(
     old: Annotated[str, Argument(metavar="A", help="The version to compare from.")],
-    new: Annotated[
-        str, Argument(metavar="B", help="The version to compare to, on whose rows shifts are counted.")
-    ],
+    new: Annotated[str, Argument(metavar="B", help="The version to compare to, on whose rows shifts are counted.")],
     form: o.FormatOption = o.Format.table,
     store: o.StoreDir = None,
     config: o.Config = None,
@@ -107,9 +101,7 @@ def diff(
     ]
     print_table(table[shown])
     for row in changed[changed["change"] == "edges"].itertuples():
-        say(
-            f"\n{row.variable}\n  from  {row.edges_before or '(one bin)'}\n  to    {row.edges_after or '(one bin)'}"
-        )
+        say(f"\n{row.variable}\n  from  {row.edges_before or '(one bin)'}\n  to    {row.edges_after or '(one bin)'}")
     for part in ("rules", "scorecard"):
         if getattr(before.spec, part) != getattr(after.spec, part):
             say(f"\nAlso changed: the {part}. See binloom show {part} --version V.")
@@ -134,9 +126,7 @@ def _table(version: "Version", name: str) -> "pd.DataFrame":
         return version.table(name)
     history = monitoring.history(version)
     if not history:
-        raise InputError(
-            f"Version {version.number} has not been monitored. Run `binloom monitor`, or give --version."
-        )
+        raise InputError(f"Version {version.number} has not been monitored. Run `binloom monitor`, or give --version.")
     if name not in history:
         raise InputError(f"Version {version.number} has no {name} table. It has: {', '.join(history)}.")
     return history[name]

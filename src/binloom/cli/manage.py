@@ -77,9 +77,7 @@ def export(
         chosen.manifest.settings.scoring_data,
         config or o.DEFAULT_CONFIG,
     ]
-    shelf.check_output(
-        out, [Path(path) for path in sources if isinstance(path, str | Path) and Path(path).exists()]
-    )
+    shelf.check_output(out, [Path(path) for path in sources if isinstance(path, str | Path) and Path(path).exists()])
     if form == Export.xlsx and out.suffix.lower() != ".xlsx":
         raise InputError(f"A workbook's name must end in .xlsx, or Excel will not open it: {out}")
     with replacing(out) as partial:

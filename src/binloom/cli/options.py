@@ -28,18 +28,12 @@ class Output(StrEnum):
 
 _VERSION = "A version number, champion or latest."
 
-Config = Annotated[
-    Path | None, Option("--config", "-c", metavar="FILE", help="Settings. [default: ./binloom.yaml]")
-]
+Config = Annotated[Path | None, Option("--config", "-c", metavar="FILE", help="Settings. [default: ./binloom.yaml]")]
 StoreDir = Annotated[str | None, Option("--store", metavar="DIR", help="The store. [default: binloom-store]")]
-DataFile = Annotated[
-    str | None, Argument(metavar="DATA", help="A file, or a quoted glob.", show_default=False)
-]
+DataFile = Annotated[str | None, Argument(metavar="DATA", help="A file, or a quoted glob.", show_default=False)]
 VersionOption = Annotated[str, Option("--version", metavar="V", help=_VERSION)]
 VersionArgument = Annotated[str, Argument(metavar="V", help=_VERSION)]
-FormatOption = Annotated[
-    Format, Option("--format", help="csv and json have every column, at full precision.")
-]
+FormatOption = Annotated[Format, Option("--format", help="csv and json have every column, at full precision.")]
 Encoding = Annotated[str | None, Option(metavar="E", help="The encoding of a text file. [default: utf-8]")]
 AsOf = Annotated[str | None, Option(metavar="DATE", help="Use the months that had ended by this date.")]
 Target = Annotated[str | None, Option(metavar="COL", help="The outcome column.")]

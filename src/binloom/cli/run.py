@@ -3,6 +3,7 @@
 import gc
 import os
 from collections.abc import Callable
+from contextlib import nullcontext
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any
@@ -23,16 +24,12 @@ def rebin(
     period: o.Period = None,
     weight: Annotated[str | None, Option(metavar="COL", help="The column of sample weights.")] = None,
     exclude: o.Exclude = None,
-    where: Annotated[
-        str | None, Option(metavar="SQL", help="Use only the rows that meet this condition.")
-    ] = None,
+    where: Annotated[str | None, Option(metavar="SQL", help="Use only the rows that meet this condition.")] = None,
     method: Annotated[str | None, Option(metavar="M", help="The binning method. [default: optimal]")] = None,
     as_of: o.AsOf = None,
     window: Annotated[int | None, Option(metavar="N", help="Use only the latest N months.")] = None,
     maturity: Annotated[int | None, Option(metavar="N", help="Months until an outcome is known.")] = None,
-    scoring_data: Annotated[
-        str | None, Option("--score", metavar="DATA", help="Data to score afterwards.")
-    ] = None,
+    scoring_data: Annotated[str | None, Option("--score", metavar="DATA", help="Data to score afterwards.")] = None,
     rules: Annotated[bool, Option("--rules", help="Mine reject rules.")] = False,
     scorecard: Annotated[bool, Option("--scorecard", help="Fit a points scorecard.")] = False,
     fresh: Annotated[bool, Option("--fresh", help="Ignore the champion.")] = False,
@@ -70,9 +67,7 @@ def score(
     version: o.VersionOption = "champion",
     output: Annotated[o.Output | None, Option(help="What to write for each variable. [default: woe]")] = None,
     rules: Annotated[bool, Option("--rules", help="Add each confirmed rule's flag.")] = False,
-    keep: Annotated[
-        list[str] | None, Option(metavar="COL", help="A column to copy across. Repeatable.")
-    ] = None,
+    keep: Annotated[list[str] | None, Option(metavar="COL", help="A column to copy across. Repeatable.")] = None,
     encoding: o.Encoding = None,
     store: o.StoreDir = None,
     config: o.Config = None,
@@ -106,15 +101,15 @@ def reproduce(version: o.VersionArgument, store: o.StoreDir = None, config: o.Co
 
 def run_flow(name: str, show: Callable[[Any], None] | None = None, **parameters: Any) -> Any:
     """Run a flow without Prefect's own output, and show its result, even one that a gate then stopped."""
+    from binloom.tasks.expectations import in_own_process
+
     os.environ.setdefault("PREFECT_LOGGING_LEVEL", "CRITICAL")
     result = None
     try:
-        with progress():
+        with in_own_process() if name == "rebin" else nullcontext(), progress():
             gc.disable()  # importing makes a great many objects and no garbage
-            server = import_module("binloom.flows.server").temporary_server()
+            import_module("binloom.flows.server").temporary_server()  # it starts while the flow is imported
             flow = getattr(import_module(f"binloom.flows.{name}"), name)
-            if server and name == "rebin":
-                import_module("great_expectations")  # while the server starts
             gc.freeze()
             gc.set_threshold(100_000)
             gc.enable()

@@ -27,9 +27,7 @@ def serve(
 ) -> None:
     """Start a local Prefect server and a worker, and deploy ./prefect.yaml. It runs until Ctrl-C."""
     if not o.DEFAULT_CONFIG.exists():
-        raise InputError(
-            f"Scheduled runs read ./{o.DEFAULT_CONFIG}, which is not here. Run `binloom init` first."
-        )
+        raise InputError(f"Scheduled runs read ./{o.DEFAULT_CONFIG}, which is not here. Run `binloom init` first.")
     o.settings_of(None, None)  # bad settings should fail now, not next month
     with socket.socket() as probe:
         if probe.connect_ex(("127.0.0.1", port)) == 0:
@@ -44,9 +42,7 @@ def serve(
         log = running.enter_context(Path("prefect.log").open("a", encoding="utf-8"))
 
         def start(*arguments: str) -> subprocess.Popen[bytes]:
-            process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "prefect", *arguments], stdout=log, stderr=log
-            )
+            process = subprocess.Popen([sys.executable, "-P", "-m", "prefect", *arguments], stdout=log, stderr=log)
             running.callback(process.wait)
             running.callback(process.terminate)
             return process

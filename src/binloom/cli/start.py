@@ -22,9 +22,7 @@ def demo(
 
     own_config = write_demo(folder)
     settings = o.settings_of(config or own_config, store)
-    say(
-        f"Made {len(MONTHS)} months of synthetic loans in {shown_path(folder.absolute())}. None of it is real."
-    )
+    say(f"Made {len(MONTHS)} months of synthetic loans in {shown_path(folder.absolute())}. None of it is real.")
     say(
         f"\n1. Bin the first {DRIFT_FROM} months, mine rules, fit a scorecard, and score new applications.\n",
         "bold cyan",
@@ -64,9 +62,7 @@ def init(
         "id": id_column,
         "period": period,
     }
-    settings = load_settings(
-        None, flags | {"exclude": exclude, "read": {"encoding": encoding}, "store": store}
-    )
+    settings = load_settings(None, flags | {"exclude": exclude, "read": {"encoding": encoding}, "store": store})
     text = starter_file(settings, path.absolute().parent, store is not None)
     with replacing(path) as partial:
         partial.write_text(text, encoding="utf-8")

@@ -42,9 +42,7 @@ def rebin(result: "Rebinned") -> None:
         old, new = result.champion.number, version.number
         for fault in result.held_back:
             say(f"Not promoted automatically: {fault}.", "yellow")
-        say(
-            f"Version {old} is still the champion. Next: binloom diff {old} {new}, then binloom promote {new}."
-        )
+        say(f"Version {old} is still the champion. Next: binloom diff {old} {new}, then binloom promote {new}.")
     say(f"Version  {shown_path(version.path)}")
     say(f"Report   {shown_path(version.report)}")
     for scored in result.scored:
@@ -67,9 +65,7 @@ def monitor(result: "Monitored") -> None:
     tally = ", ".join(f"{statuses.get(status, 0):,} {status}" for status in ("alert", "watch", "ok"))
     say(f"Version {result.version.number}, {span}: {tally}.\n", "bold")
     severity = table["status"].map({"alert": 0, "watch": 1, "ok": 2})
-    ranked = table.assign(severity=severity).sort_values(
-        ["severity", "period", "psi"], ascending=[True, False, False]
-    )
+    ranked = table.assign(severity=severity).sort_values(["severity", "period", "psi"], ascending=[True, False, False])
     shown = ranked[["variable", "period", "status", "rows", "psi", "woe_drift", "reason"]].head(TOP)
     print_table(shown.dropna(axis="columns", how="all"), HEADINGS)
     if len(ranked) > TOP:
@@ -88,9 +84,7 @@ def _headline(version: "Version", is_new: bool) -> None:
         "bold",
     )
     if labelled < data.rows:
-        say(
-            f"{data.rows - labelled:,} rows are neither good nor bad, or too young, and count only towards PSI."
-        )
+        say(f"{data.rows - labelled:,} rows are neither good nor bad, or too young, and count only towards PSI.")
     say()
 
 
@@ -98,13 +92,7 @@ def _variables(table: pd.DataFrame, compared: bool) -> None:
     binned, gone = (table[(table["status"] == "dropped") == flag] for flag in (False, True))
     leaks = binned[binned["leakage"] != ""]
     notes = [
-        "leakage?"
-        if row.leakage
-        else "noise"
-        if row.noise
-        else "fallback"
-        if row.status == "fallback"
-        else ""
+        "leakage?" if row.leakage else "noise" if row.noise else "fallback" if row.status == "fallback" else ""
         for row in binned.itertuples()
     ]
     columns = ["variable", "iv", "gini", "bins", "trend", "missing_share", *(["decision"] * compared)]
@@ -116,9 +104,7 @@ def _variables(table: pd.DataFrame, compared: bool) -> None:
     if compared:
         decisions = binned["decision"].value_counts()
         say(f"Against the champion: {', '.join(f'{count} {name}' for name, count in decisions.items())}.")
-    for reason, names in gone.groupby(
-        gone["reason"].str.replace(r"^(id-like|free text):.*", r"\1", regex=True)
-    ):
+    for reason, names in gone.groupby(gone["reason"].str.replace(r"^(id-like|free text):.*", r"\1", regex=True)):
         say(f"Dropped, {reason}: {_some(names['variable'])}")
     if len(leaks):
         say(f"Likely leakage; check, then --exclude: {_some(leaks['variable'], 20)}", "yellow")
@@ -142,9 +128,7 @@ def _scorecard(tables: Mapping[str, pd.DataFrame]) -> None:
     if "comparison" in tables:
         champion, challenger = tables["comparison"].itertuples()
         seen = ", which the champion was fitted on" if champion.saw_rows else ""
-        say(
-            f"Gini {challenger.gini:.3f} against the champion's {champion.gini:.3f} on {champion.rows:,} rows{seen}."
-        )
+        say(f"Gini {challenger.gini:.3f} against the champion's {champion.gini:.3f} on {champion.rows:,} rows{seen}.")
     if len(leaks := selection["variable"][selection["reason"].str.startswith("suspected leakage")]):
         say(f"Left out for suspected leakage: {_some(leaks, 20)}", "yellow")
     leaning = ", ".join(f"{row.variable} ({row.reliance:.0%})" for row in terms.head(5).itertuples())

@@ -73,9 +73,7 @@ def _hint(name: str, known: list[str]) -> str:
     return suggest(name, known) or f" Its columns are {listed}."
 
 
-def _across(
-    parts: Sequence[Part], found: list[list[tuple[str, Field]]], name: str, want: Want, asked: bool
-) -> Chosen:
+def _across(parts: Sequence[Part], found: list[list[tuple[str, Field]]], name: str, want: Want, asked: bool) -> Chosen:
     """One column, from what each part holds under its name."""
     nameless = not asked and not any(field.header.strip() for matches in found for _, field in matches)
     for part, matches in zip(parts, found, strict=True):

@@ -74,16 +74,12 @@ def _settle(name: str, days: dict[str, str], candidates: tuple[str, ...]) -> str
     """The one format that reads every day that any of them reads."""
     readings = {format_: [_parse(parts, format_) for parts in days.values()] for format_ in candidates}
     readable = [any(dates) for dates in zip(*readings.values(), strict=True)]
-    fitting = {
-        format_: tuple(dates) for format_, dates in readings.items() if list(map(bool, dates)) == readable
-    }
+    fitting = {format_: tuple(dates) for format_, dates in readings.items() if list(map(bool, dates)) == readable}
     if len(set(fitting.values())) == 1:
         return next(iter(fitting))
     example = next(iter(days))
     separator = re.sub(r"\w", "", example)[:1]
-    choices = " or ".join(
-        repr(format_.replace("-", separator)) for format_ in fitting or candidates or ["%y-%b"]
-    )
+    choices = " or ".join(repr(format_.replace("-", separator)) for format_ in fitting or candidates or ["%y-%b"])
     if not candidates:
         cause = f"in {example.title()!r} the number may be a day or a year"
     elif fitting:

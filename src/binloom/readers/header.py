@@ -52,9 +52,7 @@ def find_header(rows: Sequence[Row], request: Request) -> Header | None:
 def refuse_totals(name: str, above: Sequence[Row], last: Row) -> None:
     """A last row labelled Total would be counted as a loan, unless Total is a level of the rows above too."""
     position, label = next(((i, cell.strip()) for i, cell in enumerate(last) if cell.strip()), (0, ""))
-    if _TOTAL.fullmatch(label) and all(
-        row[position:][:1] != [last[position]] for row in above if row != last
-    ):
+    if _TOTAL.fullmatch(label) and all(row[position:][:1] != [last[position]] for row in above if row != last):
         raise InputError(f"{name} ends with a row of totals, labelled {label!r}. Remove that row.")
 
 

@@ -30,9 +30,7 @@ def readings(
     db: Database, relation: str, columns: Sequence[Chosen], options: ReadOptions, marks: Marks
 ) -> list[Reading]:
     """How to read each column of `relation`. One error names every column that cannot be read."""
-    texts = [
-        column for column in columns if column.storage == "text" and column.want.kind not in ("id", "date")
-    ]
+    texts = [column for column in columns if column.storage == "text" and column.want.kind not in ("id", "date")]
     surveys = survey(db, relation, texts, options)
     reader = _Reader(db, relation, options, marks.seeing(surveys.values()))
     found, faults = [], []
@@ -94,9 +92,7 @@ class _Reader:
             return ident(column.name), ""
         open_to_na = seen and seen.has_na and not want.scoring and "NA" not in self.options.missing
         if seen and open_to_na and na_is_level([*seen.levels, "NA"]):
-            return self._spelled(
-                column, want.words | {"NA"}
-            ), "NA is a level, like the other two-letter codes"
+            return self._spelled(column, want.words | {"NA"}), "NA is a level, like the other two-letter codes"
         return self._spelled(column, want.words), ""
 
     def _date(self, column: Chosen, seen: Survey | None) -> tuple[str, str]:

@@ -46,9 +46,7 @@ def checked_mark(name: str, survey: Survey, marks: Marks) -> Mark:
     mark = marks.of(survey)
     doubtful = survey.doubtful_comma or survey.doubtful_point
     if survey.with_point and survey.with_comma:
-        fault = (
-            f"it has both {survey.with_point!r} and {survey.with_comma!r}. Write it with one decimal mark."
-        )
+        fault = f"it has both {survey.with_point!r} and {survey.with_comma!r}. Write it with one decimal mark."
     elif mark and (contrary := survey.with_comma if mark == "." else survey.with_point):
         fault = f"{contrary!r} is not a number when read.decimal is {mark!r}. Change the setting or the file."
     elif mark is None and doubtful:

@@ -74,9 +74,7 @@ def time_zones(schema: pa.Schema) -> list[str | None]:
     return [getattr(field.type, "tz", None) for field in schema]
 
 
-def typed_part(
-    db: Database, name: str, relation: str, headers: Sequence[str], zones: Sequence[str | None]
-) -> Part:
+def typed_part(db: Database, name: str, relation: str, headers: Sequence[str], zones: Sequence[str | None]) -> Part:
     found = db.sql(f"FROM {relation}")
     types = ["json" if str(type_) == "JSON" else type_.id for type_ in found.types]  # its id is varchar
     return Part(name, relation, tuple(map(_field, headers, found.columns, types, zones)))

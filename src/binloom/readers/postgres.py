@@ -18,9 +18,7 @@ from binloom.sql.database import Database
 CONNECT_SECONDS = 10
 
 #: The server answered and said no. Trying again would not help, and could lock the account.
-_REFUSED = re.compile(
-    r"password|authentication|does not exist|pg_hba|permission denied|invalid (URI|.* value)"
-)
+_REFUSED = re.compile(r"password|authentication|does not exist|pg_hba|permission denied|invalid (URI|.* value)")
 #: The connection broke, or the server is shutting down.
 _LOST = re.compile(r"closed the connection|terminating connection|no connection|connection (reset|timed)")
 

@@ -30,9 +30,7 @@ _DAMAGE = re.compile(
     r"|could not read|failed to read|bit ?width|varint|row group|know what type|stats size|gzip",
     re.IGNORECASE,
 )
-_NOT_THE_INPUT = re.compile(
-    r"no space|quota|too large|writ(e|ing)|out of memory|binder|catalog", re.IGNORECASE
-)
+_NOT_THE_INPUT = re.compile(r"no space|quota|too large|writ(e|ing)|out of memory|binder|catalog", re.IGNORECASE)
 
 
 def read(

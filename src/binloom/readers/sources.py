@@ -44,9 +44,7 @@ def files(source: Source | pd.DataFrame) -> list[Path]:
             "give `postgres` and `query` in the settings file."
         )
     if os.path.isdir(name):  # noqa: PTH112  (unlike Path.is_dir, it never raises)
-        raise InputError(
-            f"{name} is a folder. Name a file, or a pattern such as '{Path(name) / '*.parquet'}'."
-        )
+        raise InputError(f"{name} is a folder. Name a file, or a pattern such as '{Path(name) / '*.parquet'}'.")
     paths = [Path(name)] if os.path.exists(name) else _matches(name)  # noqa: PTH110
     if not paths:
         neighbours = (path.name for path in _matches(str(Path(glob.escape(name)).parent / "*")))
@@ -96,9 +94,7 @@ def _parquet_schema(path: Path) -> pa.Schema | None:
             raise pa.ArrowInvalid(str(error)) from None
 
 
-def _file_part(
-    db: Database, path: Path, request: Request, options: ReadOptions, scratch: Path, rewrite: bool
-) -> Part:
+def _file_part(db: Database, path: Path, request: Request, options: ReadOptions, scratch: Path, rewrite: bool) -> Part:
     with _reading(path):
         if _format(path) == "text":
             return delimited_part(path, request, options, scratch, rewrite)
@@ -128,6 +124,4 @@ def _reading(path: Path) -> Iterator[None]:
         raise InputError(f"{error.filename or path} cannot be opened: {error.strerror or error}.") from None
     except (CalamineError, pa.ArrowInvalid, gzip.BadGzipFile, zlib.error, EOFError) as error:
         reason = str(error).strip().splitlines()[0].rstrip(".")
-        raise InputError(
-            f"{path} is damaged, or is not what its ending says ({reason}). Export it again."
-        ) from None
+        raise InputError(f"{path} is damaged, or is not what its ending says ({reason}). Export it again.") from None

@@ -105,6 +105,4 @@ def _count_cells(db: Database, relation: str, names: Sequence[str]) -> None:
     [(rows,)] = db.execute(f"SELECT count(*) FROM {relation}").fetchall()
     step = min(64, max(8, _CELLS_A_QUERY // (rows + 1)))
     for start in range(0, len(names), step):
-        db.execute(
-            render("read/cell_counts", relation=relation, names=names[start : start + step], start=start)
-        )
+        db.execute(render("read/cell_counts", relation=relation, names=names[start : start + step], start=start))

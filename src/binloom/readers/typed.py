@@ -73,9 +73,7 @@ def duckdb_part(db: Database, path: Path, table: str) -> Part:
     try:
         schema, name = _find_table(db, path, table)
         headers = db.sql(render("read/attached", schema=schema, name=name)).columns
-        db.execute(
-            render("read/attached", schema=schema, name=name, copy=copy, names=positions(len(headers)))
-        )
+        db.execute(render("read/attached", schema=schema, name=name, copy=copy, names=positions(len(headers))))
     except (duckdb.BinderException, duckdb.CatalogException) as error:
         raise InputError(f"{path}: {table!r} cannot be read: {str(error).splitlines()[0]}") from None
     finally:
@@ -84,9 +82,7 @@ def duckdb_part(db: Database, path: Path, table: str) -> Part:
 
 
 def _find_table(db: Database, path: Path, table: str) -> tuple[str, str]:
-    tables = {
-        f"{schema}.{name}": (schema, name) for schema, name in db.execute(render("read/tables")).fetchall()
-    }
+    tables = {f"{schema}.{name}": (schema, name) for schema, name in db.execute(render("read/tables")).fetchall()}
     for full, found in tables.items():
         if full.casefold() in (table.casefold(), f"main.{table}".casefold()):
             return found

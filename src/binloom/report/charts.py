@@ -104,8 +104,7 @@ def rate_by_month() -> Spec:
     return chart(
         transform=[_BY_BIN],
         layer=[
-            layer("line", encoding, strokeWidth=1.5, invalid="break-paths-show-domains")
-            | {"params": [picked]},
+            layer("line", encoding, strokeWidth=1.5, invalid="break-paths-show-domains") | {"params": [picked]},
             layer("circle", encoding, size=20),
         ],
     )

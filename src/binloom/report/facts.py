@@ -49,9 +49,7 @@ def lineage(manifest: Manifest) -> dict[str, str]:
         "Source": _source(manifest.settings.data),
         "Window": " to ".join(data.window or ()),
         "Outcomes until": data.last_labelled,
-        "Held out": " to ".join(sorted({min(held_out), max(held_out)}))
-        if held_out
-        else "a fixed fold of rows",
+        "Held out": " to ".join(sorted({min(held_out), max(held_out)})) if held_out else "a fixed fold of rows",
         "Rows": f"{data.rows:,}: {data.goods:,} good, {data.bads:,} bad"
         f" and {data.rows - data.goods - data.bads:,} with no outcome",
         "Target": data.target.column,

@@ -91,9 +91,7 @@ def _changes(manifest: Manifest, changes: pd.DataFrame) -> Iterator[Finding]:
     advice = f"If you accept the changes, run: binloom promote {manifest.version}"
     yield from _about(changed, "review", f"{{}} changed since version {manifest.parent}", advice, "changes")
     if changed.empty:
-        yield Finding(
-            "note", f"The same bins as version {manifest.parent}", "No edge or WOE moved.", "changes"
-        )
+        yield Finding("note", f"The same bins as version {manifest.parent}", "No edge or WOE moved.", "changes")
 
 
 def _rules(tables: Tables) -> Iterator[Finding]:
@@ -127,6 +125,4 @@ def _scorecard(tables: Tables) -> Iterator[Finding]:
         seen = "was fitted on" if champion.saw_rows else "never saw"
         title = f"The score's Gini is {challenger.gini:.3f}, against the champion's {champion.gini:.3f}"
         level: Level = "review" if challenger.gini < champion.gini else "note"
-        yield Finding(
-            level, title, f"On {champion.rows:,} held-out rows that the champion {seen}.", "scorecard"
-        )
+        yield Finding(level, title, f"On {champion.rows:,} held-out rows that the champion {seen}.", "scorecard")

@@ -30,9 +30,7 @@ CHARTS = (
     overview_charts.score_shift,
     overview_charts.hits_by_month,
 )
-MONTH_BINS = (
-    "variable period bin label rows share reference_share psi bad bad_rate bad_rate_lower bad_rate_upper"
-)
+MONTH_BINS = "variable period bin label rows share reference_share psi bad bad_rate bad_rate_lower bad_rate_upper"
 #: With fewer outcomes than this in a month, a bin's bad rate would swamp its chart with noise.
 FEW_OUTCOMES = 20
 #: JSON has no infinity, which the odds of a bin with no goods can be. tables.js prints this as ∞.
@@ -85,9 +83,7 @@ def _version_list(tables: Tables) -> pd.DataFrame:
     }
     table = table.assign(flag=np.select(list(flags.values()), list(flags), ""))
     if last is not None:
-        table = table.assign(
-            psi=last["psi"], month=last["period"], stability=stability, instability=last["reason"]
-        )
+        table = table.assign(psi=last["psi"], month=last["period"], stability=stability, instability=last["reason"])
     return table.reset_index()
 
 
@@ -155,9 +151,7 @@ def _table(name: str, table: pd.DataFrame, decimals: int = 10) -> str:
                 pd.Series(places),
                 texts.to_series().to_json(orient="values", force_ascii=False),
             )
-        columns[column] = _object(
-            parts | {"values": values.to_json(orient="values", double_precision=decimals)}
-        )
+        columns[column] = _object(parts | {"values": values.to_json(orient="values", double_precision=decimals)})
     return _object(columns)
 
 

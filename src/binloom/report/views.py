@@ -74,9 +74,7 @@ VIEWS = {
         "variable coefficient std_error p_value reliance",
         "The logistic regression on WOE. Reliance is each variable's share of the spread in the score.",
     ),
-    "selection": View(
-        "Selection", "variable selected reason", "Why each variable is in the score, or is not."
-    ),
+    "selection": View("Selection", "variable selected reason", "Why each variable is in the score, or is not."),
     "performance": View(
         "Performance",
         "sample rows gini ks",
@@ -103,9 +101,7 @@ VIEWS = {
         "Score by month", "period status rows psi bad_rate gini", "Bad rate and Gini wait for the outcomes."
     ),
     "monitoring_shift": View("Score shift", "variable period shift shift_share"),
-    "checks": View(
-        "Data checks", "check column passed finding", "A version is published only if every check passes."
-    ),
+    "checks": View("Data checks", "check column passed finding", "A version is published only if every check passes."),
 }
 
 
@@ -114,9 +110,7 @@ def filled(manifest: Manifest, tables: Tables) -> dict[str, pd.DataFrame]:
     idle = [] if manifest.settings.weight else _WEIGHTED.split()
     found = {name: table.drop(columns=idle, errors="ignore") for name, table in tables.items() if len(table)}
     if "changes" in found:  # the few that changed go above the many that did not
-        found["changes"] = found["changes"].sort_values(
-            "change", key=lambda kind: kind == "same", kind="stable"
-        )
+        found["changes"] = found["changes"].sort_values("change", key=lambda kind: kind == "same", kind="stable")
     for name in found.keys() & {"monitoring_score", "monitoring_rules"}:
         found[name] = found[name].sort_values("period", ascending=False, kind="stable")
     return found

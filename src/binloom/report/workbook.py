@@ -43,9 +43,7 @@ class _Book:
     def __init__(self, workbook: Workbook) -> None:
         self.workbook = workbook
         # With the quote prefix, a text stays one even after its cell is edited.
-        self.look = cache(
-            lambda **look: workbook.add_format({"quote_prefix": "num_format" not in look} | look)
-        )
+        self.look = cache(lambda **look: workbook.add_format({"quote_prefix": "num_format" not in look} | look))
 
     def summary(self, manifest: Manifest, tables: Tables) -> None:
         sheet = self._sheet("Summary", [f"Version {manifest.version}", "", "", ""], [22, 44, 60, 60])
@@ -77,9 +75,7 @@ class _Book:
                 _write(sheet, row, place, value, looks[start])
             if column in DATA_BARS:
                 bar = {"type": "data_bar", "bar_color": DATA_BARS[column], "bar_solid": True}
-                sheet.conditional_format(
-                    1, place, len(table), place, bar | {"min_type": "num", "min_value": 0}
-                )
+                sheet.conditional_format(1, place, len(table), place, bar | {"min_type": "num", "min_value": 0})
         return sheet
 
     def psi(self, title: str, months: pd.DataFrame) -> None:

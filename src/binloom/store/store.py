@@ -77,9 +77,7 @@ class Store:
         if output.is_dir():
             raise InputError(f"{output} is a folder. Name a file to write.")
         if output.exists() and any(output.samefile(path) for path in inputs):
-            raise InputError(
-                f"{output} is an input of this run, and would be overwritten. Name another file."
-            )
+            raise InputError(f"{output} is an input of this run, and would be overwritten. Name another file.")
         if any(output.resolve().is_relative_to(self.root.resolve() / name) for name in RECORDS):
             raise InputError(f"{output} is among the store's own files. Name another file.")
 

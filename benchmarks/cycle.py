@@ -1,6 +1,7 @@
 """The monthly cycle: churn and false alerts without drift, planted changes, and a replay of Lending Club."""
 
 import tempfile
+import warnings
 from collections import Counter
 from itertools import pairwise
 from pathlib import Path
@@ -125,6 +126,7 @@ def replay(folder: Path) -> None:
 
 
 if __name__ == "__main__":
+    warnings.filterwarnings("ignore", "Rows with values")  # later months have levels that earlier ones lacked
     replay(folder_argument(__doc__))
     without_drift()
     planted_changes()

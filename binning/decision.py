@@ -1,15 +1,16 @@
 """Keep, refresh or recut a champion's variable. Keeping is the default; the others need evidence."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 from scipy.special import log_expit, ndtr
 
-from binloom.binning.bins import levels_label
+from binloom.binning.bins import levels_label, reweigh
 from binloom.binning.changes import crossed
-from binloom.binning.counts import BAD, GOOD, BinCounts, Counts, Floats
-from binloom.binning.fit import Fit, reweigh
+from binloom.binning.counts import BAD, GOOD, BinCounts, Counts, Flags, Floats
+from binloom.binning.fit import Fit, try_fit
 from binloom.binning.metrics import iv, ratio
 from binloom.binning.options import Options
 from binloom.binning.policy import RebinningPolicy
@@ -43,13 +44,14 @@ def decide(
     """`trial` was fitted without the held-out rows and `fresh` on all rows; None where no bins were possible."""
     frozen = counts.on(champion)
     good, bad = frozen.total().effective[0, :, GOOD], frozen.total().effective[0, :, BAD]
-    contest = "no new edges could be tested"
-    if trial and fresh:
-        gain, p_value = _held_out_gain(counts, frozen, champion, trial.variable, options)
-        contest = f"new edges change held-out IV by {gain:+.4f} (p = {p_value:.2g})"
-        enough = max(policy.min_gain, policy.min_gain_share * float(iv(good, bad)))
-        if gain >= enough and p_value < policy.significance:
-            return Decision("recut", contest, fresh.variable)
+    contest = ""
+    enough = max(policy.min_gain, policy.min_gain_share * float(iv(good, bad)))
+    for where, held_out, rival in _contests(counts, frozen, trial, options) if fresh else ():
+        gain, p_value = _held_out_gain(counts, frozen, held_out, champion, rival.variable, options)
+        outcome = f"new edges change IV {where} by {gain:+.4f} (p = {p_value:.2g})"
+        if fresh and gain >= enough and p_value < policy.significance:
+            return Decision("recut", outcome, fresh.variable)
+        contest = contest or outcome
     new_share = float(ratio((good + bad)[[not b.seen for b in champion.bins]].sum(), (good + bad).sum()))
     drift, drift_p = woe_drift(good, bad, safety(champion, options))
     if new_share >= NEW_SHARE:
@@ -57,20 +59,34 @@ def decide(
     elif drift >= policy.min_drift and drift_p < policy.significance:
         reason = f"WOE drifted by {drift:.4f} (p = {drift_p:.2g})"
     else:
-        return Decision("keep", f"WOE still fits, and {contest}", champion)
+        return Decision("keep", f"WOE still fits, and {contest or 'no new edges could be tested'}", champion)
     widened = _with_new_levels(champion, counts, ratio(bad, good + bad))
     return Decision("refresh", reason, reweigh(widened, counts.on(widened), options))
 
 
+def _contests(
+    counts: Counts, frozen: BinCounts, trial: Fit | None, options: Options
+) -> Iterator[tuple[str, Flags, Fit]]:
+    """The slices to compete on, each with edges that were fitted without them."""
+    held_out, periods = np.array(counts.layout.held_out), counts.layout.periods
+    if trial:
+        yield "on held-out rows", held_out, trial
+    # A change within the held-out months is hidden from that trial, but not from one that lacks only the last.
+    labelled = np.flatnonzero(held_out & frozen.rows[..., [GOOD, BAD]].any(axis=(1, 2)))
+    if len(labelled) > 1 and len(set(periods)) == len(periods):
+        last = np.arange(len(periods)) >= labelled[-1]
+        if recent := try_fit(counts.only(~last), options):
+            yield f"in {periods[labelled[-1]]}", last, recent
+
+
 def _held_out_gain(
-    counts: Counts, frozen: BinCounts, champion: Variable, trial: Variable, options: Options
+    counts: Counts, frozen: BinCounts, held_out: Flags, champion: Variable, trial: Variable, options: Options
 ) -> tuple[float, float]:
     """How much better the trial's edges predict the held-out rows, on the scale of IV, with its p-value.
 
     Both sets of edges get WOE from the same training rows, so only the edges compete. The test is a paired one
     on each row's log-likelihood.
     """
-    held_out = np.array(counts.layout.held_out)
     old = reweigh(champion, frozen.total(~held_out), options)
     rows = crossed(counts, old, trial, held_out)[..., [GOOD, BAD]]
     goods, bads = rows.sum(axis=(0, 1))

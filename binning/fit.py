@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from binloom.binning.bins import lay_out, reweigh
-from binloom.binning.counts import OUTCOMES, UNLABELLED, BinCounts, Counts, Floats
+from binloom.binning.counts import OUTCOMES, UNLABELLED, BinCounts, Counts, Floats, Layout
 from binloom.binning.leakage import leakage
 from binloom.binning.limits import LIMITS, named, size_checks
 from binloom.binning.methods import Choice, choose
@@ -17,15 +17,13 @@ from binloom.binning.spec import Variable
 from binloom.binning.tables import Columns
 from binloom.errors import CannotBin
 
-__all__ = ["Fit", "fit", "reweigh"]
-
 NO_CUTS = np.empty(0)
 
 
 @dataclass(frozen=True)
 class Fit:
     variable: Variable
-    #: On the variable's bins, for every slice.
+    #: On the variable's bins, with all slices added up.
     counts: BinCounts
     status: Literal["binned", "fallback"]
     #: Why it is a fallback, or has only one ordered bin.
@@ -37,6 +35,8 @@ class Fit:
     leakage: str
     #: The commonest value's share of the labelled rows.
     top_share: float
+    #: Finite cuts that split the labelled rows into about ten equal parts.
+    deciles: list[float]
 
 
 def fit(counts: Counts, options: Options) -> Fit:
@@ -56,7 +56,18 @@ def fit(counts: Counts, options: Options) -> Fit:
         noise_floor=noise_floor(ordered, len(choice.cuts) + 1, options),
         leakage=leakage(ordered),
         top_share=float(ordered.commonest.sum() / ordered.total),
+        deciles=[cut + 0.0 for cut in ordered.spaced(10).tolist() if np.isfinite(cut)]
+        if ordered.labelled.total
+        else [],
     )
+
+
+def try_fit(counts: Counts, options: Options) -> Fit | None:
+    """For a fit on part of the rows, which may be too few for the limits."""
+    try:
+        return fit(counts, options)
+    except CannotBin:
+        return None
 
 
 def _for_levels(options: Options) -> Options:
@@ -94,9 +105,9 @@ def _bin_counts(ordered: Ordered, cuts: Floats, variable: Variable) -> BinCounts
     """The counts on the bins, with no second pass over the rows where the ordered counts tell it all."""
     source = ordered.source
     plain = source.rows is None and source.units is None and ordered.total == len(source.values)
-    if not plain or len(source.layout.periods) > 1 or variable.bins[variable.missing_bin].with_missing:
-        return source.on(variable)
+    if not plain or variable.bins[variable.missing_bin].with_missing:
+        return source.on(variable).total()
     labelled = np.vstack([np.column_stack(ordered.at(cuts).bins), ordered.apart])
     units = np.zeros((1, len(variable.bins), OUTCOMES))
     units[0, : len(labelled), :UNLABELLED] = labelled
-    return BinCounts(units.astype(np.int64), units, source.layout)
+    return BinCounts(units.astype(np.int64), units, Layout(weighting=source.layout.weighting))

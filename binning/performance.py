@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
+from binloom.binning.baseline import Baseline
 from binloom.binning.counts import BAD, GOOD, BinCounts, Counts, Flags, Floats, locate
 from binloom.binning.metrics import gini, ks, ratio, shares
 from binloom.binning.spec import Scorecard
@@ -96,12 +97,13 @@ def swap_set(groups: BinCounts) -> Columns:
     }
 
 
-def score_shift(card: Scorecard, counts: Mapping[str, BinCounts], reference: Mapping[str, Floats]) -> Iterator[Columns]:
+def score_shift(card: Scorecard, followed: Mapping[str, tuple[Baseline, BinCounts]]) -> Iterator[Columns]:
     """How many points each variable adds to each period's mean score, against training, and its share of all."""
     shifts = {}
     for term in card.terms:
-        monthly = counts[term.variable].by_month()
-        moved = shares(monthly.effective.sum(axis=2)) - shares(reference[term.variable])
+        baseline, counts = followed[term.variable]
+        monthly = baseline.on_bins(counts.by_month())
+        moved = shares(monthly.effective.sum(axis=2)) - shares(baseline.rows)
         shifts[term.variable] = moved @ term.points / 10**card.decimals
     movement = np.abs(list(shifts.values())).sum(axis=0)
     for name, shift in shifts.items():

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from binloom.binning.counts import BAD, GOOD, BinCounts, Counts, Flags, Floats
-from binloom.binning.fit import fit
+from binloom.binning.fit import try_fit
 from binloom.binning.metrics import ratio, z_score
 from binloom.binning.options import Options, resolve
 from binloom.binning.policy import RulePolicy
@@ -15,7 +15,6 @@ from binloom.binning.spec import Rule, Variable
 from binloom.binning.stability import rate_interval
 from binloom.binning.tables import Columns
 from binloom.binning.values import code_number, level_text, number_text
-from binloom.errors import CannotBin
 
 #: A threshold gives way to a rounder one that changes the rule's hits by no more than this share.
 ROUNDING_SLACK = 0.1
@@ -34,9 +33,7 @@ class Candidate:
 def mine(counts: Counts, training: Counts, options: Options, policy: RulePolicy, cap: float) -> list[Candidate]:
     """The best rule at each end, and on missing values and special codes, that passes the screen."""
     ends = Options(method="head_tail", edge_share=min(cap, 0.49), special=options.special, type=options.type)
-    try:
-        fine = fit(training, resolve(ends, None, counts.name))
-    except CannotBin:
+    if (fine := try_fit(training, resolve(ends, None, counts.name))) is None:
         return []
     variable, table = fine.variable, fine.counts.total().effective[0, :, :2]
     rules = [*_end_rules(variable, table, policy, cap), *_value_rules(variable, table, policy, cap)]

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.special import betaincinv, chdtrc, expit, ndtr, xlogy
 
+from binloom.binning.baseline import Baseline
 from binloom.binning.counts import BAD, GOOD, UNLABELLED, BinCounts, Floats, Ints
 from binloom.binning.metrics import iv, ks, ratio, shares, signed, woe, z_score
 from binloom.binning.options import Options
@@ -64,25 +65,25 @@ def safety(variable: Variable, options: Options) -> Floats:
 
 
 def period_tables(
-    variable: Variable,
-    counts: BinCounts,
-    reference: Floats,
-    fitted_bads: float,
-    options: Options,
-    policy: MonitoringPolicy,
+    baseline: Baseline, counts: BinCounts, options: Options, policy: MonitoringPolicy
 ) -> tuple[Columns, Columns]:
-    """A row per period, and a row per period and bin. `reference` is the training rows in each bin."""
-    monthly = counts.by_month()
+    """A row per period, and a row per period and bin. `counts` are on the baseline's parts."""
+    variable, reference, fitted_bads = baseline.variable, baseline.rows, baseline.counts[:, BAD].sum()
+    in_parts = counts.by_month()
+    monthly = baseline.on_bins(in_parts)
     rows, effective, months = monthly.rows, monthly.effective, np.array(monthly.layout.periods, object)
     volume, good, bad = effective.sum(axis=2), effective[..., GOOD], effective[..., BAD]
     with np.errstate(invalid="ignore"):
         terms = psi_terms(volume, reference)
     psi, psi_p = terms.sum(axis=1), psi_p_value(volume, reference)
     drift, drift_p = woe_drift(good, bad, safety(variable, options), fitted_bads)
+    part_woe = woe(baseline.counts[:, GOOD], baseline.counts[:, BAD])
+    inner, inner_p = woe_drift(in_parts.effective[..., GOOD], in_parts.effective[..., BAD], part_woe, fitted_bads)
     reversal_p = _reversals(good, bad, safety(variable, options), len(variable.ordered))
     least_p = np.fmin.reduce(reversal_p, axis=1)
     psi_grade = _grade(psi, psi_p, policy.watch, policy.alert, policy.significance)
     drift_grade = _grade(drift, drift_p, policy.drift_watch, policy.drift_alert, policy.significance)
+    inner_grade = _grade(inner, inner_p, policy.drift_watch, policy.drift_alert, policy.significance)
     is_reversed = least_p * max(len(variable.ordered) - 1, 1) < policy.significance
     both_classes = (good.sum(axis=1) > 0) & (bad.sum(axis=1) > 0)
     labels = np.array([b.label for b in variable.bins], object)
@@ -92,8 +93,8 @@ def period_tables(
         "period": months,
         "rows": rows.sum(axis=(1, 2)),
         "psi": psi,
-        "status": STATUSES[np.max([psi_grade, drift_grade, is_reversed], axis=0)],
-        "reason": list(map(_reason, psi_grade, movers, drift_grade, is_reversed)),
+        "status": STATUSES[np.max([psi_grade, drift_grade, inner_grade, is_reversed], axis=0)],
+        "reason": list(map(_reason, psi_grade, movers, drift_grade, inner_grade, is_reversed)),
         "psi_p": psi_p,
         "psi_status": STATUSES[psi_grade],
         "labelled": rows[..., :UNLABELLED].sum(axis=(1, 2)),
@@ -102,6 +103,8 @@ def period_tables(
         "ks": ks(good, bad),
         "woe_drift": np.where(both_classes, drift, np.nan),
         "woe_drift_p": np.where(both_classes, drift_p, np.nan),
+        "inner_drift": np.where(both_classes, inner, np.nan),
+        "inner_drift_p": np.where(both_classes, inner_p, np.nan),
         "reversals": np.isfinite(reversal_p).sum(axis=1),
         "reversal_p": least_p,
     }
@@ -143,10 +146,11 @@ def _grade(size: Floats, p_value: Floats, watch: float, alert: float, significan
     return np.where(size >= alert, 2, size >= watch) * (p_value < significance)
 
 
-def _reason(psi_grade: int, mover: str, drift_grade: int, is_reversed: bool) -> str:
+def _reason(psi_grade: int, mover: str, drift_grade: int, inner_grade: int, is_reversed: bool) -> str:
     findings = {
         f"rows shifted, most in bin {mover}": psi_grade,
         "bad rates left their WOE": drift_grade,
+        "risk moved inside its bins": inner_grade > drift_grade,
         "bin order reversed": is_reversed,
     }
     return "; ".join(finding for finding, found in findings.items() if found)

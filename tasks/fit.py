@@ -1,16 +1,15 @@
 """The task that runs once per variable: count it, bin it, weigh it against the champion's, and table it."""
 
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
+from binloom.binning.baseline import Baseline
 from binloom.binning.changes import change
-from binloom.binning.counts import BAD, BinCounts, Counts
+from binloom.binning.counts import Counts
 from binloom.binning.decision import Decision, changed_settings, decide
-from binloom.binning.fit import Fit, fit
+from binloom.binning.fit import Fit, fit, try_fit
 from binloom.binning.metrics import bin_table, summary
 from binloom.binning.options import Options
 from binloom.binning.policy import MonitoringPolicy, RebinningPolicy, RulePolicy
@@ -68,19 +67,17 @@ def bin_variable(job: Job) -> Binned:
         if recut or not job.champion:
             return dropped(job.name, str(error), job.champion)
         fresh = None  # the champion's bins can still be kept
-    training = counts.training() if job.champion or job.scorecard or job.rules else counts
-    trial = None
-    if job.scorecard or (job.champion and not recut):
-        with suppress(CannotBin):
-            trial = fit(training, job.options)
-    if job.champion and not recut:
+    contested = job.champion and not recut
+    training = counts.training() if contested or job.scorecard or job.rules else counts
+    trial = try_fit(training, job.options) if contested or job.scorecard else None
+    if job.champion and contested:
         decision = decide(counts, job.champion, trial, fresh, job.options, job.rebinning)
     else:
         assert fresh
         decision = Decision("recut" if recut else "new", recut, fresh.variable)
     binned = _describe(job, counts, decision, fresh)
     if trial and job.scorecard:
-        case = _measure(job, trial.variable, trial.counts, trial)[2]
+        case = _measure(job, trial.variable, training, trial)[2]
         # A leak that only all rows reveal must not flatter the held-out figures of a model that leaves it out.
         binned = replace(binned, trial=replace(case, leakage=case.leakage or binned.row["leakage"]))
     if job.rules and fresh:
@@ -102,9 +99,7 @@ def _must_recut(job: Job, counts: Counts) -> str:
 def _describe(job: Job, counts: Counts, decision: Decision, fresh: Fit | None) -> Binned:
     variable = decision.variable
     chosen = fresh if fresh and fresh.variable is variable else None
-    on_bins = chosen.counts if chosen else counts.on(variable)
-    figures, tables, evidence = _measure(job, variable, on_bins, fresh)
-    tables["bins"] = bin_table(variable, on_bins, job.options)
+    figures, tables, evidence = _measure(job, variable, counts, fresh)
     if chosen and chosen.search:
         tables["search"] = chosen.search
     if job.champion_options:
@@ -127,22 +122,19 @@ def _describe(job: Job, counts: Counts, decision: Decision, fresh: Fit | None) -
 
 
 def _measure(
-    job: Job, variable: Variable, counts: BinCounts, fitted: Fit | None
+    job: Job, variable: Variable, counts: Counts, fitted: Fit | None
 ) -> tuple[Columns, dict[str, Columns], Evidence]:
-    """The variable's summary, its by-period tables if there are periods, and its case for a scorecard."""
-    figures = summary(variable, counts, job.options)
-    tables: dict[str, Any] = {}
+    """The variable's summary, its tables, and its case for a scorecard."""
+    baseline, in_parts = Baseline.measure(variable, counts, fitted.deciles if fitted else ())
+    on_bins = baseline.on_bins(in_parts)
+    figures = summary(variable, on_bins, job.options)
+    tables = {"bins": bin_table(variable, on_bins, job.options), "baseline": baseline.table()}
     instability = ""
     if counts.layout.months:
-        reference, bads = counts.total().effective[0].sum(axis=1), int(counts.rows[..., BAD].sum())
-        periods, tables["period_bins"] = period_tables(variable, counts, reference, bads, job.options, job.monitoring)
+        periods, tables["period_bins"] = period_tables(baseline, in_parts, job.options, job.monitoring)
         tables["periods"] = periods
         last = np.flatnonzero(periods["rows"])[-1]
         if periods["psi_status"][last] == "alert":
             instability = f"unstable: PSI {periods['psi'][last]:.2f} in {periods['period'][last]}"
     floor, leakage = (fitted.noise_floor, fitted.leakage) if fitted else (0.0, "")
-    return (
-        figures,
-        tables,
-        Evidence(variable, figures["iv"], floor, leakage, figures["missing_share"], instability),
-    )
+    return figures, tables, Evidence(variable, figures["iv"], floor, leakage, figures["missing_share"], instability)

@@ -43,7 +43,7 @@ def load(data: Data, settings: Settings, scratch: Path) -> Loaded:
         last = rows.last_whole_month(settings.as_of) if settings.as_of else max(census.months, default=0)
         months = [month for month in census.months if 0 <= last - month < (settings.window or last + 1)]
         window = rows.open_window(db, census, settings.period, target, months, last - settings.maturity)
-        weighting, effective_rows, unweighted = rows.weigh(db, settings.weight, window)
+        weighting, unweighted = rows.weigh(db, settings.weight)
         layout = rows.training_layout(window, settings.holdout, weighting)
         table = profile(db, columns, settings)
         used = {*settings.roles.values(), *_found(rule_columns(settings), columns, "rules.live")}
@@ -58,7 +58,6 @@ def load(data: Data, settings: Settings, scratch: Path) -> Loaded:
         fingerprint=table.fingerprint,
         snapshot=checksum(snapshot),
         rows=table.rows,
-        effective_rows=effective_rows,
         goods=window.outcomes[:, GOOD].sum(),
         bads=window.outcomes[:, BAD].sum(),
         window=(rows.month_name(months[0]), rows.month_name(months[-1])) if months else None,

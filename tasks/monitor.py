@@ -1,7 +1,6 @@
 """The monitor task: count new data on a version's frozen bins, period by period."""
 
 from collections import defaultdict
-from collections.abc import Mapping
 from datetime import date
 from pathlib import Path
 
@@ -9,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from binloom.binning import performance
-from binloom.binning.counts import BinCounts, Floats, Layout
+from binloom.binning.baseline import Baseline
+from binloom.binning.counts import BinCounts, Layout
+from binloom.binning.options import Options
 from binloom.binning.rules import follow
-from binloom.binning.spec import Variable
 from binloom.binning.stability import period_tables
 from binloom.binning.tables import Columns, stack
 from binloom.errors import GateError, InputError
@@ -37,34 +37,35 @@ def measure(data: Data, version: Version, settings: Settings, scratch: Path) -> 
     wants = scoring_wants(spec.variables)
     wants |= {name: Want(ROLE_KINDS[role], role == "period") for role, name in made.roles.items() if role != "id"}
     wants = with_columns(wants, condition_columns(made.where), Want())
+    stored = dict(iter(version.table("baseline").groupby("variable")))
+    baselines = [Baseline.from_table(variable, stored[variable.name]) for variable in spec.variables]
     with opened(data, Request(wants, others=None), version.reading(settings), scratch) as (db, columns):
         layout, weighted = _key(db, {column.name for column in columns}, version, settings)
-        counts = dict(zip(spec.by_name, bin_counts(db, spec.variables, layout, weighted), strict=True))
+        counts = bin_counts(db, [baseline.parts for baseline in baselines], layout, weighted)
         tests = [compile.flag(compile.condition(rule, spec.variable(rule.variable))) for rule in spec.rules]
         flags = [value_counts(db, "keyed", "hit", test, layout, weighted) for test in tests]
         scores = value_counts(db, "keyed", "score", compile.score(spec), layout, weighted) if spec.scorecard else None
     tables: dict[str, list[Columns]] = defaultdict(list)
-    reference = _reference(version, "bins", spec.by_name)
 
-    def follow_variable(variable: Variable, found: BinCounts, training: Floats, is_score: bool = False) -> None:
-        options = band_options(spec) if is_score else made.options(variable.name)
-        by_period, by_bin = period_tables(
-            variable, found, training, version.manifest.data.bads, options, settings.monitoring
-        )
+    def compare(baseline: Baseline, found: BinCounts, options: Options) -> Columns:
+        by_period, by_bin = period_tables(baseline, found, options, settings.monitoring)
         tables["monitoring"].append(by_period)
         tables["monitoring_bins"].append(by_bin)
+        return by_period
 
-    for variable in spec.variables:
-        follow_variable(variable, counts[variable.name], reference[variable.name])
+    followed = {baseline.variable.name: (baseline, found) for baseline, found in zip(baselines, counts, strict=True)}
+    for name, (baseline, found) in followed.items():
+        compare(baseline, found, made.options(name))
     for rule, hit in zip(spec.rules, flags, strict=True):
         tables["monitoring_rules"] += follow(rule, hit.tally(hit.values.astype(np.intp), 2))
     if scores and spec.scorecard and (bands := spec.scorecard.bands):
-        training = _reference(version, "score_bands", {bands.name: bands})[bands.name]
         named = bands.model_copy(update={"name": "(score)"}) if bands.name in spec.by_name else bands
-        follow_variable(named, scores.on(bands), training, is_score=True)
-        overall = {key: tables["monitoring"][-1][key] for key in ("period", "rows", "psi", "status", "bad_rate")}
-        tables["monitoring_score"].append(overall | {"gini": performance.monthly_gini(scores)})
-        tables["monitoring_shift"] += performance.score_shift(spec.scorecard, counts, reference)
+        overall = compare(
+            Baseline.from_table(named, version.table("score_baseline")), scores.on(bands), band_options(spec)
+        )
+        shown = {key: overall[key] for key in ("period", "rows", "psi", "status", "bad_rate")}
+        tables["monitoring_score"].append(shown | {"gini": performance.monthly_gini(scores)})
+        tables["monitoring_shift"] += performance.score_shift(spec.scorecard, followed)
     return {name: stack(parts) for name, parts in tables.items()}
 
 
@@ -77,7 +78,7 @@ def _key(db: Database, present: set[str], version: Version, settings: Settings) 
     months = [m for m in census.months if not settings.as_of or m <= rows.last_whole_month(settings.as_of)]
     maturity = settings.maturity if "maturity" in settings.model_fields_set else made.maturity
     window = rows.open_window(db, census, made.period, target, months, _now(census, version, settings) - maturity)
-    weighting, _, unweighted = rows.weigh(db, weight, window)
+    weighting, unweighted = rows.weigh(db, weight)
     for check in key_checks(made.period, census.undated, weight, unweighted):
         if check.value > check.most:
             raise GateError(f"{check.column}: {check.finding}. Nothing was stored.")
@@ -99,11 +100,3 @@ def _now(census: rows.Census, version: Version, settings: Settings) -> int:
     earlier = monitoring.history(version).get("monitoring", {"period": []})["period"]
     known = {*earlier, *version.manifest.data.layout.months}
     return max([0, *census.months, *(rows.month_of(date.fromisoformat(f"{month}-01")) for month in known)])
-
-
-def _reference(version: Version, table: str, variables: Mapping[str, Variable]) -> dict[str, Floats]:
-    """The effective training rows in each bin."""
-    reference = {name: np.zeros(len(variable.bins)) for name, variable in variables.items()}
-    for name, bin_id, share in version.table(table)[["variable", "bin", "share"]].itertuples(index=False):
-        reference[name][bin_id] = share * version.manifest.data.effective_rows
-    return reference

@@ -105,19 +105,17 @@ def open_window(
     return Window(months, table)
 
 
-def weigh(db: Database, weight: str | None, window: Window) -> tuple[Weighting, float, int]:
-    """The weighting, the effective number of all rows, and how many rows have no usable weight."""
+def weigh(db: Database, weight: str | None) -> tuple[Weighting, int]:
+    """The weighting, and how many rows have no usable weight."""
     if weight is None:
-        return Weighting(), float(window.outcomes.sum()), 0
+        return Weighting(), 0
     table = db.sql(render("weights", weight=weight, UNLABELLED=UNLABELLED)).to_arrow_table()
     weights, rows, labelled = (column.to_numpy() for column in table.columns)
     usable = np.flatnonzero(np.isfinite(weights) & (weights >= 0))
     usable = usable[weights[usable].argsort()]
     if not weights[usable].any():
-        return Weighting(), 0.0, int(rows.sum())
-    chosen = weighting(weights[usable], rows[usable], labelled[usable])
-    effective_rows = float(chosen.units(weights[usable]) @ rows[usable]) * chosen.effective
-    return chosen, effective_rows, int(rows.sum() - rows[usable].sum())
+        return Weighting(), int(rows.sum())
+    return weighting(weights[usable], rows[usable], labelled[usable]), int(rows.sum() - rows[usable].sum())
 
 
 def training_layout(window: Window, holdout: float, weights: Weighting) -> Layout:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from binloom.binning import performance
+from binloom.binning.baseline import Baseline
 from binloom.binning.counts import BAD, GOOD, OUTCOMES, Counts, Flags
 from binloom.binning.fit import fit
 from binloom.binning.metrics import bin_table
@@ -128,6 +129,7 @@ class _Fitter:
         tables = {
             "scorecard": points_tables(spec, model),
             "coefficients": [coefficient_table(model, dict(zip(eligible, covariance.diagonal() ** 0.5, strict=True)))],
+            "score_baseline": [Baseline.measure(bands.variable, scores)[0].table()],
             "score_bands": [bin_table(bands.variable, bands.counts, band_options(spec))],
         }
         return Fitted(spec, card.model_copy(update={"bands": bands.variable}), scores, faults, tables)

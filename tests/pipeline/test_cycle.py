@@ -119,3 +119,11 @@ def test_prune_lists_first_and_spares_the_champions_snapshot(cli):
     with pytest.raises(InputError, match="pruned"):
         reproduce.fn("3")
     assert len(scored(book(), old)) == 3000
+
+
+def test_a_change_in_the_last_two_months_of_a_long_window_is_recut():
+    old = book(80_000, 1, [f"2025-{month:02}" for month in range(5, 13)], step_at=1)
+    publish(old, period="month")
+    second = publish(pd.concat([old, book(20_000, 2, MONTHS[:2], step_at=-0.5)]), period="month")
+    reason = second.table("variables").set_index("variable")["reason"]["step"]
+    assert (decisions(second)["step"], "in 2026-02" in reason) == ("recut", True)

@@ -87,3 +87,12 @@ def test_monitoring_the_training_rows_gives_the_versions_own_period_tables():
 def test_data_with_no_period_column_is_filed_under_as_of():
     version = publish(book())
     assert set(monitored(book(seed=1), version, as_of="2026-05")["monitoring"]["period"]) == {"2026-05"}
+
+
+@pytest.mark.parametrize("missing", ["own", "last"])
+def test_risk_that_moves_inside_a_bin_alerts(missing):
+    rows = [(1, 950, 50), (2, 850, 150), (3, 800, 200), (np.nan, 90, 10)]
+    version = publish(from_counts(rows), variables={"x": {"cuts": [3], "missing": missing}})
+    row = monitored(from_counts([(2, 950, 50), (1, 850, 150), *rows[2:]]), version)["monitoring"].iloc[0]
+    assert (row["psi"], row["woe_drift"]) == (0, 0)
+    assert (row["status"], row["reason"]) == ("alert", "risk moved inside its bins")

@@ -23,6 +23,7 @@ _HEADINGS = {
     "top_share": "Commonest value",
     "reference_share": "Training share",
     "woe_drift": "WOE drift",
+    "inner_drift": "Drift inside bins",
     "psi_p": "PSI p-value",
     "p_value": "p-value",
     "mean_woe_shift": "Mean WOE shift",
@@ -47,7 +48,7 @@ _BY_DIGITS = {
     0: "obs good bad cum_obs cum_good cum_bad rows labelled bins hits bads added_hits added_bads bad_rows step",
     2: "lift head_lift tail_lift head_odds tail_odds lift_lower added_lift amount_lift held_out_lift odds_ratio"
     " goods_per_bad points cut_off shift weighted_obs weighted_good weighted_bad",
-    3: "ks gini psi woe_drift mean_woe_shift max_woe_shift",
+    3: "ks gini psi woe_drift inner_drift mean_woe_shift max_woe_shift",
     4: "iv woe observed_woe noise_floor coefficient std_error p_value psi_p",
 }
 _DIGITS = {name: digits for digits, names in _BY_DIGITS.items() for name in names.split()}

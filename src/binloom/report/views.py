@@ -20,7 +20,7 @@ class View(NamedTuple):
 
 _WEIGHTED = "weighted_obs weighted_good weighted_bad"
 _BINS = f"{' '.join(HEADINGS)} {_WEIGHTED}"
-_MONTHS = "variable period status rows labelled psi psi_p bad_rate iv ks woe_drift reason"
+_MONTHS = "variable period status rows labelled psi psi_p bad_rate iv ks woe_drift inner_drift reason"
 
 VIEWS = {
     "variables": View(

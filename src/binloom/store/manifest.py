@@ -19,7 +19,6 @@ class Data(Model):
     fingerprint: str  # the same for any order of rows or columns, and any file format
     snapshot: str  # the SHA-256 of the snapshot file, and its name
     rows: int
-    effective_rows: float  # all rows' weights, on the scale of the effective sample size
     goods: int
     bads: int
     window: tuple[str, str] | None  # the first and last month

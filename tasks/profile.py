@@ -13,6 +13,8 @@ from binloom.settings import Settings
 from binloom.sql import ident, literal, render
 from binloom.sql.database import Database
 
+MAX_LEVELS = 1_000_000
+
 
 @dataclass(frozen=True)
 class TableProfile:
@@ -37,6 +39,9 @@ def profile(db: Database, columns: Sequence[Column], settings: Settings) -> Tabl
         exact = db.sql(render("distinct", names=suspects)).fetchall()[0]
         profiles |= {name: replace(profiles[name], **more) for name, more in zip(suspects, exact, strict=True)}
     reasons = {name: drop_reason(found, name in settings.variables) for name, found in profiles.items()}
+    for name, found in profiles.items():
+        if found.kind == "text" and not reasons[name] and (found.distinct or 0) > MAX_LEVELS:
+            raise InputError(f"{name} has {found.distinct:,} levels; the limit is {MAX_LEVELS:,}. Group or exclude it.")
     fingerprint = digest([rows, row_hashes, sorted((column.name, column.kind) for column in columns)])
     return TableProfile(rows, fingerprint, figures, candidates, {n: why for n, why in reasons.items() if why})
 

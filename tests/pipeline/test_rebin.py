@@ -199,3 +199,9 @@ def test_copies_of_public_data_give_the_same_bins(public):
     pd.testing.assert_frame_equal(csv.table("bins")[counts], sas.table("bins")[counts])
     text = publish(public / "UCI_Credit_Card.csv", "text", target="default.payment.next.month")
     assert text.spec.hash == publish(public / "taiwan.xlsx", "book", target="default payment next month").spec.hash
+
+
+def test_too_many_levels_are_refused(monkeypatch):
+    monkeypatch.setattr("binloom.tasks.profile.MAX_LEVELS", 2)
+    with pytest.raises(InputError, match="home has 3 levels; the limit is 2"):
+        publish(book(100))

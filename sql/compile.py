@@ -13,8 +13,8 @@ from binloom.errors import InputError
 from binloom.sql import ident, literal, render
 
 REASONS = 3
-#: Up to this many levels, DuckDB searches a list several times faster than it tests IN.
-LISTED_LEVELS = 100
+#: Up to this many levels, DuckDB finds one faster by searching a list than by hashing.
+LISTED_LEVELS = 40
 
 
 def double(value: float) -> str:
@@ -42,9 +42,10 @@ def case(variable: Variable, results: Iterable[object], portable: bool = False) 
             (f"{x} < {number(cut)}", result[i]) for i, cut in enumerate(variable.cuts) if result[i] != result[i + 1]
         ]
         otherwise = result[len(variable.cuts)]
-    elif not portable and len(variable.level_bins) <= LISTED_LEVELS:
-        known = variable.level_bins
-        place = f"list_position([{', '.join(map(literal, known))}], {x})"
+    elif not portable:
+        known, listed = variable.level_bins, ", ".join(map(literal, variable.level_bins))
+        searched, hashed = f"list_position([{listed}], {x})", f"enum_code(TRY_CAST({x} AS ENUM({listed})))::BIGINT + 1"
+        place = searched if len(known) <= LISTED_LEVELS else hashed
         otherwise = f"coalesce([{', '.join(result[i] for i in known.values())}][{place}], {result[-1]})"
     else:
         levels: dict[str, list[str]] = {}

@@ -17,5 +17,7 @@ def connect(scratch: Path | None = None, memory_limit: str | None = None, thread
     if threads:
         config["threads"] = threads
     database = duckdb.connect(config=config)
+    # DuckDB would turn a long IN list into a join, and after a join it no longer keeps the rows in order.
+    database.execute("SET disabled_optimizers = 'in_clause'")
     database.execute("SET enable_progress_bar = false")
     return database

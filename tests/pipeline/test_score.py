@@ -58,13 +58,27 @@ def test_an_absent_variable_or_text_in_a_number_is_an_error():
         scored(book().assign(debt="lots"), version)
 
 
-def test_a_large_file_keeps_its_order_with_many_levels():
+@pytest.fixture(scope="module")
+def shops(tmp_path_factory):
+    """Text ids, untidy text and many levels: each gives DuckDB a reason to reorder rows."""
     random = np.random.default_rng(0)
     shop = random.integers(300, size=400_000)
-    loans = pd.DataFrame({"n": np.arange(len(shop)), "shop": np.char.add("s", shop.astype(str))})
-    loans.assign(bad=(random.random(len(shop)) < shop / 900).astype(int)).to_parquet("a.parquet", row_group_size=30_000)
-    version = publish("a.parquet", id="n")
-    bins = scored("a.parquet", version, output="bin", keep=["shop"])
+    loans = pd.DataFrame({"n": np.arange(len(shop)), "shop": shop}).astype(str).radd("s")
+    loans["home"] = random.choice([" own", "rent ", "N/A"], len(shop))
+    loans["bad"] = (random.random(len(shop)) < shop / 900).astype(int)
+    return loans, publish(loans.head(50_000), tmp_path_factory.mktemp("store"), id="n")
+
+
+@pytest.mark.parametrize("files", [1, 3])
+@pytest.mark.parametrize("ending", ["parquet", "csv"])
+def test_large_inputs_keep_their_order(shops, ending, files):
+    loans, version = shops
+    for i, part in loans.groupby(loans.index * files // len(loans)):
+        if ending == "csv":
+            part.assign(filler="x" * 60).to_csv(f"{i}.csv", index=False)
+        else:
+            part.to_parquet(f"{i}.parquet", row_group_size=7000)
+    bins = scored(f"*.{ending}", version, output="bin", keep=["shop"])
     assert bins["n"].equals(loans["n"])
     assert bins["shop_bin"].tolist() == bins["shop"].map(version.spec.variable("shop").level_bins).tolist()
 

@@ -47,7 +47,7 @@ def _driver() -> Any:
     try:
         from adbc_driver_postgresql import dbapi
     except ImportError:
-        raise InputError("Reading PostgreSQL needs an extra: pip install 'binloom[postgres]'.") from None
+        raise InputError("Reading PostgreSQL needs an extra: pip install '.[postgres]'") from None
     return dbapi
 
 

@@ -8,11 +8,11 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from binloom.binning.counts import BinCounts, Counts, Floats, Ints
+from binloom.binning.counts import UNLABELLED, BinCounts, Counts, Floats, Ints
 from binloom.binning.spec import Bin, Variable
 from binloom.binning.tables import Columns
 
-OUTCOME_NAMES = ["good", "bad", "unlabelled"]
+COLUMNS = ["good", "bad", "rows"]
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Baseline:
     variable: Variable
     #: The variable, with its ranges split further.
     parts: Variable
-    #: Effective rows, indexed [part, outcome].
+    #: For each part, its effective goods, bads and rows of all kinds.
     counts: Floats
 
     @classmethod
@@ -30,20 +30,22 @@ class Baseline:
         """The baseline of `counts`, and those counts by slice and part."""
         parts = _split(variable, splits)
         found = counts.on(parts)
-        return cls(variable, parts, found.total().effective[0]), found
+        total = found.total()
+        rows = total.units[0].sum(axis=1) * counts.layout.weighting.volume
+        return cls(variable, parts, np.column_stack([total.effective[0, :, :UNLABELLED], rows])), found
 
     @classmethod
     def from_table(cls, variable: Variable, rows: pd.DataFrame) -> Self:
-        return cls(variable, _split(variable, rows["lower"].dropna()), rows[OUTCOME_NAMES].to_numpy())
+        return cls(variable, _split(variable, rows["lower"].dropna()), rows[COLUMNS].to_numpy())
 
     def table(self) -> Columns:
         lower = [np.nan if part.lower is None else part.lower for part in self.parts.bins]
-        return {"variable": self.variable.name, "lower": lower} | dict(zip(OUTCOME_NAMES, self.counts.T, strict=True))
+        return {"variable": self.variable.name, "lower": lower} | dict(zip(COLUMNS, self.counts.T, strict=True))
 
     @property
     def rows(self) -> Floats:
         """Effective rows in each of the variable's bins."""
-        return np.add.reduceat(self.counts.sum(axis=1), self._first_parts)
+        return np.add.reduceat(self.counts[:, -1], self._first_parts)
 
     def on_bins(self, counts: BinCounts) -> BinCounts:
         """Counts by part, added up by bin."""

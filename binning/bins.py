@@ -38,7 +38,7 @@ def reweigh(variable: Variable, counts: BinCounts, options: Options) -> Variable
     total = counts.total()
     good, bad = total.effective[0, :, GOOD], total.effective[0, :, BAD]
     weights = signed(woe(good, bad, options.zero_count), options)
-    seen = total.rows[0].any(axis=1)
+    seen = good + bad > 0
     seen[: len(variable.ordered)] = True
     figures = zip(variable.bins, weights.tolist(), seen.tolist(), strict=True)
     bins = tuple(b.model_copy(update={"woe": weight, "seen": held}) for b, weight, held in figures)

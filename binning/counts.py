@@ -48,6 +48,19 @@ class BinCounts:
         """The counts that WOE, penalties and tests use: weights rescaled to the effective sample size."""
         return self.units * self.layout.weighting.effective
 
+    def per_month(self) -> tuple[Floats, Floats]:
+        """Of counts by month: `effective`, and all rows in each bin, each on its own month's effective size."""
+        weighting = self.layout.weighting
+        sizes = [weighting.months.get(month or "", weighting) for month in self.layout.periods]
+        effective, volume = np.array([(size.effective, size.volume) for size in sizes]).T
+        return self.units * effective[:, None, None], self.units.sum(axis=2) * volume[:, None]
+
+    @property
+    def censored(self) -> Flags:
+        """The bins with under half the labelled rows that their slices would give them, as under a live rule."""
+        rows, labelled = self.rows.sum(axis=2), self.rows[..., :UNLABELLED].sum(axis=2)
+        return labelled.sum(axis=0) < (labelled.sum(axis=1) / np.maximum(rows.sum(axis=1), 1)) @ rows / 2
+
     def __add__(self, other: Self) -> Self:
         return replace(self, rows=self.rows + other.rows, units=self.units + other.units)
 

@@ -19,6 +19,8 @@ from binloom.binning.stability import safety, woe_drift
 
 #: Values that the champion never saw, and so scores with WOE 0, earn a refresh at this share of labelled rows.
 NEW_SHARE = 0.01
+#: A smaller bin may lack outcomes by chance.
+CENSORED_ROWS = 30
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,8 @@ class Decision:
 
 
 def changed_settings(old: Options, new: Options) -> list[str]:
-    keys = ["method"] if old.method != new.method else Options.model_fields.keys() - {"description"}
+    """A `type` is left out: only whether the variable's real type changed matters."""
+    keys = ["method"] if old.method != new.method else Options.model_fields.keys() - {"description", "type"}
     return sorted(key for key in keys if getattr(old, key) != getattr(new, key))
 
 
@@ -45,6 +48,9 @@ def decide(
     frozen = counts.on(champion)
     good, bad = frozen.total().effective[0, :, GOOD], frozen.total().effective[0, :, BAD]
     contest = ""
+    # Where a live rule has removed a bin's outcomes, new edges would be blind to its risk.
+    if fresh and (frozen.censored & (frozen.rows.sum(axis=(0, 2)) >= CENSORED_ROWS)).any():
+        fresh, contest = None, "a bin lacks most of its outcomes, so the edges stay"
     enough = max(policy.min_gain, policy.min_gain_share * float(iv(good, bad)))
     for where, held_out, rival in _contests(counts, frozen, trial, options) if fresh else ():
         gain, p_value = _held_out_gain(counts, frozen, held_out, champion, rival.variable, options)
@@ -61,7 +67,18 @@ def decide(
     else:
         return Decision("keep", f"WOE still fits, and {contest or 'no new edges could be tested'}", champion)
     widened = _with_new_levels(champion, counts, ratio(bad, good + bad))
-    return Decision("refresh", reason, reweigh(widened, counts.on(widened), options))
+    refreshed, blind = _refreshed(widened, counts.on(widened), options)
+    return Decision(
+        "refresh", reason + (f"; {', '.join(blind)} lacks outcomes and keeps its WOE" if blind else ""), refreshed
+    )
+
+
+def _refreshed(old: Variable, counts: BinCounts, options: Options) -> tuple[Variable, list[str]]:
+    """New WOE, except in bins that lack outcomes now: no evidence is not no risk. Those bins' labels come too."""
+    new = reweigh(old, counts, options)
+    blind = (counts.censored | ~counts.rows[..., [GOOD, BAD]].any(axis=(0, 2))) & [b.seen for b in old.bins]
+    bins = tuple(before if stays else after for before, after, stays in zip(old.bins, new.bins, blind, strict=True))
+    return Variable(name=old.name, type=old.type, bins=bins), [old.bins[i].label for i in np.flatnonzero(blind)]
 
 
 def _contests(

@@ -54,7 +54,7 @@ def monthly_gini(scores: Counts) -> list[float]:
 def _ranking(scores: Floats, total: BinCounts) -> Ranking:
     effective = total.effective[0]
     used = effective[:, :2].any(axis=1)
-    return Ranking(scores[used], effective[used, GOOD], effective[used, BAD], int(total.rows[..., :2].sum()))
+    return Ranking(scores[used], effective[used, GOOD], effective[used, BAD], int(total.rows[0, used, :2].sum()))
 
 
 def calibration(ranked: Ranking, card: Scorecard) -> Columns:

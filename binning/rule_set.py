@@ -15,15 +15,18 @@ from binloom.binning.tables import Columns
 def choose(flags: Flags, counts: BinCounts, live: int, policy: RulePolicy) -> list[int]:
     """The rules in waterfall order: the `live` first ones, then each next best by what it adds, within budget.
 
-    `flags` is indexed [rule, pattern], and the bins of `counts` are the patterns. Held-out rows play no part.
+    `flags` is indexed [rule, pattern], and the bins of `counts` are the patterns. Held-out outcomes play no part,
+    but the budget must hold on those rows too, as they are the latest.
     """
-    table = counts.total(~np.array(counts.layout.held_out)).effective[0]
+    held_out = np.array(counts.layout.held_out)
+    table = counts.total(~held_out).effective[0]
+    volumes = np.column_stack([table.sum(axis=1), counts.total(held_out).effective[0].sum(axis=1)])
     overall = table[:, BAD].sum() / table[:, :2].sum()
     chosen = list(range(live))
     while True:
         rejected = flags[chosen].any(axis=0)
         added = (flags & ~rejected) @ table
-        affordable = added.sum(axis=1) + table[rejected].sum() <= policy.budget * table.sum()
+        affordable = ((flags | rejected) @ volumes <= policy.budget * volumes.sum(axis=0)).all(axis=1)
         # Ranking by the lower bound keeps a handful of lucky rows from outranking a real gain.
         assured = rate_interval(added[:, GOOD], added[:, BAD], tail=0.05)[0]
         useful = (

@@ -18,8 +18,8 @@ from binloom.binning.values import code_number, level_text, number_text
 
 #: A threshold gives way to a rounder one that changes the rule's hits by no more than this share.
 ROUNDING_SLACK = 0.1
-#: With fewer labelled hits than this in a period, or fewer than this share of its due, a rule has no evidence.
-EVIDENCE_ROWS, EVIDENCE_SHARE = 10, 0.5
+#: Fewer labelled hits than this are no evidence.
+EVIDENCE_ROWS = 10
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class Candidate:
     #: Bin 0 passes and bin 1 is rejected.
     counts: BinCounts
     leakage: str = ""
+    is_carried: bool = False
 
 
 def mine(counts: Counts, training: Counts, options: Options, policy: RulePolicy, cap: float) -> list[Candidate]:
@@ -147,7 +148,9 @@ def confirm(candidates: Sequence[Candidate], policy: RulePolicy) -> list[Columns
         held_out = np.array(candidate.counts.layout.held_out)
         later = figures(candidate.counts, held_out, policy.significance / len(candidates))
         evidence = f"Lift {later['lift']:.2f} on {later['goods'] + later['bads']:,} held-out hits"
-        if candidate.leakage:
+        if candidate.is_carried:
+            fault, evidence = "", "kept from the champion: no evidence, as its hits have too few outcomes"
+        elif candidate.leakage:
             fault = f"suspected leakage: {candidate.leakage}"
         elif np.isnan(later["lift"]):
             fault = "no held-out evidence"
@@ -163,16 +166,26 @@ def confirm(candidates: Sequence[Candidate], policy: RulePolicy) -> list[Columns
     return verdicts
 
 
+def has_evidence(counts: BinCounts, slices: Flags) -> bool:
+    """A live rule's hits never become loans, so too few labels mean no evidence, not no risk."""
+    total = counts.total(slices)
+    return bool(total.rows[0, 1, :2].sum() >= EVIDENCE_ROWS and not total.censored[1] and total.units[..., BAD].any())
+
+
+def carried(rules: Sequence[Rule], champion: Variable, counts: Counts) -> list[Candidate]:
+    """The champion's rules that the held-out rows can neither confirm nor refute. They stand."""
+    found = (Candidate(rule, counts.tally(hits(rule, champion, counts), 2), is_carried=True) for rule in rules)
+    return [candidate for candidate in found if not has_evidence(candidate.counts, np.array(counts.layout.held_out))]
+
+
 def follow(rule: Rule, counts: BinCounts) -> Iterator[Columns]:
-    """A row per period. A live rule's hits never become loans, so too few labels mean no evidence, not no risk."""
+    """A row per period."""
     monthly = counts.by_month()
-    for i, month in enumerate(monthly.layout.periods):
-        row = figures(monthly, np.arange(len(monthly.rows)) == i)
-        labelled_share = ratio(monthly.rows[i, :, :2].sum(), monthly.rows[i].sum())
-        due = max(EVIDENCE_ROWS, EVIDENCE_SHARE * labelled_share * row["hits"])
-        if row["goods"] + row["bads"] < due or np.isnan(row["lift"]):
+    for month, only in zip(monthly.layout.periods, np.eye(len(monthly.rows), dtype=bool), strict=True):
+        row = figures(monthly, only)
+        if has_evidence(monthly, only):
+            evidence = "holds" if row["lift_lower"] > 1 else "not shown"
+        else:
             row |= dict.fromkeys(("bad_rate", "lift", "lift_lower", "odds_ratio", "goods_per_bad"), np.nan)
             evidence = "no evidence"
-        else:
-            evidence = "holds" if row["lift_lower"] > 1 else "not shown"
         yield {"rule": rule.name, "period": month, "evidence": evidence} | row

@@ -10,6 +10,8 @@ FEW_ROWS = 20
 LONG_RUN = 1000
 #: Text is free when its levels are mostly one-offs and as long as a phrase, or nearly all one-offs.
 PHRASE_LENGTH, PHRASE_DISTINCT, ID_DISTINCT = 15, 0.5, 0.95
+#: Text with an id's name may repeat more, as a customer's id does over their loans.
+NAMED_ID_DISTINCT = 0.2
 
 _ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|key|no|nr|num|number|index|idx|row|rownum)$|^id[\W_]|^(column\d+|unnamed: \d+|)$)"
@@ -63,4 +65,5 @@ def drop_reason(profile: Profile, named: bool) -> str | None:
     found = f"{profile.distinct:,} different values in {profile.present:,} rows"
     if variety > PHRASE_DISTINCT and (profile.mean_length or 0) >= PHRASE_LENGTH:
         return f"free text: {found}"
-    return f"id-like: {found}" if variety >= ID_DISTINCT else None
+    is_named = variety >= NAMED_ID_DISTINCT and _ID_NAME.search(profile.name.strip())
+    return f"id-like: {found}" if variety >= ID_DISTINCT or is_named else None

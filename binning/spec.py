@@ -26,7 +26,7 @@ class Bin(Model):
     code: float | str | None = None
     #: An ordered bin that missing values were joined to. The variable then has no missing bin.
     with_missing: bool = False
-    #: False for a special, missing or unseen bin that had no training rows. Scoring counts what falls here.
+    #: False for a special, missing or unseen bin that had no labelled training rows. Scoring counts what falls here.
     seen: bool = True
 
 

@@ -71,14 +71,15 @@ def period_tables(
     variable, reference, fitted_bads = baseline.variable, baseline.rows, baseline.counts[:, BAD].sum()
     in_parts = counts.by_month()
     monthly = baseline.on_bins(in_parts)
-    rows, effective, months = monthly.rows, monthly.effective, np.array(monthly.layout.periods, object)
-    volume, good, bad = effective.sum(axis=2), effective[..., GOOD], effective[..., BAD]
+    rows, months = monthly.rows, np.array(monthly.layout.periods, object)
+    (effective, volume), (fine, _) = monthly.per_month(), in_parts.per_month()
+    good, bad = effective[..., GOOD], effective[..., BAD]
     with np.errstate(invalid="ignore"):
-        terms = psi_terms(volume, reference)
+        terms = np.where(volume.any(axis=1, keepdims=True), psi_terms(volume, reference), np.nan)
     psi, psi_p = terms.sum(axis=1), psi_p_value(volume, reference)
     drift, drift_p = woe_drift(good, bad, safety(variable, options), fitted_bads)
     part_woe = woe(baseline.counts[:, GOOD], baseline.counts[:, BAD])
-    inner, inner_p = woe_drift(in_parts.effective[..., GOOD], in_parts.effective[..., BAD], part_woe, fitted_bads)
+    inner, inner_p = woe_drift(fine[..., GOOD], fine[..., BAD], part_woe, fitted_bads)
     reversal_p = _reversals(good, bad, safety(variable, options), len(variable.ordered))
     least_p = np.fmin.reduce(reversal_p, axis=1)
     psi_grade = _grade(psi, psi_p, policy.watch, policy.alert, policy.significance)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from binloom.binning.decision import changed_settings
 from binloom.binning.spec import Rule, Spec
 from binloom.binning.tables import Columns, stack
 from binloom.errors import GateError
@@ -53,6 +54,7 @@ def _bin_variables(
     champion = parent.spec.by_name if parent else {}
     with database(settings, scratch) as db:
         ungrouped = near_unique(db, snapshot.relation, [c.name for c in data.variables if c.kind == "number"])
+    redefined = parent.manifest.redefined_by(data, settings) if parent else []
     jobs = [
         Job(
             name=name,
@@ -60,7 +62,10 @@ def _bin_variables(
             grouped=name not in ungrouped,
             options=settings.options(name),
             champion=champion.get(name),
-            champion_options=parent.manifest.settings.options(name) if parent else None,
+            champion_rules=tuple(rule for rule in parent.spec.rules if rule.variable == name) if parent else (),
+            changed=[*redefined, *changed_settings(parent.manifest.settings.options(name), settings.options(name))]
+            if parent
+            else None,
             monitoring=settings.monitoring,
             rebinning=settings.rebinning,
             rules=settings.rules,

@@ -8,9 +8,10 @@ import pandas as pd
 from prefect.context import FlowRunContext
 from prefect.events import emit_event
 
-from binloom.errors import GateError
+from binloom.errors import GateError, InputError
 from binloom.flows.base import attach, binloom_flow, input_data, run_settings
-from binloom.store import Store, Version
+from binloom.store import Store, Version, monitoring
+from binloom.tasks.base import log
 from binloom.tasks.monitor import measure
 from binloom.tasks.publish import record
 
@@ -48,15 +49,34 @@ def monitor(
     resolved = run_settings(config, settings, data, store=store, as_of=as_of)
     source, shelf = input_data(data, resolved.data), Store(resolved.store)
     chosen = shelf.version(version)
+    earlier = monitoring.history(chosen).get("monitoring")
     with shelf.scratch() as scratch:
         tables = measure(source, chosen, resolved, scratch)
+        if stragglers := monitoring.remnants(chosen, tables):
+            log.warning(f"The data has only a few rows of {', '.join(stragglers)}, whose stored results stay.")
+            tables = {name: table[~table["period"].isin(stragglers)] for name, table in tables.items()}
+        if not len(tables["monitoring"]):
+            raise InputError("Nothing was stored. To replace a period with far fewer rows, monitor it alone.")
         result = Monitored(chosen, tables, record(tables, chosen, shelf, scratch))
     table = tables["monitoring"][["period", "variable", "status", "psi", "reason"]]
     worst_first = table.sort_values(["period", "psi"], ascending=False)
     attach("monitoring", worst_first, f"Stability on the bins of version {chosen.number}")
-    if len(alerts := worst_first[worst_first["status"] == "alert"]):
+    alerts = worst_first[worst_first["status"] == "alert"]
+    if resolved.as_of:
+        alerts = alerts[(alerts["period"] == table["period"].max()) | _is_news(alerts, chosen, earlier)]
+    if len(alerts):
         _alert(alerts, result)
     return result
+
+
+def _is_news(alerts: pd.DataFrame, version: Version, earlier: pd.DataFrame | None) -> pd.Series:
+    """A monthly run reads the whole book. It must not alert again on training months, or on what it has raised."""
+    keys = ["variable", "period"]
+    raised = (
+        [] if earlier is None else list(earlier.query("status == 'alert'")[keys].itertuples(index=False, name=None))
+    )
+    trained_until = max(version.manifest.data.layout.months, default="")
+    return (alerts["period"] > trained_until) & ~pd.MultiIndex.from_frame(alerts[keys]).isin(raised)
 
 
 def _alert(alerts: pd.DataFrame, result: Monitored) -> None:

@@ -75,10 +75,11 @@ def rebin(
 
 def _make_version(source: Data, settings: Settings, store: Store, fresh: bool, scratch: Path) -> tuple[Version, bool]:
     warm_up()
-    loaded = load(source, settings, scratch)
-    checks = validate(loaded, settings)
     parent = None if fresh else store.champion()
+    loaded = load(source, settings, parent, scratch)
+    checks = validate(loaded, settings)
     if twin := existing(store, inputs_hash(loaded.data, settings), parent, fresh):
+        store.restore(twin, loaded.snapshot, loaded.data.snapshot)
         return twin, False
     built = build(loaded.snapshot, loaded.data, settings, parent, scratch)
     return publish(Built(built.spec, {**built.tables, "checks": checks}), loaded, settings, parent, fresh, scratch)
@@ -86,7 +87,7 @@ def _make_version(source: Data, settings: Settings, store: Store, fresh: bool, s
 
 def _score(data: Data, result: Rebinned, settings: Settings, store: Store, scratch: Path) -> None:
     """Score with the champion, and with a challenger too. One that is stopped does not stop the other."""
-    stem = Path(data).name.split(".")[0] if isinstance(data, str) and Path(data).is_file() else "scored"
+    stem = Path(data.removesuffix(".gz")).stem if isinstance(data, str) and Path(data).is_file() else "scored"
     stops = []
     for version in dict.fromkeys([result.champion, result.version]):
         name = "_".join(str(part) for part in (stem, settings.as_of, version.name) if part)

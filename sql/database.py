@@ -7,6 +7,11 @@ import duckdb
 Database = duckdb.DuckDBPyConnection
 
 
+def row_group(columns: int) -> int:
+    """Rows in a Parquet row group. Each writing thread holds a whole one, so those of a wide table are shorter."""
+    return max(2048, min(122_880, 13_000_000 // columns))
+
+
 def connect(scratch: Path | None = None, memory_limit: str | None = None, threads: int | None = None) -> Database:
     """A private database that downloads nothing, and spills into `scratch` past the memory limit."""
     config: dict[str, str | bool | int | float | list[str]] = {"autoinstall_known_extensions": False}

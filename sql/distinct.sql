@@ -1,5 +1,6 @@
 SELECT
-    {% for name in names %}
-    {"distinct": count(DISTINCT {{ name|ident }}), whole: bool_and({{ name|ident }} = trunc({{ name|ident }}))},
+    {% for column in columns %}
+    {% set x = column.name|ident %}
+    {"distinct": count(DISTINCT {{ x }}){{ ", whole: bool_and(%s = trunc(%s))"|format(x, x) if column.kind == "number" }}},
     {% endfor %}
 FROM windowed

@@ -10,10 +10,7 @@ SELECT
         {% if column.kind == "number" %}
         minimum: min({{ x }}),
         maximum: max({{ x }}),
-        {% elif column.kind != "date" %}
-        "distinct": count(DISTINCT {{ x }}),
-        {% endif %}
-        {% if column.kind == "text" %}
+        {% elif column.kind == "text" %}
         mean_length: avg(strlen({{ x }})),
         {% endif %}
         {% for check, condition in breaches.get(column.name, {}).items() %}

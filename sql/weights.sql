@@ -1,3 +1,3 @@
-SELECT {{ weight|ident }} AS weight, count(*) AS n, count_if(_binloom_outcome <> {{ UNLABELLED }})::BIGINT AS labelled
+SELECT {{ weight|ident }} AS weight, _binloom_month AS month, _binloom_outcome AS outcome, count(*) AS n
 FROM windowed
-GROUP BY 1
+GROUP BY 1, 2, 3

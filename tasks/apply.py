@@ -10,7 +10,7 @@ from binloom.errors import GateError, InputError
 from binloom.readers.request import Request, Want
 from binloom.settings import Scoring, Settings
 from binloom.sql import compile, render
-from binloom.sql.database import Database
+from binloom.sql.database import Database, row_group
 from binloom.store import Version
 from binloom.store.files import replacing
 from binloom.tasks.base import log, step
@@ -42,7 +42,7 @@ def apply(data: Data, version: Version, out: Path, settings: Settings, scratch: 
     log.info(f"Scoring with version {version.number}")
     with scoring_query(data, version, settings, scratch) as (db, query, rows, unseen):
         gate(rows, unseen, version, settings.scoring)
-        write(db, query, out, scratch)
+        write(db, query, version, out, scratch)
     return Scored(out, version.number, rows, unseen)
 
 
@@ -61,9 +61,10 @@ def scoring_query(
         yield db, query, *_count_unseen(db, variables)
 
 
-def write(db: Database, query: str, out: Path, scratch: Path) -> None:
+def write(db: Database, query: str, version: Version, out: Path, scratch: Path) -> None:
+    rows = row_group(len(version.spec.variables))
     with replacing(out, scratch) as partial:
-        db.execute(render("write", query=query, path=partial, csv=out.suffix.lower() == ".csv"))
+        db.execute(render("write", query=query, path=partial, rows=rows, csv=out.suffix.lower() == ".csv"))
 
 
 def _count_unseen(db: Database, variables: list[Variable]) -> tuple[int, dict[str, int]]:

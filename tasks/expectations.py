@@ -2,14 +2,13 @@
 
 import gc
 import multiprocessing
-import os
 import signal
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib import import_module
+from multiprocessing.connection import Connection
 from typing import TYPE_CHECKING, Any
 
 from binloom.errors import InputError
@@ -20,7 +19,8 @@ if TYPE_CHECKING:
 #: A `type` and its `kwargs`, as in a suite's JSON.
 Expectation = Mapping[str, Any]
 
-_executors: list[Executor] = [ThreadPoolExecutor(1)]
+#: The line to a process that has the library loaded, if there is one.
+_lines: list[Connection] = []
 
 
 @dataclass(frozen=True)
@@ -33,13 +33,19 @@ class Outcome:
 
 def warm_up() -> None:
     """Start the import, beside whatever comes next."""
-    _executors[-1].submit(_import)
+    if not _lines:
+        threading.Thread(target=import_module, args=["great_expectations"]).start()
 
 
 def evaluate(
     frame: "pd.DataFrame", expectations: Sequence[Expectation], result_format: dict[str, Any]
 ) -> list[Outcome]:
-    return _executors[-1].submit(_evaluate, frame, expectations, result_format).result()
+    if not _lines:
+        return _evaluate(frame, expectations, result_format)
+    _lines[-1].send((frame, expectations, result_format))
+    if isinstance(reply := _lines[-1].recv(), Exception):
+        raise reply
+    return list(reply)
 
 
 @contextmanager
@@ -48,29 +54,30 @@ def in_own_process() -> Iterator[None]:
 
     Only the command line uses it, because a spawned process would run a user's script a second time.
     """
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _start_child) as pool:
-        _executors.append(pool)
-        try:
-            warm_up()
-            yield
-        finally:
-            _executors.pop()
-            for child in multiprocessing.active_children():
-                child.kill()  # it may still be importing, and unloading takes time too
+    ours, theirs = multiprocessing.Pipe()
+    child = multiprocessing.get_context("spawn").Process(target=_serve, args=[theirs])
+    child.start()
+    theirs.close()
+    _lines.append(ours)
+    try:
+        yield
+    finally:
+        _lines.pop().close()
+        child.kill()  # it may still be importing, and unloading takes time too
+        child.join()
 
 
-def _start_child() -> None:
-    def end_with_parent() -> None:
-        multiprocessing.parent_process().join()  # type: ignore[union-attr]
-        os._exit(0)
-
-    gc.disable()  # importing makes a great many objects and no garbage
+def _serve(line: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=end_with_parent, daemon=True).start()
-
-
-def _import() -> None:
+    gc.disable()  # importing makes a great many objects and no garbage
     import_module("great_expectations")
+    with suppress(EOFError, OSError):  # the parent has ended
+        while True:
+            request = line.recv()
+            try:
+                line.send(_evaluate(*request))
+            except Exception as error:
+                line.send(error)
 
 
 def _evaluate(

@@ -8,14 +8,14 @@ import numpy as np
 from binloom.binning.baseline import Baseline
 from binloom.binning.changes import change
 from binloom.binning.counts import Counts
-from binloom.binning.decision import Decision, changed_settings, decide
+from binloom.binning.decision import Decision, decide
 from binloom.binning.fit import Fit, fit, try_fit
 from binloom.binning.metrics import bin_table, summary
 from binloom.binning.options import Options
 from binloom.binning.policy import MonitoringPolicy, RebinningPolicy, RulePolicy
-from binloom.binning.rules import Candidate, mine
+from binloom.binning.rules import Candidate, carried, mine
 from binloom.binning.selection import Evidence
-from binloom.binning.spec import Variable
+from binloom.binning.spec import Rule, Variable
 from binloom.binning.stability import period_tables
 from binloom.binning.tables import Columns
 from binloom.errors import CannotBin
@@ -32,7 +32,9 @@ class Job:
     grouped: bool
     options: Options
     champion: Variable | None
-    champion_options: Options | None
+    champion_rules: tuple[Rule, ...]
+    #: The settings that differ from the champion's. None where there is no champion at all.
+    changed: list[str] | None
     monitoring: MonitoringPolicy
     rebinning: RebinningPolicy
     rules: RulePolicy | None
@@ -78,20 +80,26 @@ def bin_variable(job: Job) -> Binned:
     binned = _describe(job, counts, decision, fresh)
     if trial and job.scorecard:
         case = _measure(job, trial.variable, training, trial)[2]
-        # A leak that only all rows reveal must not flatter the held-out figures of a model that leaves it out.
-        binned = replace(binned, trial=replace(case, leakage=case.leakage or binned.row["leakage"]))
+        # What bars a variable from the published scorecard must not flatter its held-out figures.
+        whole = binned.evidence or case
+        case = replace(case, leakage=case.leakage or whole.leakage, instability=whole.instability)
+        binned = replace(binned, trial=case)
     if job.rules and fresh:
         cap = job.rules.score_cap if job.model_score else job.rules.cap
-        found = mine(counts, training, job.options, job.rules, cap)
-        binned = replace(binned, candidates=[replace(c, leakage=fresh.leakage) for c in found])
+        found = {
+            c.rule.name: replace(c, leakage=fresh.leakage) for c in mine(counts, training, job.options, job.rules, cap)
+        }
+        if job.champion and contested:
+            found |= {c.rule.name: c for c in carried(job.champion_rules, job.champion, counts)}
+        binned = replace(binned, candidates=list(found.values()))
     return binned
 
 
 def _must_recut(job: Job, counts: Counts) -> str:
-    if not job.champion or not job.champion_options:
+    if not job.champion:
         return ""
-    if changed := changed_settings(job.champion_options, job.options):
-        return f"settings changed: {', '.join(changed)}"
+    if job.changed:
+        return f"settings changed: {', '.join(job.changed)}"
     kind = "numeric" if counts.levels is None else "categorical"
     return "" if kind == job.champion.type else f"it is now {kind}"
 
@@ -102,7 +110,7 @@ def _describe(job: Job, counts: Counts, decision: Decision, fresh: Fit | None) -
     figures, tables, evidence = _measure(job, variable, counts, fresh)
     if chosen and chosen.search:
         tables["search"] = chosen.search
-    if job.champion_options:
+    if job.changed is not None:
         tables["changes"] = change(job.name, job.champion, variable, counts)
     row = {
         "variable": job.name,

@@ -11,14 +11,15 @@ from binloom.errors import InputError, suggest
 from binloom.readers.request import Column
 from binloom.settings import Settings
 from binloom.sql import ident, render
-from binloom.sql.database import Database
+from binloom.sql.database import Database, row_group
+from binloom.store import Version
 from binloom.store.files import checksum
 from binloom.store.manifest import Data as StoredData
 from binloom.tasks import rows
 from binloom.tasks.base import log, step
 from binloom.tasks.checks import Check, checks
 from binloom.tasks.profile import profile
-from binloom.tasks.source import Data, opened, rule_columns, training_request
+from binloom.tasks.source import Data, condition_columns, opened, rule_columns, training_request
 from binloom.tasks.suite import named_columns, read_suite
 from binloom.tasks.target import resolve_target
 
@@ -33,14 +34,14 @@ class Loaded:
 
 
 @step
-def load(data: Data, settings: Settings, scratch: Path) -> Loaded:
+def load(data: Data, settings: Settings, parent: Version | None, scratch: Path) -> Loaded:
     log.info("Loading")
     assert settings.target
     suite_columns = sorted(set(named_columns(read_suite(settings.checks.suite))))
-    with opened(data, training_request(settings, suite_columns), settings, scratch) as (db, columns):
+    with opened(data, training_request(settings, suite_columns, parent), settings, scratch) as (db, columns):
         census = rows.take_census(db, settings.where, settings.period, settings.target.column)
         target = resolve_target(settings.target, census.labels)
-        last = rows.last_whole_month(settings.as_of) if settings.as_of else max(census.months, default=0)
+        last = rows.last_whole_month(settings.as_of) if settings.as_of else census.latest(settings.period)
         months = [month for month in census.months if 0 <= last - month < (settings.window or last + 1)]
         window = rows.open_window(db, census, settings.period, target, months, last - settings.maturity)
         weighting, unweighted = rows.weigh(db, settings.weight)
@@ -50,10 +51,11 @@ def load(data: Data, settings: Settings, scratch: Path) -> Loaded:
         used |= {column.name for column in table.candidates} - table.dropped.keys()
         rows.key_rows(db, sorted(used), window, layout, settings.weight, settings)
         snapshot = scratch / "snapshot.parquet"
-        db.execute(render("snapshot", path=snapshot))
+        db.execute(render("snapshot", path=snapshot, rows=row_group(len(used))))
         snapshot.chmod(0o600)
         suite_rows = _suite_rows(db, suite_columns, columns) if settings.checks.suite else None
     labelled = [month for month, counts in zip(months, window.outcomes, strict=False) if counts[:UNLABELLED].any()]
+    filtered = {name.casefold() for name in condition_columns(settings.where)}
     stored = StoredData(
         fingerprint=table.fingerprint,
         snapshot=checksum(snapshot),
@@ -65,6 +67,7 @@ def load(data: Data, settings: Settings, scratch: Path) -> Loaded:
         target=target,
         layout=layout,
         columns=table.candidates,
+        filter_columns=tuple(column for column in columns if column.name.casefold() in filtered),
         dropped=table.dropped,
     )
     return Loaded(snapshot, stored, list(checks(settings, table, window, census.undated, unweighted)), suite_rows)

@@ -25,7 +25,7 @@ from binloom.tasks import rows
 from binloom.tasks.base import log, step
 from binloom.tasks.checks import key_checks
 from binloom.tasks.scorecard import band_options
-from binloom.tasks.source import ROLE_KINDS, Data, condition_columns, opened, scoring_wants, with_columns
+from binloom.tasks.source import ROLE_KINDS, Data, opened, scoring_wants, with_columns
 from binloom.tasks.target import listed, spellings
 
 
@@ -36,7 +36,8 @@ def measure(data: Data, version: Version, settings: Settings, scratch: Path) -> 
     spec, made = version.spec, version.manifest.settings
     wants = scoring_wants(spec.variables)
     wants |= {name: Want(ROLE_KINDS[role], role == "period") for role, name in made.roles.items() if role != "id"}
-    wants = with_columns(wants, condition_columns(made.where), Want())
+    for column in version.manifest.data.filter_columns:
+        wants = with_columns(wants, [column.name], Want(column.kind))
     stored = dict(iter(version.table("baseline").groupby("variable")))
     baselines = [Baseline.from_table(variable, stored[variable.name]) for variable in spec.variables]
     with opened(data, Request(wants, others=None), version.reading(settings), scratch) as (db, columns):
@@ -75,17 +76,25 @@ def _key(db: Database, present: set[str], version: Version, settings: Settings) 
     target = data.target if data.target.column in present else None
     weight = made.weight if made.weight in present else None
     census = rows.take_census(db, made.where, made.period, target.column if target else None)
-    months = [m for m in census.months if not settings.as_of or m <= rows.last_whole_month(settings.as_of)]
+    now = _now(census, version, settings)
+    span = settings.window if settings.as_of and settings.window else now + 1
+    months = [month for month in census.months if 0 <= now - month < span]
     maturity = settings.maturity if "maturity" in settings.model_fields_set else made.maturity
-    window = rows.open_window(db, census, made.period, target, months, _now(census, version, settings) - maturity)
+    window = rows.open_window(db, census, made.period, target, months, now - maturity)
     weighting, unweighted = rows.weigh(db, weight)
     for check in key_checks(made.period, census.undated, weight, unweighted):
         if check.value > check.most:
             raise GateError(f"{check.column}: {check.finding}. Nothing was stored.")
     if not window.outcomes.any():
-        raise InputError("There are no rows to monitor: none passes `where`, or none is in a month ended by as_of.")
-    if target and census.labels and not spellings((*target.bad, *target.good), census.labels):
-        log.warning(f"No row is good or bad: {target.column} holds {listed(census.labels)}.")
+        raise InputError(
+            "There are no rows to monitor: none passes `where`, or none is in the window that ends at as_of."
+        )
+    if target:
+        bad, good = (spellings(labels, census.labels) for labels in (target.bad, target.good))
+        if not (bad and good) and len(census.labels) > len(bad) + len(good):
+            log.warning(f"No row is {'good' if bad else 'bad'}: {target.column} holds {listed(census.labels)}.")
+    if made.weight and not weight:
+        log.warning(f"The data has no {made.weight} column, so each row counts once. Training rows were weighted.")
     undated = rows.last_whole_month(settings.as_of) if settings.as_of else rows.month_of(date.today())
     periods = tuple(map(rows.month_name, months or [undated]))
     layout = Layout(periods=periods, held_out=(False,) * len(periods), weighting=weighting)
@@ -99,4 +108,9 @@ def _now(census: rows.Census, version: Version, settings: Settings) -> int:
         return rows.last_whole_month(settings.as_of)
     earlier = monitoring.history(version).get("monitoring", {"period": []})["period"]
     known = {*earlier, *version.manifest.data.layout.months}
-    return max([0, *census.months, *(rows.month_of(date.fromisoformat(f"{month}-01")) for month in known)])
+    return max(
+        [
+            census.latest(version.manifest.settings.period),
+            *(rows.month_of(date.fromisoformat(f"{month}-01")) for month in known),
+        ]
+    )

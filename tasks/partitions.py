@@ -57,7 +57,7 @@ def score_part(job: Part) -> Scored:
         pq.write_table(pq.ParquetFile(job.path).read_row_groups(job.row_groups), source, compression="none")
     out = folder / "scored" / "part.parquet"
     with scoring_query(str(source), job.version, job.settings, folder) as (db, query, rows, unseen):
-        write(db, query, out, folder)
+        write(db, query, job.version, out, folder)
     if job.row_groups:
         source.unlink()
     return Scored(out, job.version.number, rows, unseen)
@@ -72,5 +72,5 @@ def gather(parts: Sequence[Scored], version: Version, out: Path, settings: Setti
     )
     gate(rows, unseen, version, settings.scoring)
     with database(settings, scratch) as db:
-        write(db, f"FROM {parquet(*(part.path for part in parts))}", out, scratch)
+        write(db, f"FROM {parquet(*(part.path for part in parts))}", version, out, scratch)
     return Scored(out, version.number, rows, unseen)

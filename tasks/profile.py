@@ -1,7 +1,7 @@
 """The exact profile of all rows, from which columns are dropped and data checks are made."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from binloom.binning.screen import Profile, drop_reason, may_be_id
@@ -14,6 +14,8 @@ from binloom.sql import ident, literal, render
 from binloom.sql.database import Database
 
 MAX_LEVELS = 1_000_000
+#: Each count of distinct values takes a hash table of some megabytes, which cannot spill.
+DISTINCT_BATCH = 32
 
 
 @dataclass(frozen=True)
@@ -34,10 +36,13 @@ def profile(db: Database, columns: Sequence[Column], settings: Settings) -> Tabl
     figures = {column.name: struct for column, struct in zip(columns, structs, strict=True)}
     aside = {name.casefold() for name in (*settings.roles.values(), *settings.exclude)}
     candidates = tuple(column for column in columns if column.name.casefold() not in aside)
+    suspects = [c for c in candidates if c.kind == "text" or may_be_id(_profile(c, rows, figures[c.name]))]
+    suspects += [column for column in columns if column.kind == "id"]
+    for start in range(0, len(suspects), DISTINCT_BATCH):
+        batch = suspects[start : start + DISTINCT_BATCH]
+        for column, more in zip(batch, db.sql(render("distinct", columns=batch)).fetchall()[0], strict=True):
+            figures[column.name] |= more
     profiles = {c.name: _profile(c, rows, figures[c.name]) for c in candidates}
-    if suspects := [name for name, found in profiles.items() if may_be_id(found)]:
-        exact = db.sql(render("distinct", names=suspects)).fetchall()[0]
-        profiles |= {name: replace(profiles[name], **more) for name, more in zip(suspects, exact, strict=True)}
     reasons = {name: drop_reason(found, name in settings.variables) for name, found in profiles.items()}
     for name, found in profiles.items():
         if found.kind == "text" and not reasons[name] and (found.distinct or 0) > MAX_LEVELS:

@@ -21,10 +21,24 @@ def auto_promote(version: Version, store: Store) -> list[str]:
             return ["it was promoted before, and then rolled back"]
         if version.manifest.parent != champion.number:
             return ["it was not compared with the present champion"]
-        faults = _gate_faults(tables, champion)
+        faults = _setting_faults(version, champion) + _gate_faults(tables, champion)
         if not faults:
             store.promote(version, "passed every gate", who="auto_promote")
         return faults
+
+
+def _setting_faults(version: Version, champion: Version) -> list[str]:
+    new, old = version.manifest, champion.manifest
+    changed = old.redefined_by(new.data, new.settings) + ["woe_sign"] * (
+        version.spec.woe_sign != champion.spec.woe_sign
+    )
+    lost = {rule.name for rule in champion.spec.rules} - {rule.name for rule in version.spec.rules}
+    faults = {
+        f"it changes {', '.join(changed)}": changed,
+        f"it loses the rules {', '.join(sorted(lost))}": lost,
+        "its outcomes end earlier than the champion's": (new.data.last_labelled or "") < (old.data.last_labelled or ""),
+    }
+    return [fault for fault, found in faults.items() if found]
 
 
 def _gate_faults(tables: Mapping[str, pd.DataFrame], champion: Version) -> list[str]:

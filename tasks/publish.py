@@ -80,7 +80,7 @@ def record(tables: Mapping[str, pd.DataFrame], version: Version, store: Store, s
     log.info("Storing")
     report = monitoring.folder(version) / "report.html"
     with store.lock:
-        history = monitoring.record(version, tables, set(tables["monitoring"]["period"]), scratch)
+        history = monitoring.record(version, tables, scratch)
         with replacing(report, scratch) as partial:
             partial.write_text(monitor_report(version.manifest, version.tables() | history), encoding="utf-8")
     return report

@@ -4,13 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
+from itertools import pairwise
 
 import duckdb
 import numpy as np
 
 from binloom.binning.counts import BAD, GOOD, OUTCOMES, UNLABELLED, Layout
-from binloom.binning.weights import Weighting, weighting
-from binloom.errors import InputError
+from binloom.binning.weights import Weighting, by_weight, sizes, weighting
+from binloom.errors import GateError, InputError
 from binloom.settings import Settings, Target
 from binloom.sql import render
 from binloom.sql.conditions import parse_condition
@@ -52,6 +53,15 @@ class Census:
     def months(self) -> list[int]:
         return sorted({month for month, _, _ in self.counts if month is not None})
 
+    def latest(self, period: str | None) -> int:
+        """The month that `window` and `maturity` count back from, which one mistyped year must not move."""
+        for before, month in pairwise(self.months):
+            if month > month_of(date.today()) and month - before > 12:
+                rows = sum(rows for found, _, rows in self.counts if found is not None and found >= month)
+                found = f"{period}: {rows:,} rows are dated {month_name(month)} or later, years after all the others."
+                raise GateError(f"{found} Correct them, or give --as-of to leave them out.")
+        return max(self.months, default=0)
+
     @property
     def undated(self) -> int:
         return sum(rows for month, _, rows in self.counts if month is None)
@@ -73,7 +83,8 @@ def take_census(db: Database, where: str | None, period: str | None, target: str
     except (duckdb.BinderException, duckdb.CatalogException, duckdb.ConversionException) as error:
         if not where:
             raise
-        raise InputError(f"where: {str(error).splitlines()[0]}") from None
+        types = "The target is text, the period is a date such as '2026-01-01', and an id from a text file is text."
+        raise InputError(f"where: {str(error).splitlines()[0].rstrip('.')}. {types}") from None
     if len(census.months) > MAX_MONTHS:
         raise InputError(f"{period} spans {len(census.months):,} months; the limit is {MAX_MONTHS:,}.")
     return census
@@ -109,13 +120,17 @@ def weigh(db: Database, weight: str | None) -> tuple[Weighting, int]:
     """The weighting, and how many rows have no usable weight."""
     if weight is None:
         return Weighting(), 0
-    table = db.sql(render("weights", weight=weight, UNLABELLED=UNLABELLED)).to_arrow_table()
-    weights, rows, labelled = (column.to_numpy() for column in table.columns)
-    usable = np.flatnonzero(np.isfinite(weights) & (weights >= 0))
-    usable = usable[weights[usable].argsort()]
+    table = db.sql(render("weights", weight=weight)).to_arrow_table()
+    weights, months, outcomes, rows = (column.to_numpy() for column in table.columns)
+    usable = np.isfinite(weights) & (weights >= 0)
     if not weights[usable].any():
         return Weighting(), int(rows.sum())
-    return weighting(weights[usable], rows[usable], labelled[usable]), int(rows.sum() - rows[usable].sum())
+    chosen, monthly = weighting(*by_weight(weights[usable], outcomes[usable], rows[usable])), {}
+    for month in np.unique(months[months > 0]).tolist():
+        own = np.flatnonzero(usable & (months == month))
+        distinct, counts = by_weight(weights[own], outcomes[own], rows[own])
+        monthly[month_name(month)] = sizes(chosen.units(distinct), counts)
+    return chosen.model_copy(update={"months": monthly}), int(rows[~usable].sum())
 
 
 def training_layout(window: Window, holdout: float, weights: Weighting) -> Layout:
@@ -141,5 +156,6 @@ def key_rows(
 ) -> None:
     """Make the view `keyed`."""
     folds = len(layout.periods) > len(window.outcomes)
-    keys = {"folds": folds, "id": settings.id, "holdout": settings.holdout, "months": window.months}
+    twins = folds and not settings.id and db.sql(render("twins", columns=columns)).fetchall()[0][0]
+    keys = {"folds": folds, "twins": twins, "id": settings.id, "holdout": settings.holdout, "months": window.months}
     db.execute(render("keyed", columns=columns, weight=weight, weighting=layout.weighting, OUTCOMES=OUTCOMES, **keys))

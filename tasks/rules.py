@@ -60,7 +60,7 @@ def choose_rules(
 
 def _rule_set(db: Database, snapshot: Snapshot, tests: dict[str, str], policy: RulePolicy) -> dict[str, pd.DataFrame]:
     live = [parse_condition(text)[0] for text in policy.live.values()]
-    names = [*policy.live, *tests]
+    names = [*(f"{name} (live)" if name in tests else name for name in policy.live), *tests]
     pattern = f"concat('#', {', '.join(map(flag, [*live, *tests.values()]))})"
     try:
         patterns = snapshot.count(db, "hits", pattern)

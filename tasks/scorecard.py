@@ -57,9 +57,11 @@ def fit_scorecard(
     log.info("Fitting the scorecard")
     assert settings.scorecard
     evidence = {name: found.evidence for name, found in binned.items() if found.evidence}
-    for key, known in (("include", evidence), ("exclude", binned)):
-        for name in set(getattr(settings.scorecard, key)) - known.keys():
-            raise InputError(f"scorecard.{key}: no binned variable is named {name!r}.{suggest(name, known)}")
+    forced = {
+        "include": _spelled(settings.scorecard.include, evidence, "include"),
+        "exclude": _spelled(settings.scorecard.exclude, [*settings.exclude, *binned], "exclude"),
+    }
+    settings = settings.model_copy(update={"scorecard": settings.scorecard.model_copy(update=forced)})
     incumbent = parent.spec.scorecard if parent else None
     held_out = np.array(data.layout.held_out)
     with database(settings, scratch) as db:
@@ -91,6 +93,14 @@ def fit_scorecard(
         for name in sorted(binned, key=lambda name: (name in faults, name not in evidence, name))
     ]
     return final.card, {name: stack(parts) for name, parts in tables.items()}
+
+
+def _spelled(names: Collection[str], known: Collection[str], key: str) -> tuple[str, ...]:
+    spelling = {name.casefold(): name for name in known}
+    for name in names:
+        if name.casefold() not in spelling:
+            raise InputError(f"scorecard.{key}: no binned variable is named {name!r}.{suggest(name, known)}")
+    return tuple(spelling[name.casefold()] for name in names)
 
 
 def _merit(name: str, settings: Settings, incumbent: Scorecard | None) -> str:
@@ -138,7 +148,9 @@ class _Fitter:
         """The trial against the champion, on held-out rows. Months that the champion never saw are preferred."""
         assert self.settings.scorecard
         kinds = {column.name: column.kind == "number" for column in self.data.variables}
-        if any(kinds.get(v.name) != (v.type == "numeric") for v in compile.needed(parent.spec, ["points"])):
+        needed = compile.needed(parent.spec, ["points"])
+        if gone := [v.name for v in needed if kinds.get(v.name) != (v.type == "numeric")]:
+            log.warning(f"The champion's scorecard cannot be compared without {', '.join(gone)}.")
             return {}
         layout, seen_until = self.data.layout, parent.manifest.data.last_labelled
         unseen = np.array([bool(month and seen_until and month > seen_until) for month in layout.periods])

@@ -17,6 +17,7 @@ from binloom.readers.request import Column, Kind, Request, Want
 from binloom.settings import Settings
 from binloom.sql.conditions import parse_condition
 from binloom.sql.database import Database, connect
+from binloom.store import Version
 
 Data: TypeAlias = Source | pd.DataFrame
 
@@ -42,7 +43,7 @@ def opened(
         yield db, columns
 
 
-def training_request(settings: Settings, also: Iterable[str] = ()) -> Request:
+def training_request(settings: Settings, also: Iterable[str] = (), champion: Version | None = None) -> Request:
     """Every column but the excluded ones, unless something other than binning needs them."""
     wants = {name: _variable_want(settings.options(name)) for name in settings.variables}
     wants |= {name: Want(ROLE_KINDS[role]) for role, name in settings.roles.items()}
@@ -50,6 +51,10 @@ def training_request(settings: Settings, also: Iterable[str] = ()) -> Request:
         wants.setdefault(settings.rules.amount, Want("number"))
     needed = {name.casefold() for name in (*also, *condition_columns(settings.where), *rule_columns(settings))}
     wants = with_columns(wants, [name for name in settings.exclude if name.casefold() in needed], Want())
+    named = {name.casefold() for name in (*wants, *settings.exclude)}
+    if champion:
+        known = (variable for variable in champion.spec.variables if variable.name.casefold() not in named)
+        wants |= {variable.name: _as_before(variable, champion, settings) for variable in known}
     unread = tuple(name for name in settings.exclude if name.casefold() not in map(str.casefold, wants))
     return Request(wants, _variable_want(settings.options("")), unread)
 
@@ -79,6 +84,16 @@ def rule_columns(settings: Settings) -> set[str]:
         return set()
     amount = [settings.rules.amount] if settings.rules.amount else []
     return set(amount).union(*map(condition_columns, settings.rules.live.values()))
+
+
+def _as_before(variable: Variable, champion: Version, settings: Settings) -> Want:
+    """A champion's variable keeps its spelling. Levels such as 1, 2 and X stay levels in a month with no X."""
+    want, was_told = (
+        _variable_want(settings.options(variable.name)),
+        champion.manifest.settings.options(variable.name).type,
+    )
+    is_coded = variable.type == "categorical" and not was_told and any(map(str.isdecimal, variable.level_bins))
+    return Want(want.kind or ("text" if is_coded else None), required=False, words=want.words)
 
 
 def _variable_want(options: Options) -> Want:

@@ -11,7 +11,7 @@ matched AS (
         text IN {{ listed(missing) }} OR level IN {{ listed(missing) }} AS absent,
         false
         {% for column in columns %}
-        {% if column.want.words %}
+        {% if column.want.words and column.want.kind != "text" %}
             OR position = {{ loop.index0 }} AND text IN {{ listed(column.want.words|sort) }}
         {% endif %}
         {% endfor %} AS declared,

@@ -14,7 +14,7 @@ from binloom.binning.screen import Profile, may_be_id
 from binloom.binning.singles import decimals
 from binloom.binning.spec import Variable
 from binloom.binning.values import MISSING_WORDS, code_number, level_text, na_is_level
-from binloom.binning.weights import weighting
+from binloom.binning.weights import by_weight, weighting
 from binloom.errors import InputError
 from binloom.readers.dates import TELLING_SHAPES
 from binloom.readers.meaning import surveyed_kind
@@ -64,8 +64,7 @@ def target(y: Any, sample_weight: Any, rows: int) -> Target:
     weights = _vector(sample_weight, "sample_weight", rows).astype(np.float64, copy=False)
     if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
         raise InputError("sample_weight must be finite and not negative, and not all 0.")
-    distinct, places, carried = np.unique(weights, return_inverse=True, return_counts=True)
-    scheme = weighting(distinct, carried, np.bincount(places[outcomes != UNLABELLED], minlength=len(distinct)))
+    scheme = weighting(*by_weight(weights, outcomes))
     return Target(outcomes, scheme.units(weights), Layout(weighting=scheme))
 
 

@@ -24,16 +24,13 @@ from binloom.readers.options import ReadOptions, Source
 Output = Literal["woe", "bin", "label", "points"]
 
 
-def _levels(values: Any) -> Any:
-    return tuple(map(level_text, values if isinstance(values, list | tuple) else [values]))
+def listed(values: Any) -> list[Any]:
+    """One value is as good as a list of one."""
+    return list(values) if isinstance(values, list | tuple) else [values]
 
 
-def _names(names: Any) -> Any:
-    return tuple(map(str, names if isinstance(names, list | tuple) else [names]))
-
-
-Levels = Annotated[tuple[str, ...], BeforeValidator(_levels)]
-Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
+Levels = Annotated[tuple[str, ...], BeforeValidator(lambda values: tuple(map(level_text, listed(values))))]
+Names = Annotated[tuple[str, ...], BeforeValidator(lambda names: tuple(dict.fromkeys(map(str, listed(names)))))]
 
 
 class Target(Model):

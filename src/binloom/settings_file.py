@@ -10,7 +10,7 @@ import yaml
 from pydantic import BaseModel
 
 from binloom.errors import InputError
-from binloom.settings import Settings
+from binloom.settings import Settings, listed
 
 MAX_BYTES = 2**20
 PATH_KEYS = ("store", "data", "scoring_data", "data.duckdb", "scoring_data.duckdb", "checks.suite")
@@ -92,6 +92,8 @@ def _merged(under: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
     for key, value in over.items():
         if isinstance(value, dict) and isinstance(under.get(key), dict) and not key.endswith("data"):
             merged[key] = _merged(under[key], value)
+        elif key == "exclude" and key in under:  # one more exclusion must not bring a leak back
+            merged[key] = [name for names in (under[key], value) for name in listed(names)]
         elif value != {} or key in ("rules", "scorecard"):
             merged[key] = value
     return merged

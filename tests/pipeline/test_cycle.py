@@ -127,3 +127,44 @@ def test_a_change_in_the_last_two_months_of_a_long_window_is_recut():
     second = publish(pd.concat([old, book(20_000, 2, MONTHS[:2], step_at=-0.5)]), period="month")
     reason = second.table("variables").set_index("variable")["reason"]["step"]
     assert (decisions(second)["step"], "in 2026-02" in reason) == ("recut", True)
+
+
+def test_a_live_rule_that_removes_its_labels_erases_no_risk():
+    def loans(seed, slope):
+        random = np.random.default_rng(seed)
+        x = random.choice([1, 3, 7], 20_000, p=[0.5, 0.48, 0.02])
+        return pd.DataFrame({"x": x, "bad": (random.random(len(x)) < np.where(x == 7, 0.6, slope * x + 0.02)) * 1.0})
+
+    first = publish(loans(1, 0.01), rules={})
+    later = loans(2, 0.05)
+    second = publish(later.assign(bad=later.bad.where(later.x < 7)), rules={})
+    old, new = (version.spec.variable("x").ordered for version in (first, second))
+    assert (decisions(second), new[-1], new[0] == old[0]) == ({"x": "refresh"}, old[-1], False)
+    assert second.spec.rules == first.spec.rules != ()
+    assert "no evidence" in second.table("rules")["reason"][0]
+
+
+def test_another_target_recuts_everything_and_is_never_promoted_automatically():
+    loans = book().assign(other=lambda f: book(seed=1).bad)
+    publish(loans, exclude=["other"])
+    result = rebin.fn(loans, "other", settings={"exclude": ["bad"], "rebinning": {"auto_promote": True}})
+    assert (set(decisions(result.version).values()), result.held_back) == ({"recut"}, ["it changes target"])
+
+
+def test_a_backfill_is_never_promoted_automatically():
+    auto = {"target": "bad", "period": "month", "rebinning": {"auto_promote": True}}
+    rebin.fn(book(6000, 1, MONTHS), settings=auto)
+    assert "end earlier" in rebin.fn(book(6000, 1, MONTHS), settings=auto, as_of="2026-02").held_back[0]
+
+
+def test_a_variable_keeps_its_name_and_type_when_the_extract_changes():
+    loans = book().assign(late=lambda f: f.late.clip(0, 2).astype(int).astype(str).where(f.index > 99, "X"))
+    publish(loans)
+    second = publish(loans[100:].rename(columns={"debt": "DEBT"}), variables={"step": {"type": "numeric"}})
+    assert decisions(second) == dict.fromkeys(["step", "debt", "late", "home"], "keep")
+
+
+def test_a_repeat_restores_a_pruned_snapshot():
+    version = publish(book(), id="loan")
+    version.snapshot.unlink()
+    assert publish(book(), id="loan") == reproduce.fn("1") == version

@@ -4,6 +4,8 @@ import pytest
 from books import book, from_counts, monitored, publish
 from scipy.stats import binomtest, chi2_contingency
 
+from binloom.errors import GateError
+from binloom.flows.monitor import monitor
 from binloom.store import monitoring
 
 pytestmark = pytest.mark.usefixtures("here")
@@ -96,3 +98,41 @@ def test_risk_that_moves_inside_a_bin_alerts(missing):
     row = monitored(from_counts([(2, 950, 50), (1, 850, 150), *rows[2:]]), version)["monitoring"].iloc[0]
     assert (row["psi"], row["woe_drift"]) == (0, 0)
     assert (row["status"], row["reason"]) == ("alert", "risk moved inside its bins")
+
+
+def test_a_months_status_does_not_depend_on_how_other_months_are_weighted():
+    version = publish(book().assign(w=1), weight="w", **ROLES)
+    shifted = book(2000, 1, ["2026-02"]).assign(w=1, debt=lambda f: f.debt + 1)
+    alone = monitored(shifted, version)["monitoring"]
+    beside = monitored(pd.concat([shifted, book(100, 2, ["2026-03"]).assign(w=100)]), version)["monitoring"]
+    pd.testing.assert_frame_equal(beside[beside["period"] == "2026-02"].reset_index(drop=True), alone)
+    assert set(beside.query("period == '2026-03'")["status"]) == {"ok"}
+
+
+def test_a_month_that_weighs_nothing_has_no_figures():
+    loans = book(6000, months=["2026-01", "2026-02"]).assign(w=lambda f: (f.month < "2026-02") * 1)
+    tables = monitored(loans, publish(loans, weight="w", scorecard={}, **ROLES))
+    assert tables["monitoring_score"][["psi", "gini"]].isna().to_numpy().tolist() == [[False, False], [True, True]]
+
+
+def test_a_few_late_rows_do_not_replace_their_month():
+    version = publish(book(), **ROLES)
+    monitored(book(1000, 1, ["2026-02"]), version)
+    monitored(pd.concat([book(2, 2, ["2026-02"]), book(500, 3, ["2026-03"])]), version)
+    assert monitoring.history(version)["monitoring"]["rows"].unique().tolist() == [1000, 500]
+
+
+def test_a_monthly_run_raises_an_old_alert_once():
+    publish(book(), **ROLES)
+    loans = book(3000, 1, ["2025-12", "2026-02", "2026-03"])
+    loans["debt"] = loans["debt"].where(loans["month"] == "2026-03")
+    with pytest.raises(GateError, match="debt in 2026-02"):
+        monitor.fn(loans, as_of="2026-03")
+    assert monitor.fn(loans, as_of="2026-03").tables["monitoring"]["status"].tolist().count("alert") == 2
+
+
+def test_a_mistyped_year_cannot_make_young_loans_mature():
+    loans = book(months=["2026-01", "2026-02"])
+    loans.loc[0, "month"] = "2099-01"
+    with pytest.raises(GateError, match="1 rows are dated 2099-01"):
+        publish(loans, maturity=1, **ROLES)

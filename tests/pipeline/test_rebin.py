@@ -205,3 +205,17 @@ def test_too_many_levels_are_refused(monkeypatch):
     monkeypatch.setattr("binloom.tasks.profile.MAX_LEVELS", 2)
     with pytest.raises(InputError, match="home has 3 levels; the limit is 2"):
         publish(book(100))
+
+
+def test_sampling_goods_and_weighting_them_back_keeps_real_signals():
+    loans = book(40_000).drop(columns=["loan", "month"])
+    sampled = loans[(loans.bad == 1) & (loans.index < 10_000) | (loans.bad == 0) & (loans.index % 12 == 0)]
+    plain = publish(sampled, "plain").table("variables").set_index("variable")
+    weighted = publish(sampled.assign(w=np.where(sampled.bad, 1, 200)), weight="w").table("variables")
+    assert not weighted["noise"].any()
+    assert weighted["noise_floor"].tolist() == pytest.approx(plain["noise_floor"][weighted["variable"]].tolist(), 0.3)
+
+
+def test_a_customer_id_is_not_binned():
+    reasons = publish(book().assign(customer_id=lambda f: "C" + (f.index // 2).astype(str))).table("variables")
+    assert reasons.set_index("variable")["reason"]["customer_id"].startswith("id-like")

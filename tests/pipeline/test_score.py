@@ -92,3 +92,10 @@ def test_an_output_never_overwrites_an_input_or_the_store(here, out):
         score.fn("loans*.csv", out)
     assert (here / "loans.csv").read_bytes() == before
     assert version.altered_files() == []
+
+
+def test_a_missing_value_with_no_outcome_does_not_open_the_gate():
+    loans = from_counts([(1, 50, 30), (2, 90, 5)])
+    version = publish(pd.concat([loans, pd.DataFrame({"x": [np.nan], "bad": [np.nan]})]))
+    with pytest.raises(GateError, match="x: 100 of 100"):
+        scored(pd.DataFrame({"x": [np.nan] * 100}), version)

@@ -16,7 +16,7 @@ ROLES = {"id": "loan", "period": "month"}
 @pytest.mark.parametrize("woe_sign", ["good_over_bad", "bad_over_good"])
 @pytest.mark.parametrize("weighted", [False, True])
 def test_coefficients_and_errors_match_statsmodels(weighted, woe_sign):
-    loans = book(6000).assign(w=lambda f: 1 + weighted * 4.0 * (f.bad == 0))
+    loans = book(6000).assign(w=lambda f: 1 + weighted * (f.index % 5))
     version = publish(loans, weight="w", scorecard={}, binning={"woe_sign": woe_sign})
     table = version.table("coefficients")
     matrix = sm.add_constant(scored(loans, version)[[f"{name}_woe" for name in table["variable"][1:]]])

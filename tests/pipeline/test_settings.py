@@ -72,3 +72,7 @@ def test_a_password_is_refused_without_being_repeated(here):
     with pytest.raises(InputError, match="PGPASSWORD") as refusal:
         settings_from(here, "data: {postgres: 'postgresql://me:hunter2@127.0.0.1/risk', query: SELECT 1}")
     assert "hunter2" not in str(refusal.value)
+
+
+def test_an_exclude_flag_adds_to_the_files_list(here):
+    assert settings_from(here, "exclude: leak", {"exclude": ["w", "leak"]}).exclude == ("leak", "w")

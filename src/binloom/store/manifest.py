@@ -26,6 +26,7 @@ class Data(Model):
     target: Target  # with the bad and good values spelled out
     layout: Layout
     columns: tuple[Column, ...]  # every column that was a candidate for binning
+    filter_columns: tuple[Column, ...]  # those that `where` names
     dropped: dict[str, str]  # the reason, by column
 
     @property
@@ -45,6 +46,14 @@ class Manifest(Model):
     libraries: dict[str, str]
     prefect_run_id: str | None
     files: dict[str, str] = {}  # SHA-256 by name
+
+    def redefined_by(self, data: Data, settings: Settings) -> list[str]:
+        """The settings that make another run's WOE mean something else than this version's."""
+        old, new = (
+            (t.column.casefold(), {value.casefold() for value in t.bad}) for t in (self.data.target, data.target)
+        )
+        others = [key for key in ("weight", "where") if getattr(self.settings, key) != getattr(settings, key)]
+        return ["target"] * (old != new) + others
 
 
 class Move(Model):

@@ -4,13 +4,15 @@ Each run writes the whole history to a new numbered folder and renames it into p
 """
 
 import shutil
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 import pandas as pd
 
 from binloom.store.files import commit, read_tables, write_tables
 from binloom.store.version import Version
+
+REMNANT_SHARE = 0.05
 
 
 def folder(version: Version) -> Path:
@@ -26,11 +28,18 @@ def history(version: Version) -> dict[str, pd.DataFrame]:
     return read_tables(latest) if latest else {}
 
 
-def record(
-    version: Version, tables: Mapping[str, pd.DataFrame], periods: Collection[str], scratch: Path
-) -> dict[str, pd.DataFrame]:
-    """Add `periods` to the history, replacing any that it holds. The caller holds the store's lock."""
-    previous = current(version)
+def remnants(version: Version, tables: Mapping[str, pd.DataFrame]) -> list[str]:
+    """The periods of which a run holds only a few stragglers, beside others. They must not replace the whole."""
+    stored = history(version).get("monitoring")
+    new = tables["monitoring"].groupby("period")["rows"].first()
+    if stored is None or len(new) == 1:
+        return []
+    return list(new.index[new < stored.groupby("period")["rows"].first().reindex(new.index) * REMNANT_SHARE])
+
+
+def record(version: Version, tables: Mapping[str, pd.DataFrame], scratch: Path) -> dict[str, pd.DataFrame]:
+    """Add the tables' periods to the history, replacing any that it holds. The caller holds the store's lock."""
+    previous, periods = current(version), set(tables["monitoring"]["period"])
     merged = dict(tables)
     for name, old in history(version).items():
         both = pd.concat([old[~old["period"].isin(periods)], tables.get(name)])

@@ -72,6 +72,12 @@ class Store:
             self.promote(version, "first version")
         return version
 
+    def restore(self, version: Version, snapshot: Path, digest: str) -> None:
+        """Put back a pruned snapshot, if this one is the same to the byte."""
+        with self.lock:
+            if digest == version.manifest.data.snapshot and not version.snapshot.exists():
+                commit(snapshot, version.snapshot)
+
     def check_output(self, output: Path, inputs: Iterable[Path] = ()) -> None:
         """Refuse an output path that is a folder, an input, or among the store's own records."""
         if output.is_dir():

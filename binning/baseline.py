@@ -36,7 +36,7 @@ class Baseline:
 
     @classmethod
     def from_table(cls, variable: Variable, rows: pd.DataFrame) -> Self:
-        return cls(variable, _split(variable, rows["lower"].dropna()), rows[COLUMNS].to_numpy())
+        return cls(variable, _split(variable, rows["lower"].dropna()), np.column_stack([rows[c] for c in COLUMNS]))
 
     def table(self) -> Columns:
         lower = [np.nan if part.lower is None else part.lower for part in self.parts.bins]

@@ -79,7 +79,7 @@ def _make_version(source: Data, settings: Settings, store: Store, fresh: bool, s
     loaded = load(source, settings, parent, scratch)
     checks = validate(loaded, settings)
     if twin := existing(store, inputs_hash(loaded.data, settings), parent, fresh):
-        store.restore(twin, loaded.snapshot, loaded.data.snapshot)
+        store.restore(loaded.data.snapshot, loaded.snapshot)
         return twin, False
     built = build(loaded.snapshot, loaded.data, settings, parent, scratch)
     return publish(Built(built.spec, {**built.tables, "checks": checks}), loaded, settings, parent, fresh, scratch)

@@ -32,7 +32,3 @@ SELECT
         {{ "(_binloom_draw %% 10000 < %d)::INTEGER"|format(holdout * 10000) if folds else 0 }}
     ) * {{ OUTCOMES }} + _binloom_outcome)::USMALLINT AS _binloom_cell
 FROM {{ "drawn" if folds else "windowed" }}
-{% if twins %}
--- The joins leave no order, and the same rows should give the same file.
-ORDER BY _binloom_draw
-{% endif %}

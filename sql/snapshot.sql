@@ -1,4 +1,5 @@
--- Small dictionaries and no Bloom filters: the file is only ever scanned, and writing it is a large part of a run.
+-- Writing this file is a large part of a run. It is only ever scanned, so it needs no row order, no Bloom filters
+-- and only small dictionaries.
 COPY keyed TO {{ path|literal }} (
-    FORMAT parquet, COMPRESSION snappy, DICTIONARY_SIZE_LIMIT 2048, WRITE_BLOOM_FILTER false, ROW_GROUP_SIZE {{ rows }}
+    FORMAT parquet, PRESERVE_ORDER false, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 2048, ROW_GROUP_SIZE {{ rows }}
 )

@@ -5,11 +5,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import pyarrow.parquet as pq
+
 from binloom.binning.spec import Variable
 from binloom.errors import GateError, InputError
 from binloom.readers.request import Request, Want
 from binloom.settings import Scoring, Settings
-from binloom.sql import compile, render
+from binloom.sql import compile, literal, render
 from binloom.sql.database import Database, row_group
 from binloom.store import Version
 from binloom.store.files import replacing
@@ -62,9 +64,15 @@ def scoring_query(
 
 
 def write(db: Database, query: str, version: Version, out: Path, scratch: Path) -> None:
-    rows = row_group(len(version.spec.variables))
     with replacing(out, scratch) as partial:
-        db.execute(render("write", query=query, path=partial, rows=rows, csv=out.suffix.lower() == ".csv"))
+        if out.suffix.lower() == ".csv":
+            db.execute(f"COPY ({query}) TO {literal(partial)} (FORMAT csv, PRESERVE_ORDER true, USE_TMP_FILE false)")
+            return
+        # To keep the order, DuckDB's own Parquet writer would buffer whole row groups of the input, which is slower.
+        batches = db.sql(query).to_arrow_reader(row_group(len(version.spec.variables)))
+        with pq.ParquetWriter(partial, batches.schema) as writer:
+            for batch in batches:
+                writer.write_batch(batch)
 
 
 def _count_unseen(db: Database, variables: list[Variable]) -> tuple[int, dict[str, int]]:

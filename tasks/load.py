@@ -8,12 +8,12 @@ import pandas as pd
 
 from binloom.binning.counts import BAD, GOOD, UNLABELLED
 from binloom.errors import InputError, suggest
+from binloom.model import digest
 from binloom.readers.request import Column
 from binloom.settings import Settings
 from binloom.sql import ident, render
 from binloom.sql.database import Database, row_group
 from binloom.store import Version
-from binloom.store.files import checksum
 from binloom.store.manifest import Data as StoredData
 from binloom.tasks import rows
 from binloom.tasks.base import log, step
@@ -56,9 +56,10 @@ def load(data: Data, settings: Settings, parent: Version | None, scratch: Path) 
         suite_rows = _suite_rows(db, suite_columns, columns) if settings.checks.suite else None
     labelled = [month for month, counts in zip(months, window.outcomes, strict=False) if counts[:UNLABELLED].any()]
     filtered = {name.casefold() for name in condition_columns(settings.where)}
+    keys = [layout.model_dump(), target.model_dump(), labelled, settings.holdout]
     stored = StoredData(
         fingerprint=table.fingerprint,
-        snapshot=checksum(snapshot),
+        snapshot=digest([table.fingerprint, sorted(used), settings.roles, keys]),
         rows=table.rows,
         goods=window.outcomes[:, GOOD].sum(),
         bads=window.outcomes[:, BAD].sum(),

@@ -17,7 +17,7 @@ class Data(Model):
     """The rows that a version was fitted on."""
 
     fingerprint: str  # the same for any order of rows or columns, and any file format
-    snapshot: str  # the SHA-256 of the snapshot file, and its name
+    snapshot: str  # a hash of the snapshot's content, which starts its name
     rows: int
     goods: int
     bads: int

@@ -13,6 +13,7 @@ from binloom.binning.spec import stored_json
 from binloom.errors import InputError
 from binloom.store.files import PARTIALS, checksum, commit, replacing
 from binloom.store.manifest import Aliases, Manifest, Move, now
+from binloom.store.snapshots import keep_snapshot
 from binloom.store.version import Version
 
 RECORDS = ("versions", "snapshots", "monitoring", "tmp", "aliases.json", "store.lock")
@@ -63,20 +64,18 @@ class Store:
         sealed = manifest.model_copy(update={"files": files}).model_dump_json(indent=1)
         (staged / "manifest.json").write_text(sealed + "\n", encoding="utf-8")
         (staged / "manifest.sha256").write_text(checksum(staged / "manifest.json") + "\n", encoding="utf-8")
-        (self.root / "snapshots").mkdir(mode=0o700, exist_ok=True)
         (self.root / "versions").mkdir(exist_ok=True)
-        commit(snapshot, self.root / "snapshots" / f"{manifest.data.snapshot}.parquet")
+        keep_snapshot(self.root, manifest.data.snapshot, snapshot)
         version = Version(self.root / "versions" / f"v{manifest.version:04}")
         commit(staged, version.path)
         if manifest.version == 1:
             self.promote(version, "first version")
         return version
 
-    def restore(self, version: Version, snapshot: Path, digest: str) -> None:
-        """Put back a pruned snapshot, if this one is the same to the byte."""
+    def restore(self, content: str, snapshot: Path) -> None:
+        """Put back a snapshot, in case it was pruned or damaged."""
         with self.lock:
-            if digest == version.manifest.data.snapshot and not version.snapshot.exists():
-                commit(snapshot, version.snapshot)
+            keep_snapshot(self.root, content, snapshot)
 
     def check_output(self, output: Path, inputs: Iterable[Path] = ()) -> None:
         """Refuse an output path that is a folder, an input, or among the store's own records."""

@@ -11,6 +11,7 @@ from binloom.errors import InputError, suggest
 from binloom.settings import Settings
 from binloom.store.files import checksum, read_table, read_tables
 from binloom.store.manifest import Manifest
+from binloom.store.snapshots import is_intact, snapshot_file
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,8 @@ class Version:
 
     @property
     def snapshot(self) -> Path:
-        return self.path.parents[1] / "snapshots" / f"{self.manifest.data.snapshot}.parquet"
+        """It does not exist once it has been pruned."""
+        return snapshot_file(self.path.parents[1], self.manifest.data.snapshot)
 
     @property
     def report(self) -> Path:
@@ -64,9 +66,9 @@ class Version:
     def altered_files(self) -> list[Path]:
         """The files, the snapshot among them, that are gone or no longer match their checksums."""
         expected = {self.path / name: value for name, value in self.manifest.files.items()}
-        if self.snapshot.exists():
-            expected[self.snapshot] = self.manifest.data.snapshot
         altered = [path for path, value in expected.items() if not path.exists() or checksum(path) != value]
+        if self.snapshot.exists() and not is_intact(self.snapshot):
+            altered.append(self.snapshot)
         seal = self.path / "manifest.sha256"
         if not seal.exists() or seal.read_bytes().strip() != checksum(self.path / "manifest.json").encode():
             altered.append(self.path / "manifest.json")

@@ -8,6 +8,7 @@ import sys
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from harness import BINLOOM, RIVAL, Timing, prefect_server, print_table, timed
@@ -98,7 +99,8 @@ def small(bench: Bench) -> None:
     floor = median(lambda: timed(sys.executable, "-c", "import duckdb, pandas"), 7)
     rows.append(row('`python -c "import duckdb, pandas"`', floor))
     for words in ("--help", "versions", "show bins"):
-        ours = median(lambda words=words: bench.command(*words.split()), 7)
+        store = [] if words == "--help" else ["--store", bench.folder / "store"]
+        ours = median(partial(timed, BINLOOM, *words.split(), *store), 7)
         rows.append(row(f"`{words}`", ours, f"{ours.seconds / floor.seconds:.2f}× as long"))
     print_table(["10,000 × 20", "Seconds", "GB", "Ratio"], rows)
 

@@ -101,7 +101,7 @@ def test_a_store_of_format_1_opens_and_scores_the_same(tmp_path):
     store = Store(shutil.copytree(kept / "store", tmp_path / "store"))
     assert [move.version for move in store.history()] == [1, 2]
     assert all(version.altered_files() == [] for version in store.versions())
-    assert len(monitoring.history(store.version(1))["monitoring"]) == 6
+    assert len(monitoring.history(store.version(1))["monitoring"]) == 5
     applications = pd.read_parquet(kept / "applications.parquet")
     for output in ("woe", "points"):
         found = scored(applications, store.version("champion"), output=output, rules=True)

@@ -6,9 +6,10 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import httpx
@@ -64,7 +65,7 @@ def prefect_server(home: Path) -> Iterator[dict[str, str]]:
             server.terminate()
 
 
-def print_table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-    for cells in (headings, ["---"] * len(headings), *rows):
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    for cells in chain([headings, ["---"] * len(headings)], rows):
         print(f"| {' | '.join(map(str, cells))} |", flush=True)
     print()

@@ -108,18 +108,17 @@ def small(bench: Bench) -> None:
 def survey(bench: Bench) -> None:
     """Every command on every shape, to find the worst gap."""
     shapes = {
-        "10,000 × 20, CSV": lambda: (dataset(10_000, 20, "csv"), [], True),
-        "1M × 100, CSV": lambda: (dataset(MILLION, 100, "csv"), [], True),
-        "1M × 100, no periods": lambda: (dataset(MILLION, 100), [], False),
-        "1M × 100, weights": lambda: (dataset(MILLION, 100, weights=True), ["--weight", "weight"], True),
-        "1M × 20, and 100,000 levels": lambda: (dataset(MILLION, 20, levels=100_000), [], True),
-        "50,000 × 2,000": lambda: (dataset(50_000, 2000), [], True),
-        "50,000 × 2,000, CSV": lambda: (dataset(50_000, 2000, "csv"), [], True),
+        "10,000 × 20, CSV": dataset(10_000, 20, "csv"),
+        "1M × 100, CSV": dataset(MILLION, 100, "csv"),
+        "1M × 100, no periods": dataset(MILLION, 100),
+        "1M × 100, weights": dataset(MILLION, 100, weights=True),
+        "1M × 20, and 100,000 levels": dataset(MILLION, 20, levels=100_000),
+        "50,000 × 2,000": dataset(50_000, 2000),
     }
-    out, rows = bench.folder / "out", []
-    for name, shape in shapes.items():
-        data, flags, period = shape()
-        commands = {
+    out = bench.folder / "out"
+
+    def commands(data: Path) -> dict[str, list[object]]:
+        return {
             "score": ["score", data, "--out", f"{out}.parquet"],
             "monitor": ["monitor", data],
             "reproduce": ["reproduce", 1],
@@ -127,9 +126,13 @@ def survey(bench: Bench) -> None:
             "export sql": ["export", "--format", "sql", "--out", f"{out}.sql"],
             "export xlsx": ["export", "--format", "xlsx", "--out", f"{out}.xlsx"],
         }
-        timings = [bench.rebin(data, *flags, period=period), *(bench.command(*words) for words in commands.values())]
-        rows.append([name, *(f"{t.seconds:.1f}" for t in timings), f"{max(t.gigabytes for t in timings):.1f}"])
-    print_table(["Seconds", "rebin", *commands, "Most GB"], rows)
+
+    def measure(name: str, data: Path) -> list[str]:
+        first = bench.rebin(data, *["--weight", "weight"] * ("weights" in name), period="no periods" not in name)
+        timings = [first, *(bench.command(*words) for words in commands(data).values())]
+        return [name, *(f"{t.seconds:.1f}" for t in timings), f"{max(t.gigabytes for t in timings):.1f}"]
+
+    print_table(["Seconds", "rebin", *commands(out), "Most GB"], map(measure, shapes, shapes.values()))
 
 
 if __name__ == "__main__":

@@ -71,6 +71,8 @@ def _serve(line: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.disable()  # importing makes a great many objects and no garbage
     import_module("great_expectations")
+    # Its progress bars would make a semaphore, whose leak Python reports when this process is killed.
+    import_module("tqdm").tqdm.set_lock(threading.RLock())
     with suppress(EOFError, OSError):  # the parent has ended
         while True:
             request = line.recv()

@@ -125,6 +125,8 @@ class Settings(Model):
             return date(year, number, calendar.monthrange(year, number)[1])
         if isinstance(day, int) or (isinstance(day, str) and day.isdigit()):
             return date.fromisoformat(str(day))  # 20260630, which pydantic would take for seconds
+        if isinstance(day, str) and not re.match(r"\d{4}-\d\d-\d\d", day):
+            raise ValueError("write the date as 2026-06-30, or the month as 2026-06.")
         return day.date() if isinstance(day, datetime) else day
 
     @model_validator(mode="after")

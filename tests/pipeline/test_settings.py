@@ -55,6 +55,7 @@ def test_a_file_saved_on_windows(here, encoding):
         ("target: y\nid: Y", "both the target and the id"),
         ("window: 6\nmaturity: 6", "no mature loans"),
         ("as_of: 2026-13", "as_of"),
+        ("as_of: 01/02/2026", "as 2026-06-30"),
         ("- a", "key: value"),
         ("a: [", "line 1"),
         ("[" * 5000, "not YAML"),

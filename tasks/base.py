@@ -16,7 +16,7 @@ from prefect.context import FlowRunContext
 from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 from prefect.utilities.annotations import quote
 
-from binloom.errors import InputError, Unreachable
+from binloom.errors import InputError, Unreachable, is_full_disk
 from binloom.settings import Runner
 
 P = ParamSpec("P")
@@ -33,7 +33,9 @@ started: Counter[UUID] = Counter()
 
 def may_pass(error: object) -> bool:
     """Whether a fault is worth retrying. Bad data and bugs are not."""
-    return isinstance(error, Unreachable | ConnectionError | TimeoutError | duckdb.IOException)
+    return isinstance(error, Unreachable | ConnectionError | TimeoutError | duckdb.IOException) and not is_full_disk(
+        error
+    )
 
 
 def step(function: Callable[P, R], **options: Any) -> Callable[P, R]:

@@ -1,5 +1,7 @@
 """The errors a user can act on. Anything else is a bug and keeps its traceback."""
 
+import errno
+import os
 from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Any
@@ -31,6 +33,11 @@ class Unreachable(BinloomError):
 
 class CannotBin(InputError):
     """One variable's limits cannot be met on its data. A run records the reason and goes on."""
+
+
+def is_full_disk(error: object) -> bool:
+    """By its words, since DuckDB passes on the system's message but not its number."""
+    return os.strerror(errno.ENOSPC) in str(error)
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

@@ -1,5 +1,7 @@
+import errno
 import io
 import json
+import os
 import re
 import subprocess
 import sys
@@ -146,3 +148,13 @@ for line in ("init loans.csv --target bad", "versions", "show bins", "diff 1 1",
 assert not {"prefect", "great_expectations"} & sys.modules.keys()
 """
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
+
+
+def test_a_full_disk_is_named(cli, monkeypatch):
+    def fail(*_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr("binloom.tasks.publish.write_tables", fail)
+    book().to_csv("loans.csv", index=False)
+    ran = cli("rebin", "loans.csv", "--target", "bad")
+    assert (ran.code, "The disk is full" in ran.err, Store("binloom-store").versions()) == (1, True, [])

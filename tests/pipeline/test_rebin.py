@@ -219,3 +219,9 @@ def test_sampling_goods_and_weighting_them_back_keeps_real_signals():
 def test_a_customer_id_is_not_binned():
     reasons = publish(book().assign(customer_id=lambda f: "C" + (f.index // 2).astype(str))).table("variables")
     assert reasons.set_index("variable")["reason"]["customer_id"].startswith("id-like")
+
+
+def test_binner_plots_the_reports_chart():
+    loans = book()
+    chart = Binner().fit(loans[["debt"]], loans["bad"]).plot("debt")
+    assert "Missing" in chart.to_json()

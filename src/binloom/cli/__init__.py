@@ -9,7 +9,7 @@ import typer
 from binloom import __version__
 from binloom.cli import inspect, manage, run, serve, start
 from binloom.cli.console import errors, printable
-from binloom.errors import BinloomError
+from binloom.errors import BinloomError, is_full_disk
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for _command in (
@@ -48,6 +48,8 @@ def _explain(error: Exception) -> tuple[str, int]:
 
     if isinstance(error, BinloomError):
         return str(error), error.exit_code
+    if is_full_disk(error):
+        return "The disk is full. Nothing is half-written. Free some space (see `binloom prune`), and run again.", 1
     if isinstance(error, duckdb.OutOfMemoryException | MemoryError):
         return "Out of memory or of disk to spill to. Raise memory_limit, or lower runner.threads.", 1
     if isinstance(error, OSError):

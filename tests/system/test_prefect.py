@@ -35,6 +35,13 @@ def until(look, seconds=90):
     return found
 
 
+class Api(httpx.Client):
+    def request(self, *args, **kwargs):
+        """Prefect answers 503 while its SQLite database is busy, and expects to be asked again."""
+        ask = super().request
+        return until(lambda: (answer := ask(*args, **kwargs)).status_code != 503 and answer).raise_for_status()
+
+
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
     """A folder in which `binloom serve` is running, and a client of its API."""

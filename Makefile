@@ -19,7 +19,8 @@ test: $(VENV)/.dev
 # PySpark gets a folder of its own, because Great Expectations would import it on every run.
 test-slow: $(VENV)/.dev
 	$(INSTALL) --upgrade --target $(VENV)/engines --group engines
-	PYTHONPATH=$(VENV)/engines $(BIN)/pytest -m slow
+	PYTHONPATH=$(VENV)/engines $(BIN)/pytest -m slow tests/pipeline
+	$(BIN)/pytest -m slow tests/system
 
 bench: $(VENV)/.dev
 	$(INSTALL) --group bench

@@ -3,6 +3,7 @@
 import gc
 import multiprocessing
 import signal
+import sys
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -70,6 +71,7 @@ def in_own_process() -> Iterator[None]:
 def _serve(line: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.disable()  # importing makes a great many objects and no garbage
+    sys.modules["pyspark"] = None  # type: ignore[assignment]  # where installed, its import can exit a spawned process
     import_module("great_expectations")
     # Its progress bars would make a semaphore, whose leak Python reports when this process is killed.
     import_module("tqdm").tqdm.set_lock(threading.RLock())

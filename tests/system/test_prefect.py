@@ -59,7 +59,7 @@ def project(tmp_path_factory):
             assert "Deployed" in serving.stdout.readline(), (folder / "prefect.log").read_text()
             url = f"http://127.0.0.1:{port}/api"
             with (
-                httpx.Client(base_url=url, trust_env=False, timeout=30) as api,
+                Api(base_url=url, trust_env=False, timeout=30) as api,
                 temporary_settings({"api.url": url}),
             ):
                 yield folder, api

@@ -30,7 +30,7 @@ class Monitored:
 def monitor(
     data: Any = None,
     *,
-    version: str = "champion",
+    version: str | int = "champion",
     config: str | None = None,
     settings: Any = None,
     store: str | None = None,

@@ -16,7 +16,7 @@ from binloom.tasks.publish import Built
 
 @binloom_flow
 def reproduce(
-    version: str = "champion", *, config: str | None = None, settings: Any = None, store: str | None = None
+    version: str | int = "champion", *, config: str | None = None, settings: Any = None, store: str | None = None
 ) -> Version:
     """Confirm a version's spec hash and metric tables. Any difference raises GateError, which names it.
 

@@ -21,7 +21,7 @@ def score(
     data: Any = None,
     out: str = "scored.parquet",
     *,
-    version: str = "champion",
+    version: str | int = "champion",
     output: str | None = None,
     config: str | None = None,
     settings: Any = None,

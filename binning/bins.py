@@ -41,8 +41,10 @@ def reweigh(variable: Variable, counts: BinCounts, options: Options) -> Variable
     seen = good + bad > 0
     seen[: len(variable.ordered)] = True
     figures = zip(variable.bins, weights.tolist(), seen.tolist(), strict=True)
-    bins = tuple(b.model_copy(update={"woe": weight, "seen": held}) for b, weight, held in figures)
-    return Variable(name=variable.name, type=variable.type, bins=bins)
+    bins = [b.model_copy(update={"woe": weight, "seen": held}) for b, weight, held in figures]
+    if bins[-1].kind == "unseen" and bins[-1].seen:  # it holds the levels that were too rare to list
+        bins[-1] = bins[-1].model_copy(update={"label": "Other"})
+    return Variable(name=variable.name, type=variable.type, bins=tuple(bins))
 
 
 def _ranges(ordered: Ordered, cuts: Floats, options: Options) -> list[Bin]:

@@ -34,6 +34,11 @@ class Layout(Model):
     def months(self) -> list[str]:
         return sorted({period for period in self.periods if period is not None})
 
+    @property
+    def has_folds(self) -> bool:
+        """Whether a share of each period's rows is held out, in place of the latest periods."""
+        return len({*self.periods}) < len(self.periods)
+
 
 @dataclass(frozen=True)
 class BinCounts:
@@ -127,6 +132,11 @@ class Counts:
 
         rows = add_up(self.rows)
         return BinCounts(rows.astype(np.int64), rows if self.units is None else add_up(self.units), self.layout)
+
+    def by_level(self) -> BinCounts:
+        """The counts of each level and then of missing values, all in one slice."""
+        size = len(self.levels or ())
+        return self.unsliced().tally(np.fmin(self.values, size).astype(np.intp), size + 1)
 
     def on(self, variable: Variable) -> BinCounts:
         """The counts on a variable's bins."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import compress
 from typing import Literal
 
 import numpy as np
@@ -11,6 +12,7 @@ from binloom.binning.bins import levels_label, reweigh
 from binloom.binning.changes import crossed
 from binloom.binning.counts import BAD, GOOD, BinCounts, Counts, Flags, Floats
 from binloom.binning.fit import Fit, try_fit
+from binloom.binning.levels import personal
 from binloom.binning.metrics import iv, ratio
 from binloom.binning.options import Options
 from binloom.binning.policy import RebinningPolicy
@@ -66,7 +68,7 @@ def decide(
         reason = f"WOE drifted by {drift:.4f} (p = {drift_p:.2g})"
     else:
         return Decision("keep", f"WOE still fits, and {contest or 'no new edges could be tested'}", champion)
-    widened = _with_new_levels(champion, counts, ratio(bad, good + bad))
+    widened = _with_new_levels(champion, counts, ratio(bad, good + bad), options)
     refreshed, blind = _refreshed(widened, counts.on(widened), options)
     return Decision(
         "refresh", reason + (f"; {', '.join(blind)} lacks outcomes and keeps its WOE" if blind else ""), refreshed
@@ -90,7 +92,7 @@ def _contests(
         yield "on held-out rows", held_out, trial
     # A change within the held-out months is hidden from that trial, but not from one that lacks only the last.
     labelled = np.flatnonzero(held_out & frozen.rows[..., [GOOD, BAD]].any(axis=(1, 2)))
-    if len(labelled) > 1 and len(set(periods)) == len(periods):
+    if len(labelled) > 1 and not counts.layout.has_folds:
         last = np.arange(len(periods)) >= labelled[-1]
         if recent := try_fit(counts.only(~last), options):
             yield f"in {periods[labelled[-1]]}", last, recent
@@ -120,12 +122,13 @@ def _held_out_gain(
     return 2 * total * (1 / goods + 1 / bads), float(ndtr(-total / spread)) if spread > 1e-9 else 1.0
 
 
-def _with_new_levels(variable: Variable, counts: Counts, bad_rates: Floats) -> Variable:
+def _with_new_levels(variable: Variable, counts: Counts, bad_rates: Floats, options: Options) -> Variable:
     """Levels that the champion never saw join, together, the group nearest to them in bad rate."""
-    if counts.levels is None or np.isnan(bad_rates[-1]):
+    if counts.levels is None or np.isnan(bad_rates[-1]) or variable.bins[-1].seen:
         return variable
     nearest = int(np.nan_to_num(np.abs(bad_rates[: len(variable.ordered)] - bad_rates[-1]), nan=2).argmin())
-    new = [level for level in counts.levels if level not in variable.level_bins]
+    unlisted = personal(counts.by_level().rows[0, :-1].sum(axis=1), options)
+    new = [level for level in compress(counts.levels, ~unlisted) if level not in variable.level_bins]
     bins = list(variable.bins)
     levels = tuple(sorted([*bins[nearest].levels, *new]))
     bins[nearest] = bins[nearest].model_copy(update={"levels": levels, "label": levels_label(levels)})

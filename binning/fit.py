@@ -18,6 +18,8 @@ from binloom.binning.tables import Columns
 from binloom.errors import CannotBin
 
 NO_CUTS = np.empty(0)
+#: One bin of more levels than this says nothing about risk, and could copy names into the spec.
+LISTED_IN_VAIN = 100
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,8 @@ def fit(counts: Counts, options: Options) -> Fit:
     ordered = order(counts, options)
     choice = _choose(ordered, options)
     variable = lay_out(ordered, choice.cuts, options)
+    if not len(choice.cuts) and options.type is None and len(variable.bins[0].levels) > LISTED_IN_VAIN:
+        raise CannotBin(f"near-unique text: its {len(variable.bins[0].levels):,} values do not differ in risk")
     binned = _bin_counts(ordered, choice.cuts, variable)
     return Fit(
         variable=reweigh(variable, binned, options),

@@ -13,6 +13,8 @@ EXPECTED = 5
 COMMON_SHARE = 0.02
 #: The chance that any level is kept only because its bad rate looks extreme.
 FALSE_ALARM = 0.05
+#: Text is near-unique when over FEW_LEVELS levels, and over this share of them, have under RARE_ROWS rows each.
+FEW_LEVELS, RARE_LEVELS, RARE_ROWS = 50, 2 / 3, 10
 
 
 def rank_levels(levels: tuple[str, ...], units: Floats, usable: Flags, weighting: Weighting, options: Options) -> Ints:
@@ -50,3 +52,13 @@ def _judged(rows: Floats, bad: Floats, effective: float) -> Flags:
     # Chernoff's bound: a rate this far out has a chance under exp(-surprise).
     surprise = rel_entr(bad, rows * rate) + rel_entr(rows - bad, rows * (1 - rate))
     return large | (surprise * effective > np.log(np.count_nonzero(rows) / FALSE_ALARM))
+
+
+def personal(rows: Ints, options: Options) -> Flags:
+    """The levels that a spec must not list, given the rows of each: the rare ones, where most levels are rare.
+
+    Such text is names, employers or addresses. `type: categorical` says that it is not.
+    """
+    rare = (rows > 0) & (rows < RARE_ROWS)
+    is_near_unique = rare.sum() > max(FEW_LEVELS, RARE_LEVELS * np.count_nonzero(rows))
+    return rare & (is_near_unique and options.type is None)

@@ -7,7 +7,7 @@ import numpy as np
 
 from binloom.binning.counts import BAD, GOOD, UNLABELLED, Counts, Floats
 from binloom.binning.ladder import Ladder
-from binloom.binning.levels import rank_levels
+from binloom.binning.levels import personal, rank_levels
 from binloom.binning.metrics import bin_iv
 from binloom.binning.options import Options
 from binloom.binning.values import code_number, level_text
@@ -44,7 +44,7 @@ class Ordered:
     #: Units indexed [each special code and then missing, good or bad].
     apart: Floats
     source: Counts
-    #: The rank of each of the source's levels, or -1 for a special code or a level with no rows.
+    #: The rank of each of the source's levels, or -1 for a special code, or a level with no rows or too few to list.
     ranks: Floats | None = None
 
     @property
@@ -153,12 +153,15 @@ def _ladders(counts: Counts) -> tuple[Ladder, Ladder]:
 
 def _levels(counts: Counts, levels: tuple[str, ...], options: Options) -> Ordered:
     codes = tuple(dict.fromkeys(level_text(code) for code in options.special or ()))
-    places = np.fmin(counts.values, len(levels)).astype(np.intp)  # missing comes last
-    tally = counts.unsliced().tally(places, len(levels) + 1)
+    tally = counts.by_level()
     units = tally.units[0, :, :UNLABELLED]
     special = [levels.index(code) if code in levels else None for code in codes]
     apart = np.array([*(np.zeros(2) if place is None else units[place] for place in special), units[-1]])
-    usable = tally.rows[0, :-1].sum(axis=1) > 0
+    rows = tally.rows[0, :-1].sum(axis=1)
+    unlisted = personal(rows, options)
+    if 2 * rows[unlisted].sum() > rows.sum():
+        raise CannotBin(f"near-unique text: {np.count_nonzero(rows):,} different values in {rows.sum():,} rows")
+    usable = (rows > 0) & ~unlisted
     usable[[place for place in special if place is not None]] = False
     ranks = rank_levels(levels, units[:-1] * usable[:, None], usable, counts.layout.weighting, options)
     good, bad = (np.bincount(ranks[usable], units[:-1][usable, outcome]) for outcome in (GOOD, BAD))

@@ -1,9 +1,19 @@
 """Which columns are not worth binning. The flow and `Binner` fill in the same profile, so they agree."""
 
+import math
 import re
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from binloom.errors import InputError
+
+MAX_LEVELS = 1_000_000
 #: Below this many rows, all-distinct values are no sign of anything.
 FEW_ROWS = 20
 #: An unbroken run of whole numbers is a row number once it is longer than this.
@@ -19,51 +29,75 @@ _ID_NAME = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@dataclass
 class Profile:
+    """Exact figures of one column, which grow as its cells are added, some rows at a time."""
+
     name: str
-    kind: Literal["number", "text", "date"]
-    rows: int
+    kind: str
+    rows: int = 0
     #: Rows that are not missing.
-    present: int
-    #: Exact. Needed for text, and for numbers where `needs_distinct` says so.
-    distinct: int | None = None
-    minimum: float | None = None
-    maximum: float | None = None
-    #: Whether every number is whole. It matters only where `may_be_id` holds.
-    whole: bool = False
-    mean_length: float | None = None
+    present: int = 0
+    minimum: float = math.nan
+    maximum: float = math.nan
+    characters: int = 0
+    _texts: list[pa.Array] = field(default_factory=list)
+
+    def add(self, cells: NDArray[np.float64] | pa.DictionaryArray) -> None:
+        """Numbers, with NaN for missing, or dictionary-encoded text."""
+        self.rows += len(cells)
+        if isinstance(cells, np.ndarray):
+            self.present += len(cells) - int(np.count_nonzero(np.isnan(cells)))
+            self.minimum = float(np.fmin.reduce(cells, initial=self.minimum))
+            self.maximum = float(np.fmax.reduce(cells, initial=self.maximum))
+        else:
+            self.present += len(cells) - cells.null_count
+            self.characters += pc.sum(pc.utf8_length(cells.dictionary).take(cells.indices), min_count=0).as_py()
+            self._texts.append(cells.dictionary)
+
+    @cached_property
+    def levels(self) -> int:
+        """How many different texts there are."""
+        return len(pc.unique(pa.chunked_array(self._texts))) if self._texts else 0
 
 
-def may_be_id(profile: Profile) -> bool:
-    """Whether a number column's name and range leave room for it to be an id."""
-    if profile.minimum is None or profile.maximum is None or not FEW_ROWS <= profile.rows == profile.present:
-        return False
-    span = profile.maximum - profile.minimum + 1
-    is_run = profile.rows > LONG_RUN and span == profile.rows
-    return is_run or (span >= profile.rows and bool(_ID_NAME.search(profile.name.strip())))
+def drop_reason(profile: Profile, named: bool, numbers: Callable[[str], NDArray[np.float64]]) -> str | None:
+    """Why to leave a column out, if at all. One that is `named` in the settings is never an id or free text.
 
-
-def needs_distinct(profile: Profile) -> bool:
-    return profile.kind == "text" or (profile.kind == "number" and profile.whole and may_be_id(profile))
-
-
-def drop_reason(profile: Profile, named: bool) -> str | None:
-    """Why to leave a column out, if at all. One `named` in the settings is never an id or free text."""
+    `numbers` gives a column's values by its name. It is called only for a column that may be an id.
+    """
     if profile.kind == "date":
         return "a date"
     if not profile.present:
         return "empty"
-    one_value = profile.distinct == 1 if profile.kind == "text" else profile.minimum == profile.maximum
+    one_value = profile.levels == 1 if profile.kind == "text" else profile.minimum == profile.maximum
     if one_value and profile.present == profile.rows:
         return "constant"
-    if named or profile.present < FEW_ROWS or not needs_distinct(profile):
-        return None
-    variety = (profile.distinct or 0) / profile.present
-    if profile.kind == "number":
-        return "id-like: a different whole number in every row" if variety == 1 else None
-    found = f"{profile.distinct:,} different values in {profile.present:,} rows"
-    if variety > PHRASE_DISTINCT and (profile.mean_length or 0) >= PHRASE_LENGTH:
+    if not named and profile.present >= FEW_ROWS:
+        if profile.kind == "text" and (reason := _text_reason(profile)):
+            return reason
+        if profile.kind == "number" and _may_be_id(profile):
+            values = numbers(profile.name)
+            if (values == np.trunc(values)).all() and np.diff(np.sort(values)).all():
+                return "id-like: a different whole number in every row"
+    if profile.levels > MAX_LEVELS:
+        found = f"{profile.name} has {profile.levels:,} levels; the limit is {MAX_LEVELS:,}."
+        raise InputError(f"{found} Group or exclude it.")
+    return None
+
+
+def _may_be_id(profile: Profile) -> bool:
+    """Whether a number column's name and range leave room for it to be an id."""
+    span = profile.maximum - profile.minimum + 1
+    is_run = profile.rows > LONG_RUN and span == profile.rows
+    is_named = span >= profile.rows and bool(_ID_NAME.search(profile.name.strip()))
+    return profile.present == profile.rows and (is_run or is_named)
+
+
+def _text_reason(profile: Profile) -> str | None:
+    variety = profile.levels / profile.present
+    found = f"{profile.levels:,} different values in {profile.present:,} rows"
+    if variety > PHRASE_DISTINCT and profile.characters >= PHRASE_LENGTH * profile.present:
         return f"free text: {found}"
     is_named = variety >= NAMED_ID_DISTINCT and _ID_NAME.search(profile.name.strip())
     return f"id-like: {found}" if variety >= ID_DISTINCT or is_named else None

@@ -2,9 +2,10 @@
 
 import json
 from functools import cached_property
-from typing import Literal, Self
+from pathlib import Path
+from typing import Any, Literal
 
-from binloom.errors import InputError, suggest
+from binloom.errors import Damaged, InputError, suggest
 from binloom.model import Model, digest
 
 FORMAT = 1
@@ -122,25 +123,20 @@ class Spec(Model):
     def to_json(self) -> str:
         return json.dumps(self._content(), indent=1, ensure_ascii=False, allow_nan=False) + "\n"
 
-    @classmethod
-    def from_json(cls, text: str, where: str) -> Self:
-        return cls.parse(stored_json(text, where), where)
-
     def _content(self) -> dict[str, object]:
         # Defaults are left out so that a field added by a later release does not change an old hash.
         content = self.model_dump(mode="json", exclude_defaults=True)
         return {"format": self.format, "woe_sign": self.woe_sign} | content
 
 
-def stored_json(text: str, where: str) -> dict[str, object]:
+def stored_json(path: Path, remedy: str) -> dict[str, Any]:
     """Parse a JSON file of ours, and refuse one that a newer release wrote."""
     try:
-        content = json.loads(text)
+        content = json.loads(path.read_bytes())
         newer = content["format"] > FORMAT
-    except (ValueError, TypeError, KeyError):
-        raise InputError(f"{where} is damaged, or is not a binloom file.") from None
+    except (FileNotFoundError, IsADirectoryError, ValueError, TypeError, KeyError):
+        raise Damaged(path, remedy) from None
     if newer:
-        raise InputError(
-            f"{where} has format {content['format']}, and this binloom reads up to {FORMAT}. Upgrade binloom."
-        )
+        found = f"{path} has format {content['format']}, and this binloom reads up to {FORMAT}."
+        raise InputError(f"{found} Upgrade binloom.")
     return content

@@ -10,7 +10,8 @@ from binloom.flows.build import build
 from binloom.flows.score import score_file
 from binloom.settings import Settings
 from binloom.store import Store, Version
-from binloom.tasks.apply import Scored
+from binloom.store.outputs import check_output
+from binloom.tasks.apply import Scored, is_scored_file
 from binloom.tasks.expectations import warm_up
 from binloom.tasks.load import load
 from binloom.tasks.promote import auto_promote
@@ -61,6 +62,7 @@ def rebin(
     if resolved.period is None and (as_of or resolved.window or resolved.maturity):
         raise InputError("as_of, window and maturity choose rows by month. Name the date column with --period.")
     shelf = Store(resolved.store)
+    shelf.history()  # a lost champion stops the run now, not after it has published
     with shelf.scratch() as scratch:
         version, is_new = _make_version(source, resolved, shelf, fresh, scratch)
         promotable = resolved.rebinning.auto_promote and version != shelf.champion()
@@ -91,10 +93,12 @@ def _score(data: Data, result: Rebinned, settings: Settings, store: Store, scrat
     stops = []
     for version in dict.fromkeys([result.champion, result.version]):
         name = "_".join(str(part) for part in (stem, settings.as_of, version.name) if part)
+        out = store.root / "scored" / f"{name}.parquet"
         try:
-            result.scored.append(
-                score_file(data, version, store.root / "scored" / f"{name}.parquet", settings, scratch)
-            )
+            check_output(out, [settings])
+            if out.exists() and not is_scored_file(out):
+                raise InputError(f"{out} was not written by binloom, and would be overwritten. Move it away.")
+            result.scored.append(score_file(data, version, out, settings, scratch))
         except (GateError, InputError) as stop:
             stops.append(stop)
     if stops:

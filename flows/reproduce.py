@@ -1,17 +1,21 @@
 """The reproduce flow: rerun a version from its snapshot, settings and parent, and compare."""
 
-from collections.abc import Iterator
+import os
+import tempfile
+from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from binloom import __version__
+from binloom.binning.spec import Spec
 from binloom.errors import GateError, InputError
 from binloom.flows.base import binloom_flow, run_settings
 from binloom.flows.build import build
 from binloom.store import Store, Version
-from binloom.tasks.publish import Built
+from binloom.tasks.recount import recount
 
 
 @binloom_flow
@@ -19,6 +23,8 @@ def reproduce(
     version: str | int = "champion", *, config: str | None = None, settings: Any = None, store: str | None = None
 ) -> Version:
     """Confirm a version's spec hash and metric tables. Any difference raises GateError, which names it.
+
+    Another release may have cut differently, so a version that it made is recounted, not refitted.
 
     Args:
         version: A number, champion or latest.
@@ -31,15 +37,22 @@ def reproduce(
     stored = shelf.version(version)
     if altered := stored.altered_files():
         raise _failure(stored, [f"{path} is gone, or was altered after it was published" for path in altered])
-    if not stored.snapshot.exists():
-        raise InputError(f"The snapshot of version {stored.number} was pruned, so it cannot be reproduced.")
+    if not stored.has_snapshot:
+        cause = "was pruned" if os.access(stored.snapshot.parent, os.X_OK) else "is gone, or only its owner may read it"
+        raise InputError(f"The snapshot of version {stored.number} {cause}, so it cannot be reproduced.")
     manifest = stored.manifest
-    parent = shelf.version(manifest.parent) if manifest.parent else None
     then = manifest.settings.model_copy(update={"runner": today.runner, "memory_limit": today.memory_limit})
-    with shelf.scratch() as scratch:
-        differences = list(_differences(stored, build(stored.snapshot, manifest.data, then, parent, scratch)))
-    if differences and (made_by := manifest.libraries["binloom"]) != __version__:
-        differences.append(f"it was made by binloom {made_by}, and this is {__version__}")
+    with shelf.scratch(if_read_only=Path(tempfile.gettempdir())) as scratch:
+        if manifest.release == __version__:
+            parent = shelf.version(manifest.parent) if manifest.parent else None
+            rerun = build(stored.snapshot, manifest.data, then, parent, scratch)
+            # The checks were of the source, not of the snapshot.
+            expected = {name: table for name, table in stored.tables().items() if name != "checks"}
+            differences = [*_spec_differences(stored.spec, rerun.spec), *_table_differences(expected, rerun.tables)]
+        else:
+            counted = recount(stored, then, scratch)
+            expected = {name: stored.table(name)[table.columns] for name, table in counted.items()}
+            differences = list(_table_differences(expected, counted))
     if differences:
         raise _failure(stored, differences)
     return stored
@@ -49,16 +62,17 @@ def _failure(version: Version, findings: list[str]) -> GateError:
     return GateError("\n  ".join([f"Version {version.number} does not reproduce:", *findings]))
 
 
-def _differences(stored: Version, rerun: Built) -> Iterator[str]:
-    if rerun.spec.hash != stored.manifest.spec_hash:
-        old, new = stored.spec.by_name, rerun.spec.by_name
+def _spec_differences(stored: Spec, rerun: Spec) -> Iterator[str]:
+    if rerun.hash != stored.hash:
+        old, new = stored.by_name, rerun.by_name
         parts = [name for name in sorted(old.keys() | new.keys()) if old.get(name) != new.get(name)]
-        parts += [key for key in ("rules", "scorecard") if getattr(stored.spec, key) != getattr(rerun.spec, key)]
+        parts += [key for key in ("rules", "scorecard") if getattr(stored, key) != getattr(rerun, key)]
         yield f"the spec differs in: {', '.join(parts)}"
-    for name, table in stored.tables().items():
-        again = rerun.tables.get(name)
-        if name == "checks":  # these were of the source, not of the snapshot
-            continue
+
+
+def _table_differences(stored: Mapping[str, pd.DataFrame], rerun: Mapping[str, pd.DataFrame]) -> Iterator[str]:
+    for name, table in stored.items():
+        again = rerun.get(name)
         if again is None or len(again) != len(table):
             yield f"the {name} table had {len(table):,} rows, and now has {0 if again is None else len(again):,}"
         elif columns := [key for key in table if key not in again or not _same(table[key], again[key])]:

@@ -9,11 +9,13 @@ from binloom.errors import InputError
 from binloom.flows.base import attach, binloom_flow, input_data, run_settings
 from binloom.readers.read import files
 from binloom.settings import Settings
+from binloom.settings_file import load_settings
 from binloom.store import Store, Version
+from binloom.store.outputs import check_output
 from binloom.tasks.apply import ENDINGS, Scored, apply
 from binloom.tasks.base import each
 from binloom.tasks.partitions import gather, partition, score_part
-from binloom.tasks.source import Data
+from binloom.tasks.source import Data, unchanged
 
 
 @binloom_flow
@@ -40,25 +42,21 @@ def score(
     """
     resolved = run_settings(config, settings, data, store=store, scoring={"output": output})
     source = input_data(data, resolved.scoring_data if data is None else resolved.data)
-    shelf = Store(resolved.store)
+    shelf, path = Store(resolved.store), Path(out).absolute()
     chosen = shelf.version(version)
-    with shelf.scratch() as scratch:
-        return score_file(source, chosen, Path(out).absolute(), resolved, scratch)
+    if path.suffix.lower() not in ENDINGS:
+        raise InputError(f"Cannot tell the format of {path.name}. End its name in {' or '.join(ENDINGS)}.")
+    check_output(path, [resolved, load_settings(config, settings), load_settings(config)], config)
+    with shelf.scratch(if_read_only=path.parent) as scratch:
+        return score_file(source, chosen, path, resolved, scratch)
 
 
 def score_file(data: Data, version: Version, out: Path, settings: Settings, scratch: Path) -> Scored:
-    if out.suffix.lower() not in ENDINGS:
-        raise InputError(f"Cannot tell the format of {out.name}. End its name in {' or '.join(ENDINGS)}.")
-    Store(settings.store).check_output(out, files(data))
     parts = partition(files(data), version, settings, scratch) if settings.runner.dask and isinstance(data, str) else []
     if parts:
-        scored = gather(
-            each(score_part, parts, settings.runner, f"Scoring {len(parts):,} parts"),
-            version,
-            out,
-            settings,
-            scratch,
-        )
+        with unchanged(data):
+            done = each(score_part, parts, settings.runner, f"Scoring {len(parts):,} parts")
+        scored = gather(done, version, out, settings, scratch)
     else:
         scored = apply(data, version, out, settings, scratch)
     if scored.unseen:

@@ -12,5 +12,5 @@ WITH binned AS (
 FROM binned
 {% if stride > 1 %}
 -- Every so-many-th row in an order that depends on content alone: the same sample for any order of input.
-QUALIFY row_number() OVER (ORDER BY hash(binned)) % {{ stride }} = 0
+QUALIFY row_number() OVER (ORDER BY bad, {% for _ in bin_ids %}b{{ loop.index }}, {% endfor %}units) % {{ stride }} = 0
 {% endif %}

@@ -1,17 +1,19 @@
 """The apply task: gate new data, then score it as one streamed query."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 
+from binloom import spreadsheet
 from binloom.binning.spec import Variable
 from binloom.errors import GateError, InputError
 from binloom.readers.request import Request, Want
 from binloom.settings import Scoring, Settings
-from binloom.sql import compile, literal, render
+from binloom.sql import compile, render
 from binloom.sql.database import Database, row_group
 from binloom.store import Version
 from binloom.store.files import replacing
@@ -42,9 +44,10 @@ def outputs(version: Version, scoring: Scoring) -> list[str]:
 @step
 def apply(data: Data, version: Version, out: Path, settings: Settings, scratch: Path) -> Scored:
     log.info(f"Scoring with version {version.number}")
-    with scoring_query(data, version, settings, scratch) as (db, query, rows, unseen):
+    with replacing(out, scratch) as partial, scoring_query(data, version, settings, scratch) as scoring:
+        db, query, rows, unseen = scoring
         gate(rows, unseen, version, settings.scoring)
-        write(db, query, version, out, scratch)
+        write(db, query, partial, out.suffix)
     return Scored(out, version.number, rows, unseen)
 
 
@@ -63,16 +66,27 @@ def scoring_query(
         yield db, query, *_count_unseen(db, variables)
 
 
-def write(db: Database, query: str, version: Version, out: Path, scratch: Path) -> None:
-    with replacing(out, scratch) as partial:
-        if out.suffix.lower() == ".csv":
-            db.execute(f"COPY ({query}) TO {literal(partial)} (FORMAT csv, PRESERVE_ORDER true, USE_TMP_FILE false)")
-            return
-        # To keep the order, DuckDB's own Parquet writer would buffer whole row groups of the input, which is slower.
-        batches = db.sql(query).to_arrow_reader(row_group(len(version.spec.variables)))
-        with pq.ParquetWriter(partial, batches.schema) as writer:
-            for batch in batches:
-                writer.write_batch(batch)
+def write(db: Database, query: str, path: Path, ending: str) -> None:
+    rows = db.sql(query)
+    if ending.lower() == ".csv":
+        headings = {name: spreadsheet.as_text(name) for name in rows.columns}
+        texts = {name for name, kind in zip(rows.columns, rows.types, strict=True) if kind.id == "varchar"}
+        patterns = {"formula": spreadsheet.FORMULA, "harmless": spreadsheet.HARMLESS}
+        db.execute(render("csv_output", query=query, path=path, headings=headings, texts=texts, **patterns))
+        return
+    # To keep the order, DuckDB's own Parquet writer would buffer whole row groups of the input, which is slower.
+    batches = rows.to_arrow_reader(row_group(len(rows.columns)))
+    with pq.ParquetWriter(path, batches.schema) as writer:
+        for batch in batches:
+            writer.write_batch(batch)
+
+
+def is_scored_file(path: Path) -> bool:
+    """Whether a Parquet file is as `write` leaves one. A copy that was edited in pandas has that library's metadata."""
+    with suppress(pa.ArrowInvalid, OSError):
+        schema = pq.read_schema(path)
+        return schema.names[-1:] == ["spec_version"] and not schema.metadata
+    return False
 
 
 def _count_unseen(db: Database, variables: list[Variable]) -> tuple[int, dict[str, int]]:

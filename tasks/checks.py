@@ -1,13 +1,12 @@
 """The figures that validation holds against their limits."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 
 from binloom.binning.counts import BAD, GOOD
 from binloom.settings import Settings
-from binloom.tasks.profile import TableProfile
 from binloom.tasks.rows import Window
 
 
@@ -23,32 +22,30 @@ class Check:
     most: float = math.inf
 
 
-def checks(settings: Settings, table: TableProfile, window: Window, undated: int, unweighted: int) -> Iterator[Check]:
+def checks(
+    settings: Settings, window: Window, breaches: Mapping[tuple[str, str], int], undated: int, unweighted: int
+) -> Iterator[Check]:
+    """`breaches` counts the rows that break a limit, by column and setting."""
     roles, least = settings.roles, settings.checks.min_rows
-    totals = window.outcomes.sum(axis=0).tolist()
+    totals, rows = window.outcomes.sum(axis=0).tolist(), int(window.outcomes.sum())
     chosen = " in the window" if settings.window or settings.as_of else " that pass `where`" if settings.where else ""
-    finding = f"{table.rows:,} rows{chosen}; checks.min_rows is {least:,}"
-    yield Check("enough rows", roles["target"], table.rows, finding, least=least)
+    finding = f"{rows:,} rows{chosen}; checks.min_rows is {least:,}"
+    yield Check("enough rows", roles["target"], rows, finding, least=least)
     mature = " old enough to count" if settings.maturity else ""
     for name, outcome in (("good", GOOD), ("bad", BAD)):
         finding = f"{totals[outcome]:,} {name} rows{mature}"
         yield Check(f"{name}s present", roles["target"], totals[outcome], finding, least=1)
     if "id" in roles:
-        repeats = table.rows - table.figures[roles["id"]]["distinct"]
-        yield _none("unique id", roles["id"], repeats, "repeat an id or have none")
+        yield _none("unique id", roles["id"], breaches[roles["id"], "id"], "repeat an id or have none")
     yield from key_checks(roles.get("period"), undated, roles.get("weight"), unweighted)
     for name, limits in settings.variables.items():
-        figures = table.figures[name]
-        if "out_of_range" in figures and limits.range:
+        if limits.range:
             ends = " to ".join("any" if end is None else f"{end:g}" for end in limits.range)
-            yield _none("range", name, figures["out_of_range"], f"are outside {ends}")
-        if "unknown_level" in figures:
-            yield _none("allowed levels", name, figures["unknown_level"], "have a level that is not allowed")
+            yield _none("range", name, breaches[name, "range"], f"are outside {ends}")
+        if (name, "levels") in breaches:
+            yield _none("allowed levels", name, breaches[name, "levels"], "have a level that is not allowed")
         if limits.max_missing is not None:
-            missing, most = (
-                table.rows - figures["present"],
-                int(Fraction(str(limits.max_missing)) * table.rows),
-            )
+            missing, most = breaches[name, "max_missing"], int(Fraction(str(limits.max_missing)) * rows)
             finding = f"{missing:,} rows are missing; max_missing {limits.max_missing:g} allows {most:,}"
             yield Check("missing share", name, missing, finding, most=most)
 

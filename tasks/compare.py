@@ -26,9 +26,9 @@ def compare(old: Version, new: Version) -> pd.DataFrame:
 
 
 def _counts(name: str, *versions: Version) -> Counts | None:
-    """From the first version whose snapshot has not been pruned."""
+    """From the first version whose snapshot can be read."""
     for version in versions:
-        if version.snapshot.exists():
+        if version.has_snapshot:
             made = version.manifest
             return Snapshot(version.snapshot, made.data.layout, made.settings.weight is not None).count_column(name)
     return None

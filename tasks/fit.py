@@ -66,7 +66,7 @@ def bin_variable(job: Job) -> Binned:
     try:
         fresh: Fit | None = fit(counts, job.options)
     except CannotBin as error:
-        if recut or not job.champion:
+        if recut or not job.champion or (job.champion.type == "categorical" and len(job.champion.ordered) == 1):
             return dropped(job.name, str(error), job.champion)
         fresh = None  # the champion's bins can still be kept
     contested = job.champion and not recut

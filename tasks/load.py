@@ -18,7 +18,7 @@ from binloom.store.manifest import Data as StoredData
 from binloom.tasks import rows
 from binloom.tasks.base import log, step
 from binloom.tasks.checks import Check, checks
-from binloom.tasks.profile import profile
+from binloom.tasks.profile import breaches, profile, row_hashes
 from binloom.tasks.source import Data, condition_columns, opened, rule_columns, training_request
 from binloom.tasks.suite import named_columns, read_suite
 from binloom.tasks.target import resolve_target
@@ -49,7 +49,11 @@ def load(data: Data, settings: Settings, parent: Version | None, scratch: Path) 
         table = profile(db, columns, settings)
         used = {*settings.roles.values(), *_found(rule_columns(settings), columns, "rules.live")}
         used |= {column.name for column in table.candidates} - table.dropped.keys()
+        if layout.has_folds and not settings.id:
+            unused = [column for column in columns if column.name not in used]
+            rows.draw_fold(db, table.hashes - row_hashes(db, unused) if unused else table.hashes, settings.holdout)
         rows.key_rows(db, sorted(used), window, layout, settings.weight, settings)
+        found = list(checks(settings, window, breaches(db, columns, settings), census.undated, unweighted))
         snapshot = scratch / "snapshot.parquet"
         db.execute(render("snapshot", path=snapshot, rows=row_group(len(used))))
         snapshot.chmod(0o600)
@@ -60,7 +64,7 @@ def load(data: Data, settings: Settings, parent: Version | None, scratch: Path) 
     stored = StoredData(
         fingerprint=table.fingerprint,
         snapshot=digest([table.fingerprint, sorted(used), settings.roles, keys]),
-        rows=table.rows,
+        rows=window.outcomes.sum(),
         goods=window.outcomes[:, GOOD].sum(),
         bads=window.outcomes[:, BAD].sum(),
         window=(rows.month_name(months[0]), rows.month_name(months[-1])) if months else None,
@@ -71,7 +75,7 @@ def load(data: Data, settings: Settings, parent: Version | None, scratch: Path) 
         filter_columns=tuple(column for column in columns if column.name.casefold() in filtered),
         dropped=table.dropped,
     )
-    return Loaded(snapshot, stored, list(checks(settings, table, window, census.undated, unweighted)), suite_rows)
+    return Loaded(snapshot, stored, found, suite_rows)
 
 
 def _found(names: Sequence[str] | set[str], columns: Sequence[Column], setting: str) -> list[str]:

@@ -13,6 +13,7 @@ from binloom.errors import InputError
 from binloom.settings import Settings
 from binloom.sql import parquet
 from binloom.store import Version
+from binloom.store.files import replacing
 from binloom.tasks.apply import Scored, gate, scoring_query, write
 from binloom.tasks.base import step
 from binloom.tasks.source import database
@@ -55,9 +56,9 @@ def score_part(job: Part) -> Scored:
     if job.row_groups:
         source = folder / job.path.name
         pq.write_table(pq.ParquetFile(job.path).read_row_groups(job.row_groups), source, compression="none")
-    out = folder / "scored" / "part.parquet"
+    out = folder / "part.scored"
     with scoring_query(str(source), job.version, job.settings, folder) as (db, query, rows, unseen):
-        write(db, query, job.version, out, folder)
+        write(db, query, out, ".parquet")
     if job.row_groups:
         source.unlink()
     return Scored(out, job.version.number, rows, unseen)
@@ -71,6 +72,6 @@ def gather(parts: Sequence[Scored], version: Version, out: Path, settings: Setti
         dict(sum((Counter(part.unseen) for part in parts), Counter())),
     )
     gate(rows, unseen, version, settings.scoring)
-    with database(settings, scratch) as db:
-        write(db, f"FROM {parquet(*(part.path for part in parts))}", version, out, scratch)
+    with replacing(out, scratch) as partial, database(settings, scratch) as db:
+        write(db, f"FROM {parquet(*(part.path for part in parts))}", partial, out.suffix)
     return Scored(out, version.number, rows, unseen)

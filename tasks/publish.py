@@ -10,11 +10,12 @@ from prefect.runtime import flow_run
 
 from binloom import __version__
 from binloom.binning.spec import Spec
+from binloom.errors import InputError
 from binloom.model import digest
-from binloom.report.page import monitor_report, rebin_report
+from binloom.report.page import is_report, monitor_report, rebin_report
 from binloom.settings import Settings
 from binloom.store import Manifest, Store, Version, monitoring
-from binloom.store.files import replacing, write_tables
+from binloom.store.files import is_intact, replacing, write_tables
 from binloom.store.manifest import Data, now
 from binloom.tasks.base import log, step
 from binloom.tasks.load import Loaded
@@ -35,14 +36,19 @@ def inputs_hash(data: Data, settings: Settings) -> str:
 def existing(store: Store, inputs: str, parent: Version | None, fresh: bool) -> Version | None:
     """The version that these inputs already made: against this champion, or as this champion."""
     number = parent.number if parent else None
-    if parent and parent.manifest.inputs_hash == inputs:
+    if parent and parent.manifest.inputs_hash == inputs and _is_whole(parent):
         return parent
     champion = None if fresh else store.champion()
     for version in reversed(store.versions()):
-        made = version.manifest
-        if made.inputs_hash == inputs and (made.parent == number or version == champion):
+        is_twin = not version.damage and version.manifest.inputs_hash == inputs
+        if is_twin and (version.manifest.parent == number or version == champion) and _is_whole(version):
             return version
     return None
+
+
+def _is_whole(version: Version) -> bool:
+    """A lost snapshot does not count, since the run that asks is about to put it back."""
+    return all(is_intact(version.path / name, value) for name, value in version.manifest.files.items())
 
 
 @step
@@ -60,7 +66,7 @@ def publish(
         if twin := existing(store, inputs, parent, fresh):
             return twin, False
         manifest = Manifest(
-            version=max((version.number for version in store.versions()), default=0) + 1,
+            version=store.next_number(),
             spec_hash=built.spec.hash,
             created=now(),
             parent=parent.number if parent else None,
@@ -79,8 +85,11 @@ def record(tables: Mapping[str, pd.DataFrame], version: Version, store: Store, s
     """Add a monitoring run to the version's history, and give the path of the report on all of it."""
     log.info("Storing")
     report = monitoring.folder(version) / "report.html"
+    if report.exists() and not is_report(report):
+        raise InputError(f"{report} was not written by binloom, and would be overwritten. Move it away.")
+    described = {name: version.table(name) for name in ("variables", "bins")}
     with store.lock:
         history = monitoring.record(version, tables, scratch)
         with replacing(report, scratch) as partial:
-            partial.write_text(monitor_report(version.manifest, version.tables() | history), encoding="utf-8")
+            partial.write_text(monitor_report(version.manifest, described | history), encoding="utf-8")
     return report

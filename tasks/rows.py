@@ -8,7 +8,9 @@ from itertools import pairwise
 
 import duckdb
 import numpy as np
+import pyarrow as pa
 
+from binloom.binning import row_hash
 from binloom.binning.counts import BAD, GOOD, OUTCOMES, UNLABELLED, Layout
 from binloom.binning.weights import Weighting, by_weight, sizes, weighting
 from binloom.errors import GateError, InputError
@@ -146,6 +148,11 @@ def training_layout(window: Window, holdout: float, weights: Weighting) -> Layou
     return Layout(periods=tuple(names), held_out=tuple(i >= start for i in range(len(names))), weighting=weights)
 
 
+def draw_fold(db: Database, hashes: row_hash.Hashes, holdout: float) -> None:
+    """Make the table `fold`, which says whether each row of `windowed` is held out. It serves where there is no id."""
+    db.from_arrow(pa.table({"_binloom_held_out": row_hash.held_out(hashes, holdout)})).create("fold")
+
+
 def key_rows(
     db: Database,
     columns: Sequence[str],
@@ -155,7 +162,6 @@ def key_rows(
     settings: Settings,
 ) -> None:
     """Make the view `keyed`."""
-    folds = len(layout.periods) > len(window.outcomes)
-    twins = folds and not settings.id and db.sql(render("twins", columns=columns)).fetchall()[0][0]
-    keys = {"folds": folds, "twins": twins, "id": settings.id, "holdout": settings.holdout, "months": window.months}
-    db.execute(render("keyed", columns=columns, weight=weight, weighting=layout.weighting, OUTCOMES=OUTCOMES, **keys))
+    keys = {"folds": layout.has_folds, "id": settings.id, "holdout": settings.holdout, "months": window.months}
+    constants = {"OUTCOMES": OUTCOMES, "DRAWS": row_hash.DRAWS}
+    db.execute(render("keyed", columns=columns, weight=weight, weighting=layout.weighting, **keys, **constants))

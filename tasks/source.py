@@ -1,7 +1,7 @@
 """Opening a source: which columns to ask the reader for, and in which database."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeAlias
 
@@ -12,7 +12,7 @@ from binloom.binning.spec import Variable
 from binloom.binning.values import level_text
 from binloom.errors import InputError
 from binloom.readers.options import PostgresQuery, Source
-from binloom.readers.read import read, read_errors
+from binloom.readers.read import files, read, read_errors
 from binloom.readers.request import Column, Kind, Request, Want
 from binloom.settings import Settings
 from binloom.sql.conditions import parse_condition
@@ -36,11 +36,30 @@ def opened(
     data: Data, request: Request, settings: Settings, scratch: Path
 ) -> Iterator[tuple[Database, tuple[Column, ...]]]:
     """A database of this run's own, in which `source` holds the typed rows."""
-    with database(settings, scratch) as db, read_errors():
+    with unchanged(data), database(settings, scratch) as db, read_errors():
         columns = read(db, data, request, settings.read, scratch, _password(data))
         if reserved := [column.name for column in columns if column.name.lower().startswith("_binloom_")]:
             raise InputError(f"Column names that start with _binloom_ are reserved. Rename {reserved[0]!r}.")
         yield db, columns
+
+
+@contextmanager
+def unchanged(data: Data) -> Iterator[None]:
+    """A file is scanned several times. If it was replaced meanwhile, neither a result nor an error can be trusted."""
+    before = {path: _file_state(path) for path in (files(data) if isinstance(data, str) else ())}
+    try:
+        yield
+    finally:
+        for path, state in before.items():
+            if _file_state(path) != state:
+                raise InputError(f"{path} changed while it was being read, so nothing was written. Run again.")
+
+
+def _file_state(path: Path) -> tuple[int, ...] | None:
+    with suppress(OSError):
+        found = path.stat()
+        return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
+    return None
 
 
 def training_request(settings: Settings, also: Iterable[str] = (), champion: Version | None = None) -> Request:

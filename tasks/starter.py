@@ -82,11 +82,9 @@ def _variable_lines(table: TableProfile) -> list[str]:
         if column.name not in table.dropped:
             figures = table.figures[column.name]
             numeric = column.kind == "number"
-            found = (
-                f"{figures['minimum']:g} to {figures['maximum']:g}" if numeric else f"{figures['distinct']:,} levels"
-            )
+            found = f"{figures.minimum:g} to {figures.maximum:g}" if numeric else f"{figures.levels:,} levels"
             entry = f"{_yaml(column.name)}: {{type: {'numeric' if numeric else 'categorical'}}}"
-            lines.append(f"  # {entry:<50}  # {found}, {1 - figures['present'] / table.rows:.0%} missing")
+            lines.append(f"  # {entry:<50}  # {found}, {1 - figures.present / figures.rows:.0%} missing")
     return lines + [f"  # # {_yaml(name)} is dropped: {reason}" for name, reason in table.dropped.items()]
 
 

@@ -1,6 +1,6 @@
 """Small loan books with known risk, and the flows as plain functions."""
 
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 import numpy as np
 import pandas as pd
@@ -76,3 +76,13 @@ def assert_recounts(frame, is_bad, bins, spec, woes):
         assert (row.obs, row.bad) == (held.sum(), is_bad[held].sum()), row
         assert (woes[f"{row.variable}_woe"][held] == row.woe).all(), row
     assert (bins.groupby("variable")["obs"].sum() == len(frame)).all()
+
+
+def without_prefect(monkeypatch):
+    """Make each command run its flow as a plain function, so that no server is needed."""
+    from binloom.flows import base, server
+    from binloom.tasks import expectations
+
+    monkeypatch.setattr(expectations, "in_own_process", nullcontext)
+    monkeypatch.setattr(server, "temporary_server", lambda: None)
+    monkeypatch.setattr(base.BinloomFlow, "__call__", lambda flow, **parameters: flow.fn(**parameters))

@@ -1,7 +1,6 @@
 import os
 import sys
 import tempfile
-from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,14 +40,12 @@ class Ran:
 
 @pytest.fixture
 def cli(here, monkeypatch, capsys):
-    """Run a command in this process, with its flow as a plain function, so that no server is needed."""
-    from binloom.cli import main
-    from binloom.flows import base, server
-    from binloom.tasks import expectations
+    """Run a command in this process."""
+    from books import without_prefect
 
-    monkeypatch.setattr(expectations, "in_own_process", nullcontext)
-    monkeypatch.setattr(server, "temporary_server", lambda: None)
-    monkeypatch.setattr(base.BinloomFlow, "__call__", lambda flow, **parameters: flow.fn(**parameters))
+    from binloom.cli import main
+
+    without_prefect(monkeypatch)
 
     def run(*arguments):
         monkeypatch.setattr(sys, "argv", ["binloom", *map(str, arguments)])

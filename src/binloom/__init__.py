@@ -4,7 +4,7 @@ import os
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["Binner", "load"]
 
 # Credit data is confidential. These must be in place before Prefect or Great Expectations is imported.

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from binloom.errors import InputError
+from binloom.store.files import replacing
 
 MONTHS = pd.period_range("2025-01", periods=18, freq="M")
 #: From this month on, a new broker sends applicants with many more credit searches.
@@ -85,13 +86,17 @@ def write_demo(folder: Path) -> Path:
     """Write the book, new applications and their settings, and give the settings file's path."""
     config = folder / "binloom.yaml"
     is_demo = config.is_file() and config.read_bytes().startswith(SETTINGS.splitlines()[0].encode())
-    if not is_demo and any((folder / name).exists() for name in ("binloom.yaml", "loans", "applications.parquet")):
-        raise InputError(f"{folder} holds files that the demo would overwrite. Name another folder.")
-    (folder / "loans").mkdir(parents=True, exist_ok=True)
+    own = ("binloom.yaml", "loans", "applications.parquet", "binloom-store")
+    if not is_demo and any((folder / name).exists() for name in own):
+        raise InputError(f"{folder} holds files that the demo would change. Name another folder.")
+    folder.mkdir(parents=True, exist_ok=True)
     if not is_demo:
         config.write_text(SETTINGS, encoding="utf-8")
-    for month, loans in loan_book().groupby("month"):
-        loans.to_parquet(folder / "loans" / f"{month}.parquet", index=False)
+    tables = {f"loans/{month}.parquet": loans for month, loans in loan_book().groupby("month")}
     applications = loan_book(2000, seed=8).tail(2000).drop(columns="bad")
-    applications.assign(month=str(MONTHS[-1] + 1)).to_parquet(folder / "applications.parquet", index=False)
+    tables["applications.parquet"] = applications.assign(month=str(MONTHS[-1] + 1))
+    for name, table in tables.items():
+        if not (folder / name).exists():  # a second run keeps whatever was changed since the first
+            with replacing(folder / name) as partial:
+                table.to_parquet(partial, index=False)
     return config

@@ -4,6 +4,7 @@ import errno
 import os
 from collections.abc import Iterable
 from difflib import get_close_matches
+from pathlib import Path
 from typing import Any
 
 
@@ -19,6 +20,17 @@ class InputError(BinloomError, ValueError):
     """Bad usage, settings or input."""
 
     exit_code = 2
+
+
+class Damaged(InputError):
+    """A stored file is gone, or is not as it was written."""
+
+    def __init__(self, path: Path, remedy: str) -> None:
+        super().__init__(path, remedy)
+        self.path, self.remedy = path, remedy
+
+    def __str__(self) -> str:
+        return f"{self.path} is {'damaged or was altered' if self.path.exists() else 'missing'}. {self.remedy}"
 
 
 class GateError(BinloomError):

@@ -20,6 +20,8 @@ from binloom.binning.screen import drop_reason
 from binloom.binning.spec import FORMAT, Spec, stored_json
 from binloom.binning.tables import Columns, stack
 from binloom.errors import CannotBin, InputError, suggest
+from binloom.store import Store
+from binloom.store.files import replacing
 
 Output = Literal["woe", "bin", "label"]
 
@@ -138,7 +140,8 @@ class Binner(TransformerMixin, BaseEstimator):
             "tables": {"bins": _encoded(self.table()), "variables": _encoded(self.summary())},
         }
         text = json.dumps(content, indent=1, ensure_ascii=False, allow_nan=False)
-        Path(path).write_text(text + "\n", encoding="utf-8")
+        with replacing(Path(path)) as partial:
+            partial.write_text(text + "\n", encoding="utf-8")
 
     def _options(self) -> tuple[Options, dict[str, Options]]:
         common = Options.parse({key: getattr(self, key) for key in Options.model_fields}, "Binner")
@@ -157,13 +160,11 @@ class Binner(TransformerMixin, BaseEstimator):
 def load(path: str | Path, version: str | int = "champion") -> Binner:
     """A fitted Binner, from a file that `Binner.save` wrote or from a version in a store."""
     if not Path(path).is_file():
-        from binloom.store import Store
-
         stored = Store(path).version(version)
         settings, spec = stored.manifest.settings, stored.spec
         tables = ([stored.table(name).to_dict("list")] for name in ("bins", "variables"))
         return Binner(**_parameters(settings.binning, settings.variables))._hold(spec, [*spec.by_name], *tables)
-    content: dict[str, Any] = stored_json(Path(path).read_text(encoding="utf-8", errors="replace"), str(path))
+    content: dict[str, Any] = stored_json(Path(path), "Give a file that Binner.save wrote, or a store's folder.")
     if not {"settings", "columns", "spec", "tables"} <= content.keys():
         raise InputError(f"{path} was not written by Binner.save. Give such a file, or a store's folder.")
     tables = ([_decoded(content["tables"][name])] for name in ("bins", "variables"))
@@ -174,7 +175,7 @@ def _fit_column(name: str, column: pd.Series, target: frames.Target, options: Op
     """A column's fit, or why it is dropped."""
     profile, values, levels = frames.read_column(name, column, options)
     try:
-        return drop_reason(profile, named) or fit(target.counts(name, values, levels), options)
+        return drop_reason(profile, named, lambda _: values) or fit(target.counts(name, values, levels), options)
     except CannotBin as error:
         warnings.warn(f"{name} is left out: {error}", stacklevel=3)
         return str(error)

@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from binloom.binning.counts import BAD, GOOD, UNLABELLED, Counts, Floats, Ints, Layout, locate
 from binloom.binning.options import Options
-from binloom.binning.screen import Profile, may_be_id
+from binloom.binning.screen import Profile
 from binloom.binning.singles import decimals
 from binloom.binning.spec import Variable
 from binloom.binning.values import MISSING_WORDS, code_number, level_text, na_is_level
@@ -110,10 +111,12 @@ def read_column(name: str, column: pd.Series, options: Options) -> tuple[Profile
         return _number_column(name, _parsed(name, texts, words)[places])
     words.update(*options.groups or (), ["NA"] if na_is_level(texts) else [])
     values, levels = _indexed(texts, words)
-    rows[np.isnan(values[:-1])] = 0
-    present = int(rows.sum())
-    length = float(rows @ [len(text) for text in texts]) / max(present, 1)
-    profile = Profile(name, "date" if kind == "date" else "text", len(column), present, len(levels), mean_length=length)
+    profile = Profile(name, "date" if kind == "date" else "text")
+    profile.add(
+        pa.DictionaryArray.from_arrays(
+            pa.array(values[places], pa.int32(), from_pandas=True), pa.array(levels, pa.string())
+        )
+    )
     return profile, values[places], levels
 
 
@@ -143,11 +146,8 @@ def bin_ids(variable: Variable, column: pd.Series) -> Ints:
 
 
 def _number_column(name: str, values: Floats) -> tuple[Profile, Floats, None]:
-    present = len(values) - int(np.count_nonzero(np.isnan(values)))
-    ends = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
-    profile = Profile(name, "number", len(values), present, None, *ends)
-    if may_be_id(profile) and (values == np.trunc(values)).all():
-        profile = replace(profile, whole=True, distinct=len(pd.unique(values)))
+    profile = Profile(name, "number")
+    profile.add(values)
     return profile, values, None
 
 

@@ -6,6 +6,7 @@ from datetime import date, datetime
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     BeforeValidator,
     ByteSize,
     Field,
@@ -18,6 +19,7 @@ from pydantic import (
 from binloom.binning.options import Options, resolve
 from binloom.binning.policy import MonitoringPolicy, RebinningPolicy, RulePolicy, ScorecardPolicy, Share
 from binloom.binning.values import level_text
+from binloom.errors import InputError
 from binloom.model import Model
 from binloom.readers.options import ReadOptions, Source
 
@@ -27,6 +29,12 @@ Output = Literal["woe", "bin", "label", "points"]
 def listed(values: Any) -> list[Any]:
     """One value is as good as a list of one."""
     return list(values) if isinstance(values, list | tuple) else [values]
+
+
+def local_folder(store: str) -> str:
+    if scheme := re.match(r"(\w[\w+.-]+):/", store):
+        raise InputError(f"A store is a folder on a local or mounted disk, not a {scheme[1]}:// address.")
+    return store
 
 
 Levels = Annotated[tuple[str, ...], BeforeValidator(lambda values: tuple(map(level_text, listed(values))))]
@@ -77,7 +85,7 @@ class Settings(Model):
 
     data: Source | None = None
     scoring_data: Source | None = None
-    store: str = "binloom-store"
+    store: Annotated[str, AfterValidator(local_folder)] = "binloom-store"
     read: ReadOptions = ReadOptions()
 
     target: Target | None = None

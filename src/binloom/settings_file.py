@@ -80,7 +80,7 @@ def _anchored(content: dict[str, Any], folder: Path) -> dict[str, Any]:
     for dotted in PATH_KEYS:
         section, _, key = dotted.rpartition(".")
         holder = content.get(section) if section else content
-        if isinstance(holder, dict) and isinstance(holder.get(key), str) and "://" not in holder[key]:
+        if isinstance(holder, dict) and isinstance(holder.get(key), str) and not re.match(r"\w[\w+.-]+:/", holder[key]):
             path = Path(holder[key]).expanduser()
             is_pattern = key.endswith("data") and not (folder / path).exists()
             holder[key] = str(Path(glob.escape(str(folder)) if is_pattern else folder) / path)

@@ -116,7 +116,7 @@ def test_users_text_is_never_markup(cli):
 def test_json_export_is_the_spec(cli, here):
     version = publish(book())
     cli("export", "--format", "json", "--out", "spec.json")
-    assert Spec.from_json((here / "spec.json").read_text(), "spec.json").hash == version.manifest.spec_hash
+    assert Spec.model_validate_json((here / "spec.json").read_text()).hash == version.manifest.spec_hash
 
 
 def test_the_demo_tells_the_whole_story(cli, here):

@@ -132,7 +132,7 @@ def test_any_cuts_give_the_same_bins_in_the_table_in_sql_and_in_python(cuts):
     x = np.array([v for cut in cuts for v in (np.nextafter(cut, -np.inf), cut, np.nextafter(cut, np.inf))] * 3)
     frame = pd.DataFrame({"x": x})
     binner = Binner(variables={"x": {"cuts": sorted(cuts)}}).fit(frame, np.arange(len(x)) % 4 == 0)
-    variable = Spec.from_json(binner.spec_.to_json(), "spec").variable("x")
+    variable = Spec.model_validate_json(binner.spec_.to_json()).variable("x")
     from_table = np.full(len(x), np.nan)
     for row in binner.table().itertuples():
         held = rows_in(frame["x"], row, variable)

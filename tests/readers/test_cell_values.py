@@ -50,7 +50,7 @@ def test_a_late_cell_decides_its_column(tmp_path):
         "0.0",
     ]
     assert "leading zeros" in table.notes["code"]
-    assert "'18_25' (1 row)" in table.notes["band"]
+    assert "words beside its numbers" in table.notes["band"]
 
 
 @pytest.mark.parametrize(

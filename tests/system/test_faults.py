@@ -14,6 +14,7 @@ import pandas as pd
 import pytest
 from books import book, monitored, publish, scored
 
+from binloom.binning.counts import Counts
 from binloom.cli import _explain
 from binloom.flows.reproduce import reproduce
 from binloom.store import Store, monitoring
@@ -107,3 +108,13 @@ def test_a_store_of_format_1_opens_and_scores_the_same(tmp_path):
         found = scored(applications, store.version("champion"), output=output, rules=True)
         pd.testing.assert_frame_equal(found, pd.read_parquet(kept / f"{output}.parquet"), check_exact=True)
     assert reproduce.fn("2", store=str(store.root)).number == 2
+
+
+def test_a_version_of_another_release_is_recounted_and_says_so(cli, monkeypatch):
+    shutil.copytree(Path(__file__).parent / "format_1" / "store", "binloom-store")
+    ran = cli("reproduce", 1)
+    assert (ran.code, "recounted" in ran.out, "binloom 0.1.0 made it" in ran.out) == (0, True, True)
+    tally = Counts.tally
+    monkeypatch.setattr(Counts, "tally", lambda counts, groups, size: tally(counts, groups[::-1], size))
+    ran = cli("reproduce", 1)
+    assert (ran.code, "bins table differs" in ran.err, "score_bands table differs" in ran.err) == (3, True, True)

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from rich.console import Console
 
 from binloom.cli.options import Format
+from binloom.spreadsheet import as_text
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,6 +31,10 @@ def printable(text: str) -> str:
 
 def say(text: str = "", style: str | None = None) -> None:
     results.print(printable(text), style=style, soft_wrap=True)
+
+
+def warn(text: str) -> None:
+    errors.print(printable(f"Warning: {text}"), style="yellow", soft_wrap=True)
 
 
 def shown_path(path: Path) -> str:
@@ -72,7 +77,8 @@ def print_table(table: "pd.DataFrame", headings: dict[str, str] | None = None) -
 def print_as(table: "pd.DataFrame", form: Format, brief: list[str] | None = None) -> None:
     """The whole table for programs, or its `brief` columns for people."""
     if form == Format.csv:
-        table.to_csv(sys.stdout, index=False, lineterminator="\n")
+        texts = {name: table[name].map(as_text) for name in table if table[name].dtype.kind == "O"}
+        table.assign(**texts).rename(columns=as_text).to_csv(sys.stdout, index=False, lineterminator="\n")
     elif form == Format.json:
         import json
 
@@ -100,7 +106,7 @@ def progress() -> Iterator[None]:
         def emit(self, record: logging.LogRecord) -> None:
             text, done = printable(record.getMessage()), getattr(record, "done", 0)
             if record.levelno > logging.INFO:
-                errors.print(f"Warning: {text}", style="yellow", soft_wrap=True)
+                warn(text)
             elif errors.is_terminal:
                 live.update(line, description=text, completed=done)
                 live.tasks[0].total = getattr(record, "total", None)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from binloom.cli import options as o
-from binloom.cli.console import print_as, print_table, say
+from binloom.cli.console import print_as, print_table, say, warn
 from binloom.errors import InputError, suggest
 
 if TYPE_CHECKING:
@@ -66,6 +66,8 @@ def versions(
     else:
         table = catalog.versions(shelf)
         print_as(table.assign(spec_hash=table["spec_hash"].str[:12]) if form == o.Format.table else table, form)
+    for fault in catalog.faults(shelf):
+        warn(fault)
 
 
 def diff(
@@ -114,9 +116,13 @@ def query(
     config: o.Config = None,
 ) -> None:
     """Run SQL over the tables of all versions."""
+    from binloom.store import catalog
     from binloom.store.query import run_query
 
-    print_as(run_query(o.store_of(config, store), sql), form)
+    shelf = o.store_of(config, store)
+    print_as(run_query(shelf, sql), form)
+    for fault in catalog.faults(shelf):
+        warn(fault)
 
 
 def _table(version: "Version", name: str) -> "pd.DataFrame":

@@ -1,6 +1,7 @@
 """The commands that change the store, or take a version out of it."""
 
 import sys
+from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -9,7 +10,7 @@ from typer import Option, confirm
 
 from binloom.cli import options as o
 from binloom.cli.console import say, shown_path
-from binloom.errors import InputError
+from binloom.errors import Damaged, InputError
 
 
 class Export(StrEnum):
@@ -27,13 +28,16 @@ def promote(
 ) -> None:
     """Make a version the champion. Promoting an earlier one is the rollback."""
     shelf = o.store_of(config, store)
-    chosen, champion = shelf.version(version), shelf.version("champion")
+    chosen, champion = shelf.version(version), None
+    with suppress(Damaged):  # this command is how a lost champion is named again
+        champion = shelf.version("champion")
+    short_hash = chosen.spec.hash[:12]  # a damaged version is refused here
     if chosen == champion:
         say(f"Version {chosen.number} is already the champion.")
         return
-    short_hash = chosen.spec.hash[:12]  # a damaged version is refused here
     shelf.promote(chosen, why, who)
-    say(f"Version {chosen.number} ({short_hash}) is now the champion, in place of version {champion.number}.")
+    before = f", in place of version {champion.number}" if champion else ""
+    say(f"Version {chosen.number} ({short_hash}) is now the champion{before}.")
 
 
 def prune(
@@ -72,19 +76,14 @@ def export(
 
     shelf = o.store_of(config, store)
     chosen = shelf.version(version)
-    sources = [
-        chosen.manifest.settings.data,
-        chosen.manifest.settings.scoring_data,
-        config or o.DEFAULT_CONFIG,
-    ]
-    shelf.check_output(out, [Path(path) for path in sources if isinstance(path, str | Path) and Path(path).exists()])
+    o.check_output(out, config, store)
     if form == Export.xlsx and out.suffix.lower() != ".xlsx":
         raise InputError(f"A workbook's name must end in .xlsx, or Excel will not open it: {out}")
     with replacing(out) as partial:
         if form == Export.xlsx:
             from binloom.report.workbook import write_workbook
 
-            write_workbook(partial, chosen.manifest, chosen.tables() | monitoring.history(chosen))
+            write_workbook(partial, chosen.manifest, {**chosen.tables(), **monitoring.history(chosen)})
         elif form == Export.sql:
             from binloom.sql.export import export_sql
 

@@ -48,8 +48,18 @@ def settings_of(config: Path | None, store: str | None, **flags: Any) -> "Settin
     """The settings file, with the flags that were given laid over it."""
     from binloom.settings_file import load_settings
 
-    file = config or (DEFAULT_CONFIG if DEFAULT_CONFIG.exists() else None)
-    return load_settings(file, {"store": store, **flags})
+    return load_settings(_settings_file(config), {"store": store, **flags})
+
+
+def check_output(out: Path, config: Path | None, store: str | None) -> None:
+    """The settings file's own inputs are safe too, whatever the flags lay over them."""
+    from binloom.store import outputs
+
+    outputs.check_output(out, [settings_of(config, store)], _settings_file(config))
+
+
+def _settings_file(config: Path | None) -> Path | None:
+    return config or (DEFAULT_CONFIG if DEFAULT_CONFIG.exists() else None)
 
 
 def store_of(config: Path | None, store: str | None) -> "Store":

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from binloom import __version__
 from binloom.cli import options as o
 from binloom.cli.console import progress, say
 from binloom.errors import BinloomError
@@ -76,6 +77,7 @@ def score(
     scoring = {"output": output and output.value, "rules": rules or None, "keep": keep}
     settings = o.settings_of(config, store, scoring_data=data, scoring=scoring, read={"encoding": encoding})
     _require(settings.scoring_data)
+    o.check_output(out, config, store)
     run_flow("score", out=str(out), version=version, settings=settings)
 
 
@@ -96,7 +98,11 @@ def monitor(
 def reproduce(version: o.VersionArgument, store: o.StoreDir = None, config: o.Config = None) -> None:
     """Rerun a version from its snapshot, and confirm that nothing differs."""
     done = run_flow("reproduce", show=lambda _: None, version=version, settings=o.settings_of(config, store))
-    say(f"Version {done.number} reproduces: the same spec hash ({done.spec.hash[:12]}) and metric tables.")
+    if done.manifest.release == __version__:
+        say(f"Version {done.number} reproduces: the same spec hash ({done.spec.hash[:12]}) and metric tables.")
+    else:
+        say(f"Version {done.number} reproduces: its stored bins and scores, recounted from its snapshot, are the same.")
+        say(f"It was not refitted, because binloom {done.manifest.release} made it, and this is {__version__}.")
 
 
 def run_flow(name: str, show: Callable[[Any], None] | None = None, **parameters: Any) -> Any:

@@ -51,11 +51,11 @@ def surveyed_kind(seen: Survey) -> tuple[Kind, str]:
     if seen.date_rows and seen.date_rows >= _DATE_SHARE * seen.rows:
         return "date", ""
     if seen.zero_led and seen.whole:
-        return "text", f"codes with leading zeros, such as {seen.zero_led}, are text"
+        return "text", "codes with leading zeros are text"
     # A few words among many numbers are strays, and the column is refused as a number with text in it.
     if not seen.words or (seen.numbers > MAX_NUMBERED_LEVELS and seen.words <= max(5, seen.numbers / 10)):
         return "number", ""
-    return "text", f"text, because beside numbers it has {seen.name_words()}" if seen.numbers else ""
+    return "text", "text, because it has words beside its numbers" if seen.numbers else ""
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import hashlib
 import json
 from functools import cache
 from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -51,7 +52,7 @@ def rebin_report(manifest: Manifest, tables: Tables) -> str:
 
 
 def monitor_report(manifest: Manifest, tables: Tables) -> str:
-    """`tables` holds the version's tables and its whole monitoring history."""
+    """`tables` holds the version's bins and variables, and its whole monitoring history."""
     found = filled(manifest, tables)
     months = found["monitoring"]
     return _page(
@@ -64,6 +65,11 @@ def monitor_report(manifest: Manifest, tables: Tables) -> str:
         findings=findings.of_monitoring(found),
         span=sorted({months["period"].min(), months["period"].max()}),
     )
+
+
+def is_report(path: Path) -> bool:
+    with path.open("rb") as page:
+        return " · binloom</title>".encode() in page.read(1000)
 
 
 def _version_list(tables: Tables) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from binloom.errors import Damaged
 from binloom.store.manifest import Move
 from binloom.store.store import Store
 
@@ -9,18 +10,34 @@ COLUMNS = ["version", "champion", "created", "parent", "window", "rows", "bads",
 
 
 def versions(store: Store) -> pd.DataFrame:
-    champion, rows = store.champion(), []
+    """A version whose manifest is damaged has only its number. Where the champion is lost, that column is empty."""
+    try:
+        champion = store.champion()
+    except Damaged:
+        champion = None
+    rows = []
     for version in store.versions():
-        made, data = version.manifest, version.manifest.data
-        about = [
-            version.number,
-            version == champion,
-            made.created,
-            made.parent,
-            " to ".join(data.window or ()),
-        ]
-        rows.append([*about, data.rows, data.bads, version.snapshot.exists(), made.spec_hash])
-    return pd.DataFrame(rows, columns=COLUMNS).astype({"parent": "Int64", "spec_hash": str})
+        row: list[object] = [version.number, champion and version == champion]
+        if not version.damage:
+            made, data = version.manifest, version.manifest.data
+            row += [made.created, made.parent, " to ".join(data.window or ()), data.rows, data.bads]
+            row += [version.has_snapshot, made.spec_hash]
+        rows.append(dict(zip(COLUMNS, row, strict=False)))
+    types = dict.fromkeys(["parent", "rows", "bads"], "Int64") | dict.fromkeys(["champion", "reproducible"], "boolean")
+    return pd.DataFrame(rows, columns=COLUMNS).astype(types | {"spec_hash": "str"})
+
+
+def faults(store: Store) -> list[str]:
+    """What `versions` could not tell, and why."""
+    versions = store.versions()
+    found = [str(version.damage) for version in versions if version.damage]
+    gone = sorted({*store.issued()} - {version.number for version in versions})
+    found += [f"The folder of version {number} is gone from {store.root}." for number in gone]
+    try:
+        store.history()
+    except Damaged as damage:
+        found.append(str(damage))
+    return found
 
 
 def promotions(store: Store) -> pd.DataFrame:

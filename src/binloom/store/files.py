@@ -1,23 +1,33 @@
-"""Writing files so that a kill or a full disk never leaves half of one."""
+"""Writing files so that a kill or a full disk never leaves half of one, and reading them back against a checksum."""
 
 import hashlib
 import os
 import secrets
+import shutil
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
 import pandas as pd
 
-from binloom.errors import InputError
+from binloom.binning.spec import stored_json
+from binloom.errors import Damaged, InputError
+from binloom.model import Model
 
-#: A scratch folder's list of the partial files that its run has started elsewhere.
-PARTIALS = "partials.txt"
+Record = TypeVar("Record", bound=Model)
+
+#: The file in a run's scratch folder that lists what the run has begun to write elsewhere.
+JOURNAL = "journal.txt"
 
 
 def checksum(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def is_intact(path: Path, expected: str) -> bool:
+    return path.is_file() and checksum(path) == expected
 
 
 def sync(path: Path) -> None:
@@ -38,22 +48,58 @@ def commit(staged: Path, final: Path) -> None:
     sync(final.parent)
 
 
+def journal(scratch: Path, entry: str | Path) -> None:
+    with (scratch / JOURNAL).open("a", encoding="utf-8", errors="surrogateescape") as entries:
+        print(entry, file=entries)
+
+
 @contextmanager
 def replacing(final: Path, scratch: Path | None = None) -> Iterator[Path]:
     """A path to write to, which becomes `final` only if the block ends well.
 
-    With a `scratch` folder, a partial file that a kill leaves behind is swept along with that folder.
+    A file that is replaced keeps its permissions and its owner, and a link stays a link. With a `scratch` folder, a
+    partial file that a kill leaves behind is swept along with that folder.
     """
+    final = final.resolve()
     final.parent.mkdir(parents=True, exist_ok=True)
-    partial = final.absolute().with_name(f".{secrets.token_hex(6)}.partial")
+    partial = final.with_name(f".{secrets.token_hex(8)}.partial")
     if scratch:
-        with (scratch / PARTIALS).open("a", encoding="utf-8") as listing:
-            print(partial, file=listing)
+        journal(scratch, partial)
+    try:
+        partial.touch(0o600 if final.exists() else 0o666)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(final)) from None
     try:
         yield partial
+        if final.exists():
+            _inherit_access(partial, final)
         commit(partial, final)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _inherit_access(new: Path, old: Path) -> None:
+    shutil.copystat(old, new)  # access control lists too
+    os.utime(new)
+    for owner in ({"group": old.stat().st_gid}, {"user": old.stat().st_uid}):
+        with suppress(PermissionError, AttributeError):  # only root may give a file away, and Windows has no owners
+            shutil.chown(new, **owner)
+
+
+def write_record(path: Path, record: Model, scratch: Path) -> None:
+    with replacing(path, scratch) as partial:
+        partial.write_text(record.model_dump_json(indent=1) + "\n", encoding="utf-8")
+
+
+def read_record(path: Path, kind: type[Record], remedy: str) -> Record | None:
+    """One of the store's small JSON files, or None if there is no such file."""
+    if not path.exists():
+        return None
+    content = stored_json(path, remedy)
+    try:
+        return kind.parse(content, str(path))
+    except InputError:
+        raise Damaged(path, remedy) from None
 
 
 def write_tables(folder: Path, tables: Mapping[str, pd.DataFrame]) -> None:
@@ -61,14 +107,31 @@ def write_tables(folder: Path, tables: Mapping[str, pd.DataFrame]) -> None:
         table.to_parquet(folder / f"{name}.parquet", index=False)
 
 
-def read_tables(folder: Path) -> dict[str, pd.DataFrame]:
-    return {path.stem: read_table(path) for path in sorted(folder.glob("*.parquet"))}
+class Tables(Mapping[str, pd.DataFrame]):
+    """A folder's tables by name. Each is checked and read when it is first asked for, so damage stays local."""
 
+    def __init__(self, folder: Path, checksums: Mapping[str, str], remedy: str) -> None:
+        self._folder, self._checksums, self._remedy = folder, checksums, remedy
+        self._read: dict[str, pd.DataFrame] = {}
 
-def read_table(path: Path) -> pd.DataFrame:
-    import pyarrow.parquet as pq  # pd.read_parquet would also import pyarrow.dataset, which slows `show`
+    def __iter__(self) -> Iterator[str]:
+        return (name.removesuffix(".parquet") for name in self._checksums if name.endswith(".parquet"))
 
-    try:
-        return pq.ParquetFile(path).read().to_pandas()
-    except (OSError, ValueError) as error:
-        raise InputError(f"{path} is damaged: {error}") from None
+    def __len__(self) -> int:
+        return len(list(iter(self)))
+
+    def __contains__(self, name: object) -> bool:
+        return f"{name}.parquet" in self._checksums
+
+    def __getitem__(self, name: str) -> pd.DataFrame:
+        import pyarrow.parquet as pq  # pd.read_parquet would also import pyarrow.dataset, which slows `show`
+
+        if name not in self._read:
+            self._read[name] = pq.ParquetFile(self.file(name)).read().to_pandas()
+        return self._read[name]
+
+    def file(self, name: str) -> Path:
+        path = self._folder / f"{name}.parquet"
+        if not is_intact(path, self._checksums[path.name]):
+            raise Damaged(path, self._remedy)
+        return path

@@ -2,6 +2,8 @@
 
 from datetime import UTC, datetime
 
+from pydantic import Field
+
 from binloom.binning.counts import Layout
 from binloom.binning.spec import FORMAT
 from binloom.model import Model
@@ -47,6 +49,11 @@ class Manifest(Model):
     prefect_run_id: str | None
     files: dict[str, str] = {}  # SHA-256 by name
 
+    @property
+    def release(self) -> str:
+        """The version of binloom that made it."""
+        return self.libraries["binloom"]
+
     def redefined_by(self, data: Data, settings: Settings) -> list[str]:
         """The settings that make another run's WOE mean something else than this version's."""
         old, new = (
@@ -66,4 +73,11 @@ class Move(Model):
 class Aliases(Model):
     format: int = FORMAT
     champion: int
-    history: tuple[Move, ...]
+    history: tuple[Move, ...] = Field(min_length=1)
+
+
+class Ledger(Model):
+    """The numbers that versions have had. It outlives their folders, so that no number is used twice."""
+
+    format: int = FORMAT
+    versions: tuple[int, ...]

@@ -1,35 +1,60 @@
 """SQL over the tables of all versions."""
 
+import re
 from collections import defaultdict
 
 import duckdb
 import pandas as pd
 
-from binloom.errors import InputError
+from binloom.errors import Damaged, InputError
 from binloom.sql import parquet, render
 from binloom.sql.database import connect
 from binloom.store import catalog, monitoring
+from binloom.store.files import Tables
 from binloom.store.store import Store
 
 
 def run_query(store: Store, sql: str) -> pd.DataFrame:
-    store.version("latest")  # an empty store gets its own message
-    tables: dict[str, dict[int, str]] = defaultdict(dict)
+    """A damaged table stops only a query that reads it, so `WHERE version <> 3` gets past it."""
+    if not store.versions():
+        store.version("latest")  # an empty store gets its own message
+    named = set(re.findall(r"\w+", sql.lower()))
+    sources: dict[str, dict[int, Tables]] = defaultdict(dict)
+    unlisted: dict[bool, dict[int, Damaged]] = {False: {}, True: {}}  # by whether they are monitoring tables
     for version in store.versions():
-        for folder in filter(None, [version.path, monitoring.current(version)]):
-            for path in folder.glob("*.parquet"):
-                tables[path.stem][version.number] = parquet(path)
+        for is_monitoring in unlisted:
+            try:
+                tables = monitoring.history(version) if is_monitoring else version.tables()
+            except Damaged as damage:
+                unlisted[is_monitoring][version.number] = damage
+                continue
+            for name in tables:
+                sources[name][version.number] = tables
     with connect() as db:
-        db.register("versions", catalog.versions(store))
-        db.register("promotions", catalog.promotions(store))
-        for name, relations in tables.items():
-            if name in sql.lower():  # a view costs a look at each of its files
-                db.execute(render("all_versions", name=name, relations=relations))
+        for name in named & {"versions", "promotions"}:
+            db.register(name, getattr(catalog, name)(store))
+        for name in named & sources.keys():
+            db.execute(_view(name, sources[name], unlisted[name.startswith("monitoring")]))
         try:
             if [statement.type for statement in db.extract_statements(sql)] != [duckdb.StatementType.SELECT]:
                 raise InputError("query runs one SELECT, and changes nothing.")
             return db.sql(sql).df()
         except duckdb.Error as error:
-            known = f" The tables are: {', '.join(sorted([*tables, 'promotions', 'versions']))}."
-            hint = known if isinstance(error, duckdb.CatalogException) else ""
-            raise InputError(str(error).splitlines()[0] + hint) from None
+            message = str(error).splitlines()[0].removeprefix("Invalid Input Error: ")
+            if isinstance(error, duckdb.CatalogException):
+                message += f" The tables are: {', '.join(sorted([*sources, 'promotions', 'versions']))}."
+                message += "".join(f" {damage}" for found in unlisted.values() for damage in found.values())
+            raise InputError(message) from None
+
+
+def _view(name: str, sources: dict[int, Tables], unlisted: dict[int, Damaged]) -> str:
+    relations, damaged = {}, dict(unlisted)
+    for number, tables in sources.items():
+        try:
+            relations[number] = parquet(tables.file(name))
+        except Damaged as damage:
+            damaged[number] = damage
+    if not relations:
+        raise next(iter(damaged.values()))
+    faults = {number: f"{damage} To leave it out, add WHERE version <> {number}." for number, damage in damaged.items()}
+    return render("all_versions", name=name, relations=relations, faults=faults)

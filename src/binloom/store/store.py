@@ -1,62 +1,86 @@
-"""Finding, publishing and promoting versions. Writers take one lock; readers take none."""
+"""Finding, publishing and promoting versions. Writers take one lock; readers take none, and write nothing."""
 
+import errno
 import getpass
-import secrets
-import shutil
+import re
+import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import FileLock
 
-from binloom.binning.spec import stored_json
-from binloom.errors import InputError
-from binloom.store.files import PARTIALS, checksum, commit, replacing
-from binloom.store.manifest import Aliases, Manifest, Move, now
-from binloom.store.snapshots import keep_snapshot
+from binloom.errors import Damaged, InputError
+from binloom.settings import local_folder
+from binloom.store.files import checksum, commit, read_record, write_record
+from binloom.store.manifest import Aliases, Ledger, Manifest, Move, now
+from binloom.store.scratch import run_folder, sweep
+from binloom.store.snapshots import is_whole, keep_snapshot
 from binloom.store.version import Version
 
-RECORDS = ("versions", "snapshots", "monitoring", "tmp", "aliases.json", "store.lock")
+ALIASES, LEDGER = "aliases.json", "ledger.json"
+RECORDS = ("versions", "snapshots", "monitoring", "tmp", ALIASES, LEDGER, "store.lock")
+
+_NAME_THE_CHAMPION = "Restore it from a backup, or name the champion again with `binloom promote V --why TEXT`"
 
 
 class Store:
     def __init__(self, root: str | Path) -> None:
-        self.root = Path(root).absolute()
+        self.root = Path(local_folder(str(root))).absolute()
         self.lock = FileLock(self.root / "store.lock")
 
+    def issued(self) -> list[int]:
+        """Every number that a version has had, whether or not its folder is still there."""
+        folders = set(self._numbers("versions/v*/manifest.*"))
+        with suppress(Damaged):
+            if ledger := self._ledger():
+                # A run that was killed just after publishing has not entered its version yet.
+                unentered = (number for number in folders - {*ledger.versions} if not self._at(number).damage)
+                return sorted([*ledger.versions, *unentered])
+        # With no ledger, it is every number up to the last of which there is a trace.
+        traces = [next((number for number in sorted(folders, reverse=True) if not self._at(number).damage), 0)]
+        traces += self._numbers("monitoring/v*/[0-9]*/monitoring.parquet")
+        with suppress(Damaged):
+            traces += [move.version for move in self._moves()]
+        return list(range(1, next(number for number in count(max(traces) + 1) if number not in folders)))
+
     def versions(self) -> list[Version]:
-        found = (Version(path) for path in self.root.glob("versions/v*") if path.name[1:].isdecimal())
-        return sorted(found, key=lambda version: version.number)
+        """The versions that are still there, damaged or not."""
+        return [version for version in map(self._at, self.issued()) if version.path.is_dir()]
 
     def version(self, ref: str | int = "champion") -> Version:
         """The version that `ref` names: a number, "champion" or "latest"."""
         name = str(ref).lower()
         history = self.history() if name == "champion" else ()  # first, so that its version is listed below
-        versions = {version.number: version for version in self.versions()}
-        if not versions:
+        if not (issued := self.issued()):
             raise InputError(f"There are no versions in {self.root}. Run `binloom rebin`, or give --store.")
-        if name == "champion":
-            # The first version is champion by rule, so a kill just after publishing it changes nothing.
-            name = str(history[-1].version if history else min(versions))
-        number = str(max(versions)) if name == "latest" else name.removeprefix("v")
-        if not number.isdecimal() or int(number) not in versions:
-            raise InputError(f"There is no version {ref}. Give 1 to {max(versions)}, champion or latest.")
-        return versions[int(number)]
+        named = {"champion": history[-1].version if history else issued[0], "latest": issued[-1]}
+        number = str(named.get(name, name.removeprefix("v")))
+        if not number.isdecimal() or int(number) not in issued:
+            raise InputError(f"There is no version {ref}. Give {issued[0]} to {issued[-1]}, champion or latest.")
+        return self._at(int(number))
 
     def champion(self) -> Version | None:
-        return self.version("champion") if self.versions() else None
+        return self.version("champion") if self.history() or self.issued() else None
 
     def history(self) -> tuple[Move, ...]:
-        path = self.root / "aliases.json"
-        if not path.exists():
-            return ()
-        return Aliases.parse(stored_json(path.read_text(encoding="utf-8"), str(path)), str(path)).history
+        """Every move of the champion. A store's only version is champion by rule, even before that is written."""
+        several = not (self.root / ALIASES).exists() and len(self.issued()) > 1
+        moves = self._moves()
+        if several and not moves:
+            raise Damaged(self.root / ALIASES, f"It says which version is the champion. {_NAME_THE_CHAMPION}.")
+        return moves
+
+    def next_number(self) -> int:
+        """A number that no version has had, and that names no folder of anyone else's."""
+        taken = {*self._numbers("versions/v*"), *self._numbers("monitoring/v*")}
+        return next(number for number in count(max(self.issued(), default=0) + 1) if number not in taken)
 
     def promote(self, version: Version, why: str, who: str | None = None) -> None:
         move = Move(version=version.number, when=now(), who=who or _user(), why=why)
-        with self.lock, replacing(self.root / "aliases.json") as path:
-            aliases = Aliases(champion=version.number, history=(*self.history(), move))
-            path.write_text(aliases.model_dump_json(indent=1) + "\n", encoding="utf-8")
+        with self.scratch() as scratch, self.lock:
+            write_record(self.root / ALIASES, Aliases(champion=version.number, history=(*self._moves(), move)), scratch)
 
     def publish(self, staged: Path, manifest: Manifest, snapshot: Path) -> Version:
         """Seal a staged folder and move it into place. The caller holds the lock, having chosen the number."""
@@ -64,12 +88,12 @@ class Store:
         sealed = manifest.model_copy(update={"files": files}).model_dump_json(indent=1)
         (staged / "manifest.json").write_text(sealed + "\n", encoding="utf-8")
         (staged / "manifest.sha256").write_text(checksum(staged / "manifest.json") + "\n", encoding="utf-8")
+        self._catch_up(staged.parent)
         (self.root / "versions").mkdir(exist_ok=True)
         keep_snapshot(self.root, manifest.data.snapshot, snapshot)
-        version = Version(self.root / "versions" / f"v{manifest.version:04}")
+        version = self._at(manifest.version)
         commit(staged, version.path)
-        if manifest.version == 1:
-            self.promote(version, "first version")
+        self._catch_up(staged.parent)
         return version
 
     def restore(self, content: str, snapshot: Path) -> None:
@@ -77,61 +101,67 @@ class Store:
         with self.lock:
             keep_snapshot(self.root, content, snapshot)
 
-    def check_output(self, output: Path, inputs: Iterable[Path] = ()) -> None:
-        """Refuse an output path that is a folder, an input, or among the store's own records."""
-        if output.is_dir():
-            raise InputError(f"{output} is a folder. Name a file to write.")
-        if output.exists() and any(output.samefile(path) for path in inputs):
-            raise InputError(f"{output} is an input of this run, and would be overwritten. Name another file.")
-        if any(output.resolve().is_relative_to(self.root.resolve() / name) for name in RECORDS):
-            raise InputError(f"{output} is among the store's own files. Name another file.")
-
     def prunable(self, keep: int) -> list[Version]:
         """The versions whose snapshots are not the champion's, nor those of the latest `keep` versions."""
         versions = self.versions()
         kept = {version.snapshot for version in (self.version("champion"), *versions[::-1][:keep])}
-        return [version for version in versions if version.snapshot not in kept and version.snapshot.exists()]
+        others = (version for version in versions if not version.damage and version.snapshot not in kept)
+        return [version for version in others if version.has_snapshot and is_whole(version.snapshot)]
 
     def prune(self, versions: Iterable[Version], keep: int) -> None:
         """Free the snapshots of those of `versions` that are still prunable."""
         with self.lock:
-            for version in {*versions} & {*self.prunable(keep)}:
-                version.snapshot.unlink(missing_ok=True)
+            for snapshot in {version.snapshot for version in {*versions} & {*self.prunable(keep)}}:
+                snapshot.unlink()
 
     @contextmanager
-    def scratch(self) -> Iterator[Path]:
-        """A private folder for one run. It is locked while the run lives, which tells a sweep to leave it."""
-        folder = self.root / "tmp" / secrets.token_hex(6)
-        try:
-            folder.parent.mkdir(parents=True, exist_ok=True)
-        except (FileExistsError, NotADirectoryError):
-            raise InputError(f"The store {self.root} is not a folder. Give another --store.") from None
-        alive = FileLock(folder / "alive.lock")
-        with self.lock:
-            self._sweep()
-            folder.mkdir(mode=0o700)
-            alive.acquire()
-        try:
-            yield folder
-        finally:
-            with self.lock:
-                alive.release()
-                shutil.rmtree(folder, ignore_errors=True)
-
-    def _sweep(self) -> None:
-        """Remove what dead runs left behind."""
-        for folder in self.root.glob("tmp/*/"):
+    def scratch(self, if_read_only: Path | None = None) -> Iterator[Path]:
+        """A private folder for one run. A run that only reads says where to put it if the store is read-only."""
+        with ExitStack() as stack:
             try:
-                with FileLock(folder / "alive.lock", timeout=0), suppress(FileNotFoundError):
-                    for line in (folder / PARTIALS).read_text(encoding="utf-8").splitlines():
-                        if line.endswith(".partial"):
-                            Path(line).unlink(missing_ok=True)
-            except (Timeout, PermissionError):  # alive, or another user's
-                continue
-            shutil.rmtree(folder, ignore_errors=True)
-            used = {version.snapshot for version in self.versions()}
-            for orphan in {*self.root.glob("snapshots/*.parquet"), *self.root.glob(".*.partial")} - used:
-                orphan.unlink()
+                (self.root / "tmp").mkdir(parents=True, exist_ok=True)
+                folder = stack.enter_context(run_folder(self.root / "tmp", self.lock))
+            except (FileExistsError, NotADirectoryError) as error:
+                raise InputError(f"{error.filename} is not a folder. Give another --store.") from None
+            except OSError as error:
+                if error.errno not in (errno.EACCES, errno.EPERM, errno.EROFS):
+                    raise
+                if not if_read_only:
+                    raise InputError(f"You may not write to the store {self.root}, as this command must.") from None
+                if_read_only.mkdir(parents=True, exist_ok=True)
+                folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix=".binloom-", dir=if_read_only)))
+            else:
+                with self.lock:
+                    sweep(self.root / "tmp", self._discard_snapshot)
+            yield folder
+
+    def _discard_snapshot(self, name: str) -> None:
+        """Delete a snapshot that a dead run stored, unless a version uses it, or a damaged one may."""
+        if not any(version.damage or version.snapshot.name == name for version in self.versions()):
+            (self.root / "snapshots" / name).unlink(missing_ok=True)
+
+    def _catch_up(self, scratch: Path) -> None:
+        """Enter every version in the ledger, and make a first version the champion."""
+        issued = self.issued()
+        if (ledger := Ledger(versions=tuple(issued))) != self._ledger():
+            write_record(self.root / LEDGER, ledger, scratch)
+        if len(issued) == 1 and not self._moves():
+            self.promote(self._at(issued[0]), "first version")
+
+    def _at(self, number: int) -> Version:
+        return Version(self.root / "versions" / f"v{number:04}")
+
+    def _numbers(self, pattern: str) -> Iterator[int]:
+        """The numbers of the folders, named exactly as versions are, that match the pattern or hold a match."""
+        names = (path.relative_to(self.root).parts[1] for path in self.root.glob(pattern))
+        return (int(name[1:]) for name in names if re.fullmatch("v([0-9]{4}|[1-9][0-9]{4,5})", name))
+
+    def _moves(self) -> tuple[Move, ...]:
+        aliases = read_record(self.root / ALIASES, Aliases, f"{_NAME_THE_CHAMPION} once you have moved this file away.")
+        return aliases.history if aliases else ()
+
+    def _ledger(self) -> Ledger | None:
+        return read_record(self.root / LEDGER, Ledger, "Restore it from a backup, or move it away to have it rebuilt.")
 
 
 def _user() -> str:

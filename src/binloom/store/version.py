@@ -1,5 +1,6 @@
 """One published version."""
 
+import os
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -7,15 +8,17 @@ from pathlib import Path
 import pandas as pd
 
 from binloom.binning.spec import Spec, stored_json
-from binloom.errors import InputError, suggest
+from binloom.errors import Damaged, InputError, suggest
 from binloom.settings import Settings
-from binloom.store.files import checksum, read_table, read_tables
+from binloom.store.files import Tables, is_intact
 from binloom.store.manifest import Manifest
-from binloom.store.snapshots import is_intact, snapshot_file
+from binloom.store.snapshots import is_whole, snapshot_file
 
 
 @dataclass(frozen=True)
 class Version:
+    """Each file is checked against its checksum as it is read."""
+
     path: Path
 
     @property
@@ -28,20 +31,39 @@ class Version:
 
     @cached_property
     def manifest(self) -> Manifest:
-        where = str(self.path / "manifest.json")
-        return Manifest.parse(stored_json(self._text("manifest.json"), where), where)
+        path, seal = self.path / "manifest.json", self.path / "manifest.sha256"
+        content = stored_json(path, self.remedy)
+        if not seal.is_file():
+            raise Damaged(seal, self.remedy)
+        if not is_intact(path, seal.read_text("ascii", "replace").strip()) or content["version"] != self.number:
+            raise Damaged(path, self.remedy)
+        return Manifest.parse(content, str(path))
 
     @cached_property
     def spec(self) -> Spec:
-        spec = Spec.from_json(self._text("spec.json"), str(self.path / "spec.json"))
-        if spec.hash != self.manifest.spec_hash:
-            raise InputError(f"{self.path / 'spec.json'} was altered after it was published. Restore it.")
-        return spec
+        path = self.path / "spec.json"
+        if not is_intact(path, self.manifest.files[path.name]):
+            raise Damaged(path, self.remedy)
+        return Spec.parse(stored_json(path, self.remedy), str(path))
+
+    @property
+    def damage(self) -> Damaged | None:
+        """What keeps the manifest from being read, if anything does."""
+        try:
+            _ = self.manifest
+        except Damaged as damage:
+            return damage
+        return None
 
     @property
     def snapshot(self) -> Path:
         """It does not exist once it has been pruned."""
         return snapshot_file(self.path.parents[1], self.manifest.data.snapshot)
+
+    @property
+    def has_snapshot(self) -> bool:
+        """Whether this user can read the snapshot. Only its owner may, unless they have shared it."""
+        return os.access(self.snapshot, os.R_OK)
 
     @property
     def report(self) -> Path:
@@ -54,28 +76,23 @@ class Version:
         return settings.model_copy(update={"read": read})
 
     def table(self, name: str) -> pd.DataFrame:
-        names = [path.stem for path in self.path.glob("*.parquet")]
-        if name not in names:
-            advice = suggest(name, names) or f" It has: {', '.join(sorted(names))}."
+        tables = self.tables()
+        if name not in tables:
+            advice = suggest(name, tables) or f" It has: {', '.join(tables)}."
             raise InputError(f"Version {self.number} has no {name} table.{advice}")
-        return read_table(self.path / f"{name}.parquet")
+        return tables[name]
 
-    def tables(self) -> dict[str, pd.DataFrame]:
-        return read_tables(self.path)
+    def tables(self) -> Tables:
+        return Tables(self.path, self.manifest.files, self.remedy)
 
     def altered_files(self) -> list[Path]:
         """The files, the snapshot among them, that are gone or no longer match their checksums."""
+        if damage := self.damage:
+            return [damage.path]
         expected = {self.path / name: value for name, value in self.manifest.files.items()}
-        altered = [path for path, value in expected.items() if not path.exists() or checksum(path) != value]
-        if self.snapshot.exists() and not is_intact(self.snapshot):
-            altered.append(self.snapshot)
-        seal = self.path / "manifest.sha256"
-        if not seal.exists() or seal.read_bytes().strip() != checksum(self.path / "manifest.json").encode():
-            altered.append(self.path / "manifest.json")
-        return altered
+        altered = [path for path, value in expected.items() if not is_intact(path, value)]
+        return [*altered, self.snapshot] if self.has_snapshot and not is_whole(self.snapshot) else altered
 
-    def _text(self, name: str) -> str:
-        try:
-            return (self.path / name).read_text(encoding="utf-8")
-        except (FileNotFoundError, UnicodeDecodeError):
-            raise InputError(f"{self.path / name} is missing or damaged. Restore it from a backup.") from None
+    @property
+    def remedy(self) -> str:
+        return f"Restore version {self.number} from a backup. Or use another: see `versions`, `promote` and `--fresh`."

@@ -1,0 +1,54 @@
+"""A 64-bit hash of each row's content, on which fingerprints and held-out rows rest.
+
+It is spelled out here because a library's own hash may change between its versions. It is not cryptographic.
+A row's hash is the sum of its cells' hashes, so the order of columns does not matter, and one can be taken out again.
+"""
+
+import zlib
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+Hashes = NDArray[np.uint64]
+
+#: A row is held out if its draw, modulo this, is under this many times the held-out share.
+DRAWS = 10_000
+
+
+def cell_hashes(column: str, cells: NDArray[np.float64] | pa.DictionaryArray) -> Hashes:
+    """Of numbers, with NaN for missing, or of dictionary-encoded text. The column's name is part of each hash."""
+    salt = _text_hashes([column.encode()])
+    if isinstance(cells, np.ndarray):
+        return _mixed(cells.view(np.uint64) + salt)
+    texts = _text_hashes([*cells.dictionary.cast(pa.large_binary()).to_pylist(), b""])
+    return _mixed(texts + salt)[cells.indices.fill_null(-1).to_numpy()]
+
+
+def held_out(rows: Hashes, share: float) -> NDArray[np.bool_]:
+    """Which rows to hold out. Identical rows are numbered first, so that they do not all get the same draw."""
+    order = rows.argsort()
+    ranked = rows[order]
+    repeat = (np.arange(len(rows)) - ranked.searchsorted(ranked)).astype(np.uint64)
+    held = np.empty(len(rows), bool)
+    held[order] = _mixed(_mixed(ranked) + repeat) % DRAWS < int(share * DRAWS)
+    return held
+
+
+def total(rows: Hashes) -> int:
+    """One number for all the rows, in any order. It changes when two rows swap a cell."""
+    return int(_mixed(rows.copy()).sum())
+
+
+def _text_hashes(texts: list[bytes]) -> Hashes:
+    high, low = (np.fromiter(map(check, texts), np.uint64, len(texts)) for check in (zlib.crc32, zlib.adler32))
+    return (high << 32 | low).astype(np.uint64)
+
+
+def _mixed(bits: Hashes) -> Hashes:
+    """Spread every bit over the whole word, in place. Different words stay different."""
+    for shift, factor in ((32, 0x9E3779B97F4A7C15), (29, 0xBF58476D1CE4E5B9)):
+        bits ^= bits >> shift
+        bits *= np.uint64(factor)
+    bits ^= bits >> 32
+    return bits

@@ -1,0 +1,11 @@
+-- The window's cells as `binning.screen` and `binning.row_hash` take them: doubles with NaN for missing, or text.
+SELECT
+    {% for column in columns %}
+    {% set x = column.name|ident %}
+    {% if column.kind in ("text", "id") %}
+    {{ x }}::VARCHAR,
+    {% else %}
+    coalesce({{ "(%s - DATE '1970-01-01')::DOUBLE"|format(x) if column.kind == "date" else x }}, 'nan'::DOUBLE),
+    {% endif %}
+    {% endfor %}
+FROM windowed

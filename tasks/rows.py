@@ -85,6 +85,8 @@ def take_census(db: Database, where: str | None, period: str | None, target: str
             raise
         types = "The target is text, the period is a date such as '2026-01-01', and an id from a text file is text."
         raise InputError(f"where: {str(error).splitlines()[0].rstrip('.')}. {types}") from None
+    if period and census.counts and not census.months:
+        raise InputError(f"{period} has no date in any row. Fill it in, or name another column as the period.")
     if len(census.months) > MAX_MONTHS:
         raise InputError(f"{period} spans {len(census.months):,} months; the limit is {MAX_MONTHS:,}.")
     return census

@@ -2,7 +2,12 @@
 {% from "read/cells.sql" import as_text, day, day_parts %}
 {% set text = as_text(column.name|ident, column.storage) %}
 CASE
-{% if date_format %}
+{% if date_format|lower == "sas" %}
+{% set count = "floor(try_cast(" ~ text ~ " AS DOUBLE))" %}
+    {# SAS counts days, or for a datetime seconds, from 1960. Numbers between the two, such as 201802, are neither. #}
+    WHEN abs({{ count }}) < 1e5 THEN DATE '1960-01-01' + {{ count }}::INTEGER
+    WHEN {{ count }} BETWEEN 1e8 AND 1e10 THEN DATE '1960-01-01' + floor({{ count }} / 86400)::INTEGER
+{% elif date_format %}
 {% for form in ("trim(" ~ text ~ ")", day(text)) %}
     {# %Y takes 26 for the year 26. #}
     WHEN year(try_strptime({{ form }}, {{ date_format|literal }})::DATE) > 1000

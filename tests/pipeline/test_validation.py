@@ -93,3 +93,8 @@ def test_a_bad_suite_is_refused(here, text, message):
     (here / "suite.json").write_text(text)
     with pytest.raises(InputError, match=message):
         publish(book(100), checks={"suite": "suite.json"})
+
+
+def test_an_empty_period_column_is_named():
+    with pytest.raises(InputError, match="opened has no date in any row"):
+        publish(book().assign(opened=None), period="opened")

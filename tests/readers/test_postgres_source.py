@@ -1,6 +1,7 @@
 # ruff: noqa: F811  (an imported fixture is named again by each test)
 import traceback
 from datetime import date
+from urllib.parse import quote
 
 import pytest
 from postgres_server import free_port, postgres  # noqa: F401
@@ -37,6 +38,33 @@ def test_types(postgres, tmp_path):
         "opened": [date(2026, 2, 1)],
         "extra": ['{"a": 1}'],
     }
+
+
+def test_types_that_the_driver_gives_in_their_inner_form(postgres, tmp_path):
+    columns = {
+        "1234.56::money": 1234.56,
+        "(-0.05)::money": -0.05,
+        "interval '36 hours'": 1.5,
+        "'infinity'::date": None,
+        "'-infinity'::timestamptz": None,
+        "'NaN'::numeric": None,
+        "'09:30+02'::timetz": "09:30:00+02",
+        "'[1,5)'::int4range": "[1,5)",
+        "'192.0.2.0/24'::cidr": "192.0.2.0/24",
+        "4000000000::oid": 4e9,
+        "ROW(1, 'a')": "(1,a)",
+        "ARRAY[1, 2]": "[1, 2]",
+    }
+    query = "SELECT " + ", ".join(f"{sql} AS x{i}" for i, sql in enumerate(columns))
+    table = load(PostgresQuery(postgres=postgres.url, query=query), tmp_path, password=postgres.password)
+    assert [value for [value] in table.values.values()] == list(columns.values())
+
+
+@pytest.mark.parametrize(("zone", "offset"), [("UTC+8", "-08"), ("-5", "-05"), ("Asia/Kolkata", "+05:30")])
+def test_an_instant_falls_on_its_day_in_the_session_zone(zone, offset, postgres, tmp_path):
+    query = f"SELECT unnest(ARRAY['2026-02-01 00:15{offset}', '2026-01-31 23:45{offset}']::timestamptz[]) AS opened"
+    source = PostgresQuery(postgres=f"{postgres.url}?options=-c%20TimeZone%3D{quote(zone, safe='')}", query=query)
+    assert load(source, tmp_path, password=postgres.password)["opened"] == [date(2026, 2, 1), date(2026, 1, 31)]
 
 
 def test_rows_keep_their_order_and_the_password_may_come_from_the_environment(postgres, tmp_path, monkeypatch):

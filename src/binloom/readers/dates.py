@@ -5,6 +5,7 @@ from datetime import datetime
 
 import duckdb
 
+from binloom.binning.values import MISSING_WORDS
 from binloom.errors import InputError
 from binloom.readers.choose import Chosen
 from binloom.sql import render
@@ -64,10 +65,22 @@ def date_sql(db: Database, relation: str, column: Chosen, date_format: str | Non
             formats[shape] = _settle(column.name, found, candidates)
     value = render("read/date", column=column, formats=formats, date_format=date_format, parts=_PARTS)
     try:
-        db.sql(f"SELECT {value} FROM {relation}")
+        dated = db.execute(f"SELECT 1 FROM {relation} WHERE {value} IS NOT NULL LIMIT 1").fetchall()
     except duckdb.InvalidInputException:
         raise InputError(f"read.date_format: {date_format!r} is not a format such as %d/%m/%Y.") from None
+    if column.want.kind and not dated:
+        first = render("read/first_cell", relation=relation, column=column, missing=MISSING_WORDS)
+        for (cell,) in db.execute(first).fetchall():
+            raise InputError(f"Column {column.name!r} must hold dates, but none is one. {_remedy(cell, date_format)}")
     return value
+
+
+def _remedy(cell: str, date_format: str | None) -> str:
+    if re.fullmatch(r"(\d{5}|[12]\d{9})([.,]\d+)?", cell):
+        return f"If {cell} counts days or seconds from 1960, as SAS does, set read.date_format to sas."
+    if date_format:
+        return f"{cell[:40]!r} does not fit read.date_format, {date_format!r}. Correct that, or name another column."
+    return f"Set read.date_format to the form of {cell[:40]!r}, in codes such as '%d/%m/%Y', or name another column."
 
 
 def _settle(name: str, days: dict[str, str], candidates: tuple[str, ...]) -> str:

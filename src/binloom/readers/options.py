@@ -19,7 +19,7 @@ class ReadOptions(Model):
     encoding: str = "utf-8"
     delimiter: str | None = None
     decimal: Literal[".", ","] | None = None
-    date_format: str | None = None  # in strptime codes, such as %d/%m/%Y
+    date_format: str | None = None  # in strptime codes, such as %d/%m/%Y; or sas, for its day numbers
     sheet: str | None = None
     missing: tuple[str, ...] = ()  # words that are missing in every column, besides the usual ones
 
@@ -44,8 +44,8 @@ class ReadOptions(Model):
     @field_validator("date_format")
     @classmethod
     def _has_a_year(cls, date_format: str | None) -> str | None:
-        if date_format is not None and "%y" not in date_format.lower():
-            raise ValueError("give strptime codes that include the year, such as '%d/%m/%Y' or '%y-%b'.")
+        if date_format is not None and date_format.lower() != "sas" and "%y" not in date_format.lower():
+            raise ValueError("give strptime codes that include the year, such as '%d/%m/%Y' or '%y-%b', or sas.")
         return date_format
 
     @field_validator("missing", mode="before")

@@ -1,14 +1,17 @@
 """The shape that every kind of source is brought to before its cells are given a meaning."""
 
 import glob
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 from uuid import uuid4
+from zoneinfo import ZoneInfo
 
 import pyarrow as pa
 
+from binloom.errors import InputError
 from binloom.sql import literal
 from binloom.sql.database import Database
 
@@ -24,6 +27,7 @@ _STORAGE: dict[str, Storage] = {
     "date": "date",
     "varchar": "text",
 }
+_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 
 
 @dataclass(frozen=True)
@@ -63,32 +67,59 @@ def stored_part(db: Database, name: str, rows: pa.Table | pa.RecordBatchReader) 
     """Copy Arrow rows into a table, which every cursor of `db` can see."""
     schema, table = rows.schema, new_table()
     names = positions(len(schema))
-    renamed = pa.schema(field.with_name(new) for field, new in zip(schema, names, strict=True))
+    plain = pa.schema(zip(names, map(_plain_type, schema.types), strict=True))
     batches = rows.to_batches() if isinstance(rows, pa.Table) else rows
-    stream = pa.RecordBatchReader.from_batches(renamed, (batch.rename_columns(names) for batch in batches))
-    db.from_arrow(stream).create(table)
-    return typed_part(db, name, table, schema.names, time_zones(schema))
+    converted = (pa.record_batch(list(map(_plain, batch.columns)), schema=plain) for batch in batches)
+    db.from_arrow(pa.RecordBatchReader.from_batches(plain, converted)).create(table)
+    return typed_part(db, name, table, schema.names, schema.types)
 
 
-def time_zones(schema: pa.Schema) -> list[str | None]:
-    return [getattr(field.type, "tz", None) for field in schema]
+def is_printed(type_: pa.DataType) -> bool:
+    """Whether DuckDB lacks a type, so that its values are read as they print: float16, periods and intervals."""
+    return type_ == pa.float16() or getattr(type_, "extension_name", "").startswith("pandas.")
 
 
-def typed_part(db: Database, name: str, relation: str, headers: Sequence[str], zones: Sequence[str | None]) -> Part:
+def _value_type(type_: pa.DataType) -> pa.DataType:
+    return type_.value_type if pa.types.is_dictionary(type_) else type_
+
+
+def _plain_type(type_: pa.DataType) -> pa.DataType:
+    """The type to hand to DuckDB. A duration is its count of units and an instant is in UTC, as in Parquet."""
+    type_ = _value_type(type_)
+    if type_ == pa.float16() or pa.types.is_decimal256(type_):
+        return pa.float64()
+    if pa.types.is_duration(type_):
+        return pa.int64()
+    if getattr(type_, "tz", None):
+        return pa.timestamp(type_.unit, "UTC")
+    return pa.string() if is_printed(type_) else type_
+
+
+def _plain(array: pa.Array) -> pa.Array:
+    if pa.types.is_dictionary(array.type):
+        return _plain(array.dictionary).take(array.indices)
+    plain = _plain_type(array.type)
+    if is_printed(array.type) or pa.types.is_decimal256(array.type):
+        array = pa.array(array.to_pandas().astype("string").to_numpy(na_value=None), pa.string())
+    return array if array.type == plain else array.cast(plain)
+
+
+def typed_part(db: Database, name: str, relation: str, headers: Sequence[str], written: Sequence[pa.DataType]) -> Part:
+    """`written` has each column's Arrow type, for the unit of a duration and the zone of an instant."""
     found = db.sql(f"FROM {relation}")
     types = ["json" if str(type_) == "JSON" else type_.id for type_ in found.types]  # its id is varchar
-    return Part(name, relation, tuple(map(_field, headers, found.columns, types, zones)))
+    return Part(name, relation, tuple(map(_field, headers, found.columns, types, map(_value_type, written))))
 
 
-def _field(header: str, cell: str, type_id: str, zone: str | None) -> Field:
+def _field(header: str, cell: str, type_id: str, written: pa.DataType) -> Field:
+    if pa.types.is_duration(written):
+        return Field(header, f"({cell} / {_PER_SECOND[written.unit]} / 86400)", "double")
     if type_id in _STORAGE:
         return Field(header, cell, _STORAGE[type_id])
     if type_id.endswith(("int", "integer")):
         return Field(header, cell, "integer")
     if type_id.startswith("timestamp") and ("zone" in type_id or "tz" in type_id):
-        # The day is the one in the column's own time zone, whatever the zone of this machine.
-        zone = f"UTC{zone}" if zone and zone[0] in "+-" else zone or "UTC"
-        return Field(header, f"timezone({literal(zone)}, {cell}::TIMESTAMPTZ)", "date")
+        return Field(header, _local_time(header, cell, getattr(written, "tz", None) or "UTC"), "date")
     if type_id.startswith("timestamp"):
         return Field(header, cell, "date")
     if type_id == "interval":
@@ -96,3 +127,16 @@ def _field(header: str, cell: str, type_id: str, zone: str | None) -> Field:
     if type_id == "blob":  # Hive and Impala write their text as binary
         return Field(header, f"coalesce(try(decode({cell})), hex({cell}))", "text")
     return Field(header, f"{cell}::VARCHAR", "text")
+
+
+def _local_time(header: str, cell: str, zone: str) -> str:
+    """SQL for an instant on the clock of its column's own time zone, whatever the zone of this machine."""
+    if offset := re.fullmatch(r"([-+])(\d\d):?(\d\d)?", zone):  # DuckDB would drop its minutes
+        minutes = 60 * int(offset[2]) + int(offset[3] or 0)
+        return f"(timezone('UTC', {cell}::TIMESTAMPTZ) {offset[1]} to_minutes({minutes}))"
+    try:
+        ZoneInfo(zone)
+    except (KeyError, ValueError, OSError):  # DuckDB would guess, and take BST for Bangladesh
+        advice = "Convert it to a zone such as 'Asia/Kolkata' or '+05:30'."
+        raise InputError(f"Column {header!r} is in the unknown time zone {zone!r}. {advice}") from None
+    return f"timezone({literal(zone)}, {cell}::TIMESTAMPTZ)"

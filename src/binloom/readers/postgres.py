@@ -11,8 +11,8 @@ import pyarrow as pa
 
 from binloom.errors import InputError, Unreachable
 from binloom.readers.options import PostgresQuery
-from binloom.readers.part import Field, Part, positions, stored_part
-from binloom.sql import literal
+from binloom.readers.part import Part, positions, stored_part
+from binloom.sql import render
 from binloom.sql.database import Database
 
 CONNECT_SECONDS = 10
@@ -62,28 +62,26 @@ def _url(url: str, password: str | None) -> str:
 
 def _fetch(db: Database, cursor: Any, source: PostgresQuery) -> Part:
     cursor.execute("SET TRANSACTION READ ONLY")
-    cursor.execute("SELECT current_setting('TimeZone')")
-    [(zone,)] = cursor.fetchall()
-    # The driver puts the query in brackets, which a last semicolon or comment would break.
-    cursor.execute(re.sub(r";\s*(--.*\n\s*)*\Z", "", source.query + "\n"))
-    rows = cursor.fetch_record_batch()
-    if not rows.schema.names:
-        raise InputError(f"The query on {source.postgres} returns no columns. Give a SELECT.")
-    part = stored_part(db, f"The query on {source.postgres}", rows)
-    described = zip(part.fields, positions(len(part.fields)), rows.schema, strict=True)
-    return replace(part, fields=tuple(_retyped(field, cell, arrow, zone) for field, cell, arrow in described))
+    # The query is put in brackets, which a last semicolon or comment would break.
+    query = re.sub(r";\s*(--.*\n\s*)*\Z", "", source.query + "\n")
+    schema = cursor.adbc_execute_schema(query)
+    if not schema.names:
+        raise InputError(f"The query on {source.postgres} returns no columns. It runs read-only, so give a SELECT.")
+    types = [_type_name(field) for field in schema]
+    cursor.execute(render("read/postgres", query=query, types=dict(zip(positions(len(types)), types, strict=True))))
+    part = stored_part(db, f"The query on {source.postgres}", cursor.fetch_record_batch())
+    fields = (
+        # The driver gives NUMERIC as text.
+        replace(field, header=header, storage="decimal" if type_ in ("numeric", "money") else field.storage)
+        for field, header, type_ in zip(part.fields, schema.names, types, strict=True)
+    )
+    return replace(part, fields=tuple(fields))
 
 
-def _retyped(field: Field, cell: str, arrow: pa.Field, zone: str) -> Field:
-    """Restore what Arrow loses: NUMERIC comes as text, a UUID as bytes, and every instant in UTC."""
-    type_name = (arrow.metadata or {}).get(b"ADBC:postgresql:typname")
-    if type_name == b"numeric":
-        return replace(field, storage="decimal")
-    if type_name == b"uuid":
-        return replace(field, sql=f"{cell}::UUID::VARCHAR")
-    if getattr(arrow.type, "tz", None):
-        return replace(field, sql=f"timezone({literal(zone)}, {cell})")
-    return field
+def _type_name(field: pa.Field) -> str:
+    """PostgreSQL's name for a column's type, or "opaque" if the driver cannot decode it."""
+    name = field.metadata[b"POSTGRESQL:type"].decode()
+    return "opaque" if isinstance(field.type, pa.OpaqueType) and name != "numeric" else name
 
 
 def _reason(error: Exception, password: str | None) -> str:

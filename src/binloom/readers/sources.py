@@ -12,16 +12,17 @@ from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 from python_calamine import CalamineError
 
 from binloom.errors import InputError, suggest
 from binloom.readers.delimited import delimited_part
 from binloom.readers.options import DuckDBTable, PostgresQuery, ReadOptions, Source
+from binloom.readers.parquet import Contents, contents, parquet_parts
 from binloom.readers.part import Part
 from binloom.readers.postgres import postgres_part
 from binloom.readers.request import Request
-from binloom.readers.typed import duckdb_part, frame_part, parquet_part, sas_part
+from binloom.readers.sas import sas_part
+from binloom.readers.typed import duckdb_part, frame_part
 from binloom.readers.workbook import workbook_part
 from binloom.sql.database import Database
 
@@ -76,22 +77,17 @@ def open_parts(
         return [duckdb_part(db, path, source.table) for path in files(source)]
     parts = []
     # A run of like Parquet files is one scan, however many files it has.
-    for schema, paths in groupby(files(source), _parquet_schema):
-        if schema is None:
+    for found, paths in groupby(files(source), _parquet_contents):
+        if found is None:
             parts += [_file_part(db, path, request, options, scratch, rewrite) for path in paths]
         else:
-            parts.append(parquet_part(db, list(paths), schema))
+            parts += parquet_parts(db, list(paths), found, request)
     return parts
 
 
-def _parquet_schema(path: Path) -> pa.Schema | None:
-    if _format(path) != "parquet":
-        return None
-    with _reading(path), path.open("rb") as file:
-        try:
-            return pq.ParquetFile(file).schema_arrow
-        except (OSError, UnicodeError) as error:  # how Arrow reports a damaged footer
-            raise pa.ArrowInvalid(str(error)) from None
+def _parquet_contents(path: Path) -> Contents | None:
+    with _reading(path):
+        return contents(path) if _format(path) == "parquet" else None
 
 
 def _file_part(db: Database, path: Path, request: Request, options: ReadOptions, scratch: Path, rewrite: bool) -> Part:

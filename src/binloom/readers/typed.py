@@ -1,6 +1,5 @@
-"""Sources whose columns have types: Parquet, pandas frames, SAS files and DuckDB tables."""
+"""Sources whose columns have types: pandas frames and DuckDB tables."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,16 +9,10 @@ import pyarrow as pa
 
 from binloom.errors import InputError, Unreachable, suggest
 from binloom.readers.header import fold
-from binloom.readers.part import Part, exact_path, new_table, positions, stored_part, time_zones, typed_part
+from binloom.readers.part import Part, new_table, positions, stored_part, typed_part
 from binloom.readers.request import Request
 from binloom.sql import render
 from binloom.sql.database import Database
-
-
-def parquet_part(db: Database, paths: Sequence[Path], schema: pa.Schema) -> Part:
-    """Files that share one schema, left where they are."""
-    relation = render("read/parquet", paths=map(exact_path, paths), names=positions(len(schema)))
-    return typed_part(db, str(paths[0]), relation, schema.names, time_zones(schema))
 
 
 def frame_part(db: Database, frame: pd.DataFrame, request: Request, name: str = "The data frame") -> Part:
@@ -47,20 +40,6 @@ def _to_arrow(values: pd.Series) -> pa.Array:
     return pa.array(values.astype("string"), from_pandas=True)
 
 
-def sas_part(db: Database, path: Path, request: Request, encoding: str) -> Part:
-    try:
-        frame = pd.read_sas(path, format="sas7bdat", encoding=encoding)
-    except UnicodeError:
-        raise InputError(
-            f"{path} holds text that is not {encoding}. Name its encoding with --encoding, such as cp1252."
-        ) from None
-    except Exception as error:  # the parser has no error type of its own: damage surfaces as any of a dozen
-        if isinstance(error, MemoryError | OSError):
-            raise
-        raise InputError(f"{path} is not a readable SAS file ({error}). Export it again.") from None
-    return frame_part(db, frame, request, str(path))
-
-
 def duckdb_part(db: Database, path: Path, table: str) -> Part:
     """A copy of a table or view. The file is held only meanwhile, since even a reader locks writers out."""
     copy = new_table()
@@ -78,7 +57,7 @@ def duckdb_part(db: Database, path: Path, table: str) -> Part:
         raise InputError(f"{path}: {table!r} cannot be read: {str(error).splitlines()[0]}") from None
     finally:
         db.execute("DETACH attached")
-    return typed_part(db, f"{path} (table {table!r})", copy, headers, [None] * len(headers))
+    return typed_part(db, f"{path} (table {table!r})", copy, headers, [pa.null()] * len(headers))
 
 
 def _find_table(db: Database, path: Path, table: str) -> tuple[str, str]:

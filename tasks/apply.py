@@ -59,7 +59,8 @@ def scoring_query(
     wants = with_columns(wants, settings.scoring.keep, Want("id"))
     keep = list(dict.fromkeys(filter(None, [id_column, *settings.scoring.keep])))
     query = compile.select(version.spec, version.number, wanted, keep, "source")
-    with opened(data, Request(wants, others=None), version.reading(settings), scratch) as (db, _):
+    request = Request(wants, others=None, by_position=not id_column)
+    with opened(data, request, version.reading(settings), scratch) as (db, _):
         yield db, query, *_count_unseen(db, variables)
 
 

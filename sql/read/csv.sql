@@ -8,7 +8,7 @@
         columns = { {% for name in names %}{{ name }}: 'VARCHAR', {% endfor %} }
     )
 {# In a file of one column, a blank row is a missing value. #}
-{% if names|length > 1 %}
+{% if names|length > 1 and not keep_empty %}
     WHERE coalesce({% for name in names %}nullif(trim({{ name }}), ''), {% endfor %} NULL) IS NOT NULL
 {% endif %}
 )

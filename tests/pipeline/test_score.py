@@ -99,3 +99,10 @@ def test_a_missing_value_with_no_outcome_does_not_open_the_gate():
     version = publish(pd.concat([loans, pd.DataFrame({"x": [np.nan], "bad": [np.nan]})]))
     with pytest.raises(GateError, match="x: 100 of 100"):
         scored(pd.DataFrame({"x": [np.nan] * 100}), version)
+
+
+def test_without_an_id_a_row_of_empty_cells_is_scored_in_its_place(here):
+    version = publish(from_counts([(1, 50, 30), (3, 90, 5)]))
+    (here / "new.csv").write_text("x,other\n1,2\n,\n3,4\n")
+    expected = scored(pd.DataFrame({"x": [1, None, 3]}), version)
+    pd.testing.assert_frame_equal(scored("new.csv", version), expected)

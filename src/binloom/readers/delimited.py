@@ -3,6 +3,7 @@
 import codecs
 import csv
 import gzip
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -12,9 +13,11 @@ from pathlib import Path
 from typing import TextIO
 
 from binloom.errors import InputError
-from binloom.readers.header import HEAD_ROWS, Header, Row, find_header, refuse_totals
+from binloom.readers.footer import refuse_footer
+from binloom.readers.header import HEAD_ROWS, Header, Row, find_header
 from binloom.readers.options import ReadOptions
 from binloom.readers.part import Field, Part, exact_path, new_table, positions
+from binloom.readers.quotes import parse_line, refuse_stray_quotes
 from binloom.readers.request import Request
 from binloom.sql import render
 
@@ -22,7 +25,6 @@ DELIMITERS = ",;\t|"
 MAX_LINE_BYTES = 2_000_000
 _CHUNK = 1 << 20
 _TAIL_BYTES = 100_000
-_BLANK_LINE = re.compile(r"\n[ \t\x1a]+(?=\n|\Z)")
 
 
 @dataclass(frozen=True)
@@ -43,15 +45,27 @@ def delimited_part(path: Path, request: Request, options: ReadOptions, scratch: 
     """A file's rows as text. DuckDB reads a plain file where it lies, and any other from a plain copy."""
     layout = _find_layout(path, request, options)
     plain = codecs.lookup(options.encoding).name == "utf-8" and layout.lines == 1 and not _is_gzip(path)
-    readable = path if plain and not rewrite else _plain_copy(path, options.encoding, layout.lines, scratch)
-    refuse_totals(str(path), layout.rows, _last_row(readable, layout.delimiter))
+    readable = path if plain and not rewrite else _plain_copy(path, options.encoding, layout, scratch)
     names = positions(len(layout.header.cells))
+    with readable.open("rb") as file, _open(readable, "utf-8") as lines:
+        if any(b'"' in chunk for chunk in iter(lambda: file.read(_CHUNK), b"")):
+            refuse_stray_quotes(str(path), lines, layout.delimiter, len(names))
+    last_lines, padding = _tail(readable, layout.delimiter)
+    _check_footer(path, last_lines, layout)
+    if request.by_position and (empty_rows := sum(layout.delimiter in line for line in padding)):
+        # A spreadsheet leaves empty rows at the end, but just one could as well be an applicant.
+        if empty_rows == 1:
+            raise InputError(f"{path}: the last row has only empty cells. Remove it, or write NA in one to score it.")
+        if readable == path:
+            return delimited_part(path, request, options, scratch, rewrite=True)
+        os.truncate(readable, readable.stat().st_size - len("".join(padding).encode()))
     relation = render(
         "read/csv",
         path=exact_path(readable),
         delimiter=layout.delimiter,
         skip=layout.lines,
         names=names,
+        keep_empty=request.by_position,
         max_line_bytes=MAX_LINE_BYTES,
     )
     fields = (Field(header, name, "text") for header, name in zip(layout.header.cells, names, strict=True))
@@ -115,22 +129,39 @@ def _layout(head: list[str], delimiter: str, request: Request) -> _Layout | None
     return _Layout(delimiter, header, rows[header.row :], ends[header.row]) if header else None
 
 
-def _last_row(plain: Path, delimiter: str) -> Row:
+def _tail(plain: Path, delimiter: str) -> tuple[list[str], list[str]]:
+    """The last lines that are filled, and the empty lines and rows that follow them."""
+    empty_row = re.compile(rf'(""|[\s\x1a{re.escape(delimiter)}])*+')
+    size, length = plain.stat().st_size, _TAIL_BYTES
     with plain.open("rb") as file:
-        file.seek(max(0, plain.stat().st_size - _TAIL_BYTES))
-        tail = file.read().rstrip(f"{delimiter} \r\n".encode())
-    # The tail may begin inside a character. Judging the bytes is the parser's job.
-    lines = [line.decode(errors="replace") for line in tail.splitlines()[-1:]]
-    return next(csv.reader(lines, delimiter=delimiter), [])
+        while True:
+            file.seek(max(0, size - length))
+            # The first line is the header, or is cut. Judging the bytes is the parser's job.
+            lines = [line.decode(errors="replace") for line in file.read().splitlines(keepends=True)[1:]]
+            end = next((i for i in range(len(lines), 0, -1) if not empty_row.fullmatch(lines[i - 1])), 0)
+            if end or length >= size:
+                return lines[:end][-HEAD_ROWS:], lines[end:]
+            length *= 8
 
 
-def _plain_copy(path: Path, encoding: str, header_lines: int, scratch: Path) -> Path:
+def _check_footer(path: Path, last_lines: list[str], layout: _Layout) -> None:
+    # An odd quote shows the end of a cell of several lines, which is not the start of a row.
+    if last_lines and not last_lines[-1].count('"') % 2:
+        *tail, last = (parse_line(line, layout.delimiter, skip_spaces=True) for line in last_lines)
+        refuse_footer(str(path), [row for row in layout.rows[1:] if row != last] + tail, last)
+
+
+def _plain_copy(path: Path, encoding: str, layout: _Layout, scratch: Path) -> Path:
     """The rows in UTF-8 with one kind of line end. Other lines are emptied, so that line numbers hold."""
     scratch.mkdir(parents=True, exist_ok=True)
     copy = scratch / f"{new_table()}.csv"
     copy.touch(mode=0o600)
+    # A line of spaces and delimiters is blank, unless it has a cell for each column.
+    delimiter = re.escape(layout.delimiter)
+    row = rf" *({delimiter} *){{{len(layout.header.cells) - 1}}}$"
+    blank = re.compile(rf"\n(?=[ \t\x1a{delimiter}]+$)(?!{row}).+", re.MULTILINE)
     with _open(path, encoding) as text, copy.open("w", encoding="utf-8", newline="") as out:
-        out.writelines("\n" for _ in islice(text, header_lines))
+        out.writelines("\n" for _ in islice(text, layout.lines))
         while chunk := text.read(_CHUNK) + text.readline(MAX_LINE_BYTES):
-            out.write(_BLANK_LINE.sub("\n", "\n" + chunk)[1:])
+            out.write(blank.sub("\n", "\n" + chunk)[1:])
     return copy

@@ -1,19 +1,15 @@
-"""Where the table lies in a text file or a sheet: below any titles, and above no totals."""
+"""Where the table lies in a text file or a sheet: below any titles."""
 
-import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median_low
 
-from binloom.errors import InputError
 from binloom.readers.request import Request
 
 #: The header must be among this many rows. Twice as many are looked at, to compare it with the rows below.
 MAX_HEADER_ROW = 100
 HEAD_ROWS = 2 * MAX_HEADER_ROW
-
-_TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|合计|总计):?", re.IGNORECASE)
 
 Row = list[str]
 
@@ -47,13 +43,6 @@ def find_header(rows: Sequence[Row], request: Request) -> Header | None:
     # Spreadsheets pad rows with empty cells, which are not columns.
     width = min(len(rows[best]), max(cells[-1] for cells in filled[best:] if cells) + 1)
     return Header(best, tuple(rows[best][:width]), hits[best])
-
-
-def refuse_totals(name: str, above: Sequence[Row], last: Row) -> None:
-    """A last row labelled Total would be counted as a loan, unless Total is a level of the rows above too."""
-    position, label = next(((i, cell.strip()) for i, cell in enumerate(last) if cell.strip()), (0, ""))
-    if _TOTAL.fullmatch(label) and all(row[position:][:1] != [last[position]] for row in above if row != last):
-        raise InputError(f"{name} ends with a row of totals, labelled {label!r}. Remove that row.")
 
 
 def _spans_table(filled: list[int], below: list[list[int]]) -> bool:

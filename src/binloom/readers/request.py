@@ -30,6 +30,8 @@ class Request:
     others: Want | None = Want()
     #: Columns that must exist, in any letter case, and are left out unread.
     exclude: tuple[str, ...] = ()
+    #: Whether results are matched to the input by position. A row of empty cells then counts, and is no padding.
+    by_position: bool = False
 
 
 class Column(Model):

@@ -9,7 +9,8 @@ from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, Shee
 
 from binloom.binning.values import number_text
 from binloom.errors import InputError, suggest
-from binloom.readers.header import HEAD_ROWS, Header, find_header, refuse_totals
+from binloom.readers.footer import refuse_footer
+from binloom.readers.header import HEAD_ROWS, Header, find_header
 from binloom.readers.options import ReadOptions
 from binloom.readers.part import Mark, Part, stored_part
 from binloom.readers.request import Request
@@ -23,10 +24,11 @@ def workbook_part(db: Database, path: Path, request: Request, options: ReadOptio
     _fill_merged(cells, sheet, header.row + 1)
     mark = options.decimal or "."
     headers, *below = ([_text(cell, mark) for cell in row] for row in cells[header.row :])
-    rows = [row for row in below if any(map(str.strip, row))]
+    filled = [i for i, row in enumerate(below) if any(map(str.strip, row))]
+    rows = below[: max(filled, default=-1) + 1] if request.by_position else [below[i] for i in filled]
     name = f"{path} (sheet {sheet.name!r})"
     if rows:
-        refuse_totals(name, rows[:HEAD_ROWS], rows[-1])
+        refuse_footer(name, rows[:-1][:HEAD_ROWS] + rows[-HEAD_ROWS:-1], rows[-1])
     columns = [pa.array([row[i] or None for row in rows], pa.string()) for i in range(len(headers))]
     part = stored_part(db, name, pa.table(columns, names=headers))
     return replace(part, untyped=True)

@@ -11,12 +11,12 @@ from binloom.flows.score import score_file
 from binloom.settings import Settings
 from binloom.store import Store, Version
 from binloom.tasks.apply import Scored
-from binloom.tasks.expectations import warm_up
 from binloom.tasks.load import load
 from binloom.tasks.promote import auto_promote
 from binloom.tasks.publish import Built, existing, inputs_hash, publish
 from binloom.tasks.source import Data
 from binloom.tasks.validate import validate
+from binloom.validation.expectations import warm_up
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ def _make_version(source: Data, settings: Settings, store: Store, fresh: bool, s
     warm_up()
     parent = None if fresh else store.champion()
     loaded = load(source, settings, parent, scratch)
-    checks = validate(loaded, settings)
+    checks = validate(loaded)
     if twin := existing(store, inputs_hash(loaded.data, settings), parent, fresh):
         store.restore(loaded.data.snapshot, loaded.snapshot)
         return twin, False

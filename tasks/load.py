@@ -1,18 +1,17 @@
 """The load task: from the user's source to a profile, and a snapshot of the columns that the job uses."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-
-import pandas as pd
 
 from binloom.binning.counts import BAD, GOOD, UNLABELLED
 from binloom.errors import InputError, suggest
 from binloom.model import digest
+from binloom.readers.part import Part
 from binloom.readers.request import Column
 from binloom.settings import Settings
-from binloom.sql import ident, render
-from binloom.sql.database import Database, row_group
+from binloom.sql import render
+from binloom.sql.database import row_group
 from binloom.store import Version
 from binloom.store.manifest import Data as StoredData
 from binloom.tasks import rows
@@ -20,8 +19,9 @@ from binloom.tasks.base import log, step
 from binloom.tasks.checks import Check, checks
 from binloom.tasks.profile import profile
 from binloom.tasks.source import Data, condition_columns, opened, rule_columns, training_request
-from binloom.tasks.suite import named_columns, read_suite
 from binloom.tasks.target import resolve_target
+from binloom.validation.rows import SuiteInput, suite_input
+from binloom.validation.suite import read_suite
 
 
 @dataclass(frozen=True)
@@ -29,16 +29,17 @@ class Loaded:
     snapshot: Path
     data: StoredData
     checks: list[Check]
-    #: Just the columns that the user's own suite names.
-    suite_rows: pd.DataFrame | None
+    suite: SuiteInput | None
 
 
 @step
 def load(data: Data, settings: Settings, parent: Version | None, scratch: Path) -> Loaded:
     log.info("Loading")
     assert settings.target
-    suite_columns = sorted(set(named_columns(read_suite(settings.checks.suite))))
-    with opened(data, training_request(settings, suite_columns, parent), settings, scratch) as (db, columns):
+    expectations = read_suite(settings.checks.suite) if settings.checks.suite else []
+    parts: list[Part] = []
+    request = replace(training_request(settings, parent), on_read=parts.extend)
+    with opened(data, request, settings, scratch) as (db, columns):
         census = rows.take_census(db, settings.where, settings.period, settings.target.column)
         target = resolve_target(settings.target, census.labels)
         last = rows.last_whole_month(settings.as_of) if settings.as_of else census.latest(settings.period)
@@ -53,7 +54,7 @@ def load(data: Data, settings: Settings, parent: Version | None, scratch: Path) 
         snapshot = scratch / "snapshot.parquet"
         db.execute(render("snapshot", path=snapshot, rows=row_group(len(used))))
         snapshot.chmod(0o600)
-        suite_rows = _suite_rows(db, suite_columns, columns) if settings.checks.suite else None
+        suite = suite_input(expectations, db, data, parts, settings.read.decimal) if expectations else None
     labelled = [month for month, counts in zip(months, window.outcomes, strict=False) if counts[:UNLABELLED].any()]
     filtered = {name.casefold() for name in condition_columns(settings.where)}
     keys = [layout.model_dump(), target.model_dump(), labelled, settings.holdout]
@@ -71,7 +72,7 @@ def load(data: Data, settings: Settings, parent: Version | None, scratch: Path) 
         filter_columns=tuple(column for column in columns if column.name.casefold() in filtered),
         dropped=table.dropped,
     )
-    return Loaded(snapshot, stored, list(checks(settings, table, window, census.undated, unweighted)), suite_rows)
+    return Loaded(snapshot, stored, list(checks(settings, table, window, census.undated, unweighted)), suite)
 
 
 def _found(names: Sequence[str] | set[str], columns: Sequence[Column], setting: str) -> list[str]:
@@ -81,9 +82,3 @@ def _found(names: Sequence[str] | set[str], columns: Sequence[Column], setting: 
         if name.casefold() not in known:
             raise InputError(f"{setting}: the data has no column {name!r}.{suggest(name, known.values())}")
     return [known[name.casefold()] for name in names]
-
-
-def _suite_rows(db: Database, names: Sequence[str], columns: Sequence[Column]) -> pd.DataFrame:
-    found = _found(names, columns, "checks.suite")
-    selected = [f"{ident(column)} AS {ident(name)}" for column, name in zip(found, names, strict=True)]
-    return db.sql(f"SELECT {', '.join(selected) or '_binloom_outcome'} FROM windowed").df()

@@ -43,13 +43,13 @@ def opened(
         yield db, columns
 
 
-def training_request(settings: Settings, also: Iterable[str] = (), champion: Version | None = None) -> Request:
+def training_request(settings: Settings, champion: Version | None = None) -> Request:
     """Every column but the excluded ones, unless something other than binning needs them."""
     wants = {name: _variable_want(settings.options(name)) for name in settings.variables}
     wants |= {name: Want(ROLE_KINDS[role]) for role, name in settings.roles.items()}
     if settings.rules and settings.rules.amount:
         wants.setdefault(settings.rules.amount, Want("number"))
-    needed = {name.casefold() for name in (*also, *condition_columns(settings.where), *rule_columns(settings))}
+    needed = {name.casefold() for name in (*condition_columns(settings.where), *rule_columns(settings))}
     wants = with_columns(wants, [name for name in settings.exclude if name.casefold() in needed], Want())
     named = {name.casefold() for name in (*wants, *settings.exclude)}
     if champion:

@@ -44,7 +44,7 @@ def cli(here, monkeypatch, capsys):
     """Run a command in this process, with its flow as a plain function, so that no server is needed."""
     from binloom.cli import main
     from binloom.flows import base, server
-    from binloom.tasks import expectations
+    from binloom.validation import expectations
 
     monkeypatch.setattr(expectations, "in_own_process", nullcontext)
     monkeypatch.setattr(server, "temporary_server", lambda: None)

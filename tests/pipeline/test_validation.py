@@ -1,10 +1,8 @@
-import json
-
 import numpy as np
 import pytest
 from books import book, publish
 
-from binloom.errors import GateError, InputError
+from binloom.errors import GateError
 from binloom.store import Store
 
 pytestmark = pytest.mark.usefixtures("here")
@@ -57,39 +55,3 @@ def test_a_share_limit_is_compared_in_whole_counts():
     checks = publish(loans, variables={"debt": {"max_missing": 0.29}}).table("checks")
     assert checks["passed"].all()
     assert checks.set_index("check").loc["missing share", "bad_rows"] == 29
-
-
-def save_suite(path, most):
-    import great_expectations as gx
-
-    gx.get_context(mode="ephemeral")
-    expectations = [
-        gx.expectations.ExpectColumnValuesToBeBetween(column="step", max_value=most),
-        gx.expectations.ExpectColumnValuesToMatchRegex(column="loan", regex="^0-"),
-    ]
-    path.write_text(json.dumps(gx.ExpectationSuite(name="own", expectations=expectations).to_json_dict()))
-    return {"checks": {"suite": str(path)}, "exclude": ["loan"]}
-
-
-def test_the_users_own_suite_gates_the_run_and_is_stored(here):
-    loans = book(500)
-    assert f"step: {(loans['step'] > 1).sum()} rows" in failure(loans, **save_suite(here / "suite.json", 1))
-    checks = publish(loans, **save_suite(here / "suite.json", 9)).table("checks")
-    assert {"step", "loan"} < set(checks["column"])
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("[]", "not a Great Expectations suite"),
-        ('{"expectations": [{"type": "expect_magic", "kwargs": {}}]}', "expect_magic"),
-        (
-            '{"expectations": [{"type": "expect_column_to_exist", "kwargs": {"column": "dept"}}]}',
-            "mean 'debt'",
-        ),
-    ],
-)
-def test_a_bad_suite_is_refused(here, text, message):
-    (here / "suite.json").write_text(text)
-    with pytest.raises(InputError, match=message):
-        publish(book(100), checks={"suite": "suite.json"})

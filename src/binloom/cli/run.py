@@ -101,7 +101,7 @@ def reproduce(version: o.VersionArgument, store: o.StoreDir = None, config: o.Co
 
 def run_flow(name: str, show: Callable[[Any], None] | None = None, **parameters: Any) -> Any:
     """Run a flow without Prefect's own output, and show its result, even one that a gate then stopped."""
-    from binloom.tasks.expectations import in_own_process
+    from binloom.validation.expectations import in_own_process
 
     os.environ.setdefault("PREFECT_LOGGING_LEVEL", "CRITICAL")
     result = None

@@ -77,6 +77,7 @@ def _view(db: Database, parts: Sequence[Part], request: Request, options: ReadOp
     _check_rows(db, relation, parts)
     found = readings(db, relation, columns, options, Marks(options.decimal, usual_point=True))
     db.execute(render("read/view", relation=relation, values={r.column.name: r.sql for r in found}))
+    request.on_read(parts)
     return tuple(reading.column for reading in found)
 
 
@@ -95,6 +96,7 @@ def _table(db: Database, parts: Sequence[Part], request: Request, options: ReadO
             db.execute(f"ALTER TABLE source DROP COLUMN {ident(name)}")
         else:
             kept.append(reading.column)
+    request.on_read(parts)
     return tuple(kept)
 
 

@@ -1,10 +1,11 @@
 """What a caller asks of a source, and what it gets back."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 from binloom.model import Model
+from binloom.readers.part import Part
 
 #: number: DOUBLE. text: VARCHAR, as `binning.values.level_text` spells it. date: DATE, and NULL where it
 #: cannot be read. id: as the source has it. Missing values are NULL in all four.
@@ -30,6 +31,8 @@ class Request:
     others: Want | None = Want()
     #: Columns that must exist, in any letter case, and are left out unread.
     exclude: tuple[str, ...] = ()
+    #: Is given the parts that were read, for a caller that also needs the cells as the source has them.
+    on_read: Callable[[Sequence[Part]], None] = lambda _parts: None
 
 
 class Column(Model):

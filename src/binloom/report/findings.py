@@ -22,7 +22,7 @@ class Finding(NamedTuple):
 
 
 def of_version(manifest: Manifest, tables: Tables) -> list[Finding]:
-    found = [*_variables(tables["variables"]), *_rules(tables), *_scorecard(tables)]
+    found = [*_variables(tables["variables"]), *_rules(tables), *_scorecard(tables), *_checks(tables)]
     if "periods" in tables:
         found += _stability(tables["periods"], "consider a shorter window")
     if "changes" in tables:
@@ -72,6 +72,16 @@ def _variables(table: pd.DataFrame) -> Iterator[Finding]:
     ]
     for chosen, level, title, advice in cases:
         yield from _about(table[chosen], level, title, advice, "variables")
+
+
+def _checks(tables: Tables) -> Iterator[Finding]:
+    """Failed checks of the user's own suite. A critical one would have stopped the run."""
+    if "checks" not in tables or tables["checks"]["passed"].all():
+        return
+    for severity, failed in tables["checks"].query("not passed").groupby("severity"):
+        title = f"{_count(failed['check'], 'data check')} of severity {severity} failed"
+        advice = f"Look at the data in: {'; '.join(failed['column'].unique())}."
+        yield Finding("watch" if severity == "warning" else "note", title, advice, "checks")
 
 
 def _stability(months: pd.DataFrame, remedy: str) -> Iterator[Finding]:

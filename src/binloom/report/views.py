@@ -101,7 +101,11 @@ VIEWS = {
         "Score by month", "period status rows psi bad_rate gini", "Bad rate and Gini wait for the outcomes."
     ),
     "monitoring_shift": View("Score shift", "variable period shift shift_share"),
-    "checks": View("Data checks", "check column passed finding", "A version is published only if every check passes."),
+    "checks": View(
+        "Data checks",
+        "check column passed severity finding",
+        "A version is published only if every critical check passes.",
+    ),
 }
 
 

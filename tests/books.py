@@ -81,7 +81,7 @@ def assert_recounts(frame, is_bad, bins, spec, woes):
 def without_prefect(monkeypatch):
     """Make each command run its flow as a plain function, so that no server is needed."""
     from binloom.flows import base, server
-    from binloom.tasks import expectations
+    from binloom.validation import expectations
 
     monkeypatch.setattr(expectations, "in_own_process", nullcontext)
     monkeypatch.setattr(server, "temporary_server", lambda: None)

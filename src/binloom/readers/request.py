@@ -1,10 +1,11 @@
 """What a caller asks of a source, and what it gets back."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 from binloom.model import Model
+from binloom.readers.part import Part
 
 #: number: DOUBLE. text: VARCHAR, as `binning.values.level_text` spells it. date: DATE, and NULL where it
 #: cannot be read. id: as the source has it. Missing values are NULL in all four.
@@ -32,6 +33,8 @@ class Request:
     exclude: tuple[str, ...] = ()
     #: Whether results are matched to the input by position. A row of empty cells then counts, and is no padding.
     by_position: bool = False
+    #: Is given the parts that were read, for a caller that also needs the cells as the source has them.
+    on_read: Callable[[Sequence[Part]], None] = lambda _parts: None
 
 
 class Column(Model):

@@ -5,7 +5,7 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import wraps
+from functools import partial, wraps
 from typing import Any, ParamSpec, TypeVar
 from uuid import UUID
 
@@ -13,10 +13,13 @@ import duckdb
 from prefect import Task
 from prefect.cache_policies import NO_CACHE
 from prefect.context import FlowRunContext
+from prefect.runtime import deployment
+from prefect.settings import get_current_settings
 from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 from prefect.utilities.annotations import quote
 
 from binloom.errors import InputError, Unreachable, is_full_disk
+from binloom.privacy import mask_quoted, masked_message
 from binloom.settings import Runner
 
 P = ParamSpec("P")
@@ -31,6 +34,22 @@ RETRY_DELAYS = [1.0, 5.0]
 started: Counter[UUID] = Counter()
 
 
+class TaskFailed(Exception):
+    """What Prefect sees of a task's error: a masked message. It carries the error back to the flow, from Dask too."""
+
+    error: Exception
+
+
+def _mask_log(record: logging.LogRecord) -> bool:
+    """Warnings may quote cells too. They are masked where they go to Prefect, or to a worker's output."""
+    if deployment.get_id() or log.name in (get_current_settings().logging.extra_loggers or ()):
+        record.msg, record.args = mask_quoted(record.getMessage()), ()
+    return True
+
+
+log.addFilter(_mask_log)
+
+
 def may_pass(error: object) -> bool:
     """Whether a fault is worth retrying. Bad data and bugs are not."""
     return isinstance(error, Unreachable | ConnectionError | TimeoutError | duckdb.IOException) and not is_full_disk(
@@ -40,13 +59,24 @@ def may_pass(error: object) -> bool:
 
 def step(function: Callable[P, R], **options: Any) -> Callable[P, R]:
     """A Prefect task inside a flow run, and a plain function outside one, where it needs no server."""
+
+    @wraps(function)
+    def masking(*args: Any, **kwargs: Any) -> R:
+        try:
+            return function(*args, **kwargs)
+        except Exception as error:
+            failure = TaskFailed(masked_message(error))
+            vars(error)["masked"] = str(failure)  # its cause and frames will not come back from Dask
+            failure.error = error
+        raise failure  # out here, so that the whole error is not its context
+
     as_task: Any = Task(
-        function,
+        masking,
         cache_policy=NO_CACHE,
         persist_result=False,
         retries=len(RETRY_DELAYS),
         retry_delay_seconds=RETRY_DELAYS,
-        retry_condition_fn=lambda _task, _run, state: may_pass(state.data),
+        retry_condition_fn=lambda _task, _run, state: may_pass(getattr(state.data, "error", state.data)),
         **options,
     )
 
@@ -55,10 +85,19 @@ def step(function: Callable[P, R], **options: Any) -> Callable[P, R]:
         if not _in_flow(tasks=1):
             return function(*args, **kwargs)
         # quote() stops Prefect from searching every argument for futures, which is slow on a large spec.
-        return as_task(*map(quote, args), **{key: quote(value) for key, value in kwargs.items()})
+        return _result(partial(as_task, *map(quote, args), **{key: quote(value) for key, value in kwargs.items()}))
 
     run.task = as_task  # type: ignore[attr-defined]
     return run
+
+
+def _result(task_call: Callable[[], R]) -> R:
+    """A task's result, or the error that its function raised."""
+    try:
+        return task_call()
+    except TaskFailed as failure:
+        error = failure.error
+    raise error
 
 
 def _in_flow(tasks: int) -> bool:
@@ -85,7 +124,7 @@ def each(function: Callable[[J], R], jobs: Sequence[J], runner: Runner, doing: s
         futures = [pool.submit(function.task, given) for given in parameters]  # type: ignore[attr-defined]
         for future in futures:
             log.info(doing, extra={"done": len(results), "total": len(jobs)})
-            results.append(future.result())
+            results.append(_result(future.result))
     return results
 
 
@@ -108,5 +147,8 @@ def _task_runner(runner: Runner) -> Iterator[TaskRunner[Any]]:
         Client(runner.dask, timeout=10, set_as_default=False).close()
     except (OSError, ValueError):
         raise Unreachable(f"Cannot reach the Dask scheduler at {runner.dask}.") from None
-    with DaskTaskRunner(address=runner.dask) as cluster:
+    context = FlowRunContext.get()
+    assert context
+    # Prefect would send the flow's parameters, a whole DataFrame among them, along with every task.
+    with context.model_copy(update={"parameters": {}}), DaskTaskRunner(address=runner.dask) as cluster:
         yield cluster

@@ -108,6 +108,7 @@ def _password(data: Data) -> str | None:
     from prefect.blocks.system import Secret  # `init` runs no flow, and needs Prefect for this alone
 
     try:
-        return str(Secret.load(data.password_secret).get())  # type: ignore[union-attr]
+        # Where an event loop is running, as in Jupyter, Prefect would otherwise return a coroutine.
+        return str(Secret.load(data.password_secret, _sync=True).get())  # type: ignore[union-attr, call-arg]
     except ValueError:
         raise InputError(f"password_secret: Prefect has no Secret block named {data.password_secret!r}.") from None

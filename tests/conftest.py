@@ -43,12 +43,13 @@ class Ran:
 def cli(here, monkeypatch, capsys):
     """Run a command in this process, with its flow as a plain function, so that no server is needed."""
     from binloom.cli import main
-    from binloom.flows import base, server
+    from binloom.flows.runtime import temporary_server
+    from binloom.flows.runtime.flow import BinloomFlow
     from binloom.tasks import expectations
 
     monkeypatch.setattr(expectations, "in_own_process", nullcontext)
-    monkeypatch.setattr(server, "temporary_server", lambda: None)
-    monkeypatch.setattr(base.BinloomFlow, "__call__", lambda flow, **parameters: flow.fn(**parameters))
+    monkeypatch.setattr(temporary_server, "temporary_server", lambda: None)
+    monkeypatch.setattr(BinloomFlow, "__call__", lambda flow, **parameters: flow.fn(**parameters))
 
     def run(*arguments):
         monkeypatch.setattr(sys, "argv", ["binloom", *map(str, arguments)])

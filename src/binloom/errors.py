@@ -13,6 +13,12 @@ class BinloomError(Exception):
     exit_code = 1
     #: What the run had achieved, and stored, before it was stopped.
     result: Any = None
+    #: Inside a Prefect run an error's message hides the cells that it quotes. This is then the whole error.
+    unmasked: Exception | None = None
+
+    def __reduce__(self) -> Any:
+        """Prefect pickles a failed flow's error into its result storage, where only a masked message may go."""
+        return (type(self), self.args) if self.unmasked else super().__reduce__()
 
 
 class InputError(BinloomError, ValueError):

@@ -10,6 +10,7 @@ import yaml
 from pydantic import BaseModel
 
 from binloom.errors import InputError
+from binloom.privacy import refuse_passwords
 from binloom.settings import Settings, listed
 
 MAX_BYTES = 2**20
@@ -18,10 +19,12 @@ PATH_KEYS = ("store", "data", "scoring_data", "data.duckdb", "scoring_data.duckd
 
 def load_settings(file: str | Path | None, *layers: Mapping[str, Any] | Settings | None) -> Settings:
     """The file, if any, with each layer laid over it. A value of None changes nothing."""
+    refuse_passwords({"config": file})
     content = _read(Path(file)) if file else {}
     for layer in layers:
         content = _merged(content, _anchored(_plain(layer or {}), Path.cwd()))
     content.setdefault("store", str(Path.cwd() / Settings.model_fields["store"].default))
+    refuse_passwords(content)
     return Settings.parse(content, str(file or "Settings"))
 
 

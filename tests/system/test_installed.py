@@ -11,6 +11,7 @@ import sysconfig
 import time
 import zipfile
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -72,10 +73,12 @@ def test_rebin_then_score(binloom, here, method):
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_no_temporary_server_is_left_behind(binloom, here, stop):
     book().to_csv("loans.csv", index=False)
-    with subprocess.Popen([binloom, "rebin", "loans.csv", "--target", "bad"], stderr=subprocess.PIPE, text=True) as job:
+    command = [binloom, "rebin", "loans.csv", "--target", "bad"]
+    as_on_a_terminal = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job ignores SIGINT
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=as_on_a_terminal) as job:
         assert job.stderr.readline() == "Loading...\n"
         children = psutil.Process(job.pid).children()
-        assert any("binloom.flows.server" in child.cmdline() for child in children)
+        assert any("binloom.flows.runtime.temporary_server" in child.cmdline() for child in children)
         job.send_signal(stop)
         assert "Traceback" not in job.stderr.read()
     deadline = time.monotonic() + 10

@@ -5,26 +5,40 @@ import os
 import subprocess
 import sys
 import time
+from base64 import b64decode
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from datetime import UTC, datetime
+from pathlib import Path
+from uuid import uuid4
 
 import httpx
 import numpy as np
 import pandas as pd
+import psutil
+import pyarrow as pa
 import pytest
 from books import book, publish, scored
 from postgres_server import free_port, postgres  # noqa: F401
+from prefect import flow
 from prefect.blocks.system import Secret
+from prefect.events import emit_event
+from prefect.logging.handlers import APILogWorker
 from prefect.settings import temporary_settings
+from prefect.types.entrypoint import EntrypointType
+from proxies import proxied
 
-from binloom.errors import GateError, Unreachable
+from binloom.errors import BinloomError, GateError, InputError, Unreachable
 from binloom.flows.monitor import monitor
 from binloom.flows.rebin import rebin
+from binloom.flows.reproduce import reproduce
 from binloom.flows.score import score
 from binloom.store import Store
 from binloom.tasks import load, partitions
 
 MONTHS = ["2026-01", "2026-02", "2026-03"]
+PASSWORD, CELL, LEVEL = "hunter2x", "Zelda", "Quixote"
+URL = f"postgresql://ann:{PASSWORD}@127.0.0.1/risk"
 
 
 def until(look, seconds=90):
@@ -43,28 +57,41 @@ class Api(httpx.Client):
 
 
 @pytest.fixture(scope="module")
-def project(tmp_path_factory):
-    """A folder in which `binloom serve` is running, and a client of its API."""
+def serving(tmp_path_factory):
+    """`binloom serve &` as a script runs it, with SIGINT ignored, and behind a proxy that does not answer."""
     folder, port = tmp_path_factory.mktemp("project"), free_port()
-    book(3000, months=MONTHS).to_csv(folder / "loans.csv", index=False)
+    planted().to_csv(folder / "loans.csv", index=False)
     (folder / "binloom.yaml").write_text("data: loans.csv\ntarget: bad\nid: loan\nperiod: month\n")
-    quick = {
+    env = proxied(f"127.0.0.1:{free_port()}") | {
+        "PREFECT_HOME": str(folder / "prefect"),
+        "PREFECT_SERVER_UI_ENABLED": "false",
         "PREFECT_WORKER_QUERY_SECONDS": "1",
         "PREFECT_SERVER_SERVICES_EVENT_PERSISTER_FLUSH_INTERVAL": "0.3",
     }
-    env = os.environ | quick | {"PREFECT_HOME": str(folder / "prefect"), "PREFECT_SERVER_UI_ENABLED": "false"}
-    command = [sys.executable, "-m", "binloom", "serve", "--port", str(port)]
-    with subprocess.Popen(command, cwd=folder, env=env, stdout=subprocess.PIPE, text=True) as serving:
+    command = ["sh", "-c", 'trap "" INT; exec "$@"', "sh", sys.executable, "-m", "binloom", "serve", f"--port={port}"]
+    with psutil.Popen(command, cwd=folder, env=env, stdout=subprocess.PIPE, text=True) as process:
         try:
-            assert "Deployed" in serving.stdout.readline(), (folder / "prefect.log").read_text()
-            url = f"http://127.0.0.1:{port}/api"
-            with (
-                Api(base_url=url, trust_env=False, timeout=30) as api,
-                temporary_settings({"api.url": url}),
-            ):
-                yield folder, api
+            assert "Deployed" in process.stdout.readline(), (folder / "prefect.log").read_text()
+            yield process, folder, f"http://127.0.0.1:{port}/api"
         finally:
-            serving.terminate()
+            with suppress(psutil.NoSuchProcess):
+                for left in [*process.children(recursive=True), process]:
+                    with suppress(psutil.NoSuchProcess):
+                        left.kill()
+
+
+@pytest.fixture(scope="module")
+def project(serving):
+    """The served folder, and a client of its API."""
+    _, folder, url = serving
+    with Api(base_url=url, trust_env=False, timeout=30) as api, temporary_settings({"api.url": url}):
+        yield folder, api
+
+
+def planted():
+    """A book with a telling id in each row, and a telling level that foretells the outcome."""
+    loans = book(3000, months=MONTHS)
+    return loans.assign(loan=CELL + loans["loan"], stage=loans["bad"].map({0: "open", 1: LEVEL}))
 
 
 def task_runs(api, run_id):
@@ -163,3 +190,116 @@ def test_a_dask_cluster_gives_the_local_results(project, here, monkeypatch, kill
         score("loans.parquet", "remote.parquet", settings=settings)
     assert remote.spec.hash == local.spec.hash
     pd.testing.assert_frame_equal(pd.read_parquet("remote.parquet"), scored("loans.parquet", local), check_exact=True)
+
+
+def assert_nothing_leaked(folder, api, *stores, logs=""):
+    """Search all that Prefect keeps, here and on the server, and the stores' text files, which do hold the levels."""
+    APILogWorker.drain_all(timeout=30)
+    last = emit_event(f"last.{uuid4()}", {"prefect.resource.id": "test"})
+    until(lambda: api.post("/events/filter", json={"filter": {"event": {"name": [last.event]}}}).json()["events"])
+    kept = {"logs": logs.encode(), "prefect.log": (folder / "prefect.log").read_bytes()}
+    for home in (folder / "prefect", Path(os.environ["PREFECT_HOME"])):
+        kept |= {path: path.read_bytes() for path in home.glob("prefect.db*")}
+        kept |= {path: b64decode(path.read_bytes()) for path in home.glob("storage/*")}
+    assert not [(name, word) for name in kept for word in (PASSWORD, CELL, LEVEL) if word.encode() in kept[name]]
+    assert b"is numeric, but has ***" in b"".join(kept.values())
+    texts = [path for store in stores for path in store.rglob("*") if path.suffix in (".json", ".html", ".csv", ".sql")]
+    assert texts
+    assert not [path for path in texts if PASSWORD in path.read_text() or CELL in path.read_text()]
+
+
+def directly(job, *arguments, **keywords):
+    return job(*arguments, **keywords)
+
+
+def with_options(job, *arguments, **keywords):
+    return job.with_options(name="renamed", validate_parameters=True)(*arguments, **keywords)
+
+
+def as_subflow(job, *arguments, **keywords):
+    return flow(lambda: job(*arguments, **keywords), name="parent")()
+
+
+@pytest.mark.parametrize("call", [directly, with_options, as_subflow])
+def test_no_password_or_cell_leaks_from_a_call(project, here, monkeypatch, caplog, call):
+    loans = planted()
+    call(rebin, loans, "bad", settings={"id": "loan", "period": "month"})
+    call(score, loans)
+    call(monitor, loans)
+    call(reproduce, 1)
+    for job in (rebin, score, monitor):
+        with pytest.raises(InputError) as raised:
+            call(job, with_a_stray_word(loans), settings={"target": "bad", "id": "loan"})
+        assert CELL in str(raised.value.unmasked if call is as_subflow else raised.value)
+    rows = loans.head(3)
+    for job, parameters in [
+        (rebin, {"data": URL}),
+        (rebin, {"data": loans, "settings": {"scoring_data": f"host=db password={PASSWORD}"}}),
+        (rebin, {"data": rows.to_dict("records")}),
+        (score, {"data": rows.to_dict("list")}),
+        (score, {"data": {"postgres": f"postgresql://db/risk?password={PASSWORD}", "query": "SELECT 1"}}),
+        (score, {"data": rows.set_index("loan").to_dict("index")}),
+        (monitor, {"data": pa.table(rows)}),
+        (monitor, {"data": rows.to_csv()}),
+        (reproduce, {"settings": {"data": rows}}),
+        (reproduce, {"store": URL}),
+    ]:
+        with pytest.raises(InputError, match=r"holds a password|Give rows as"):
+            call(job, **parameters)
+    with pytest.raises(TypeError, match="no_such"):
+        call(rebin, URL, no_such=1)
+    monkeypatch.setattr(load, "opened", lambda data, *_: int(data["loan"][0]))  # a library's error that quotes a cell
+    with pytest.raises(BinloomError if call is as_subflow else ValueError):
+        call(rebin, loans, "bad")
+    assert_nothing_leaked(*project, here, logs=caplog.text)
+
+
+def with_a_stray_word(loans):
+    return loans.assign(debt=loans["debt"].astype(str).where(loans.index != 5, CELL))
+
+
+def test_no_password_or_cell_leaks_from_a_deployment(project):
+    folder, api = project
+    store, faulty = str(folder / "other-store"), str(folder / "faulty.csv")
+    publish(planted(), store, id="loan", period="month")
+    with_a_stray_word(planted()).to_csv(faulty, index=False)
+    rows = planted().head(3).fillna(0)
+    reproduce.to_deployment("reproduce", work_pool_name="binloom", entrypoint_type=EntrypointType.MODULE_PATH).apply()
+    ids = {found["name"].removeprefix("monthly-"): found["id"] for found in api.post("/deployments/filter").json()}
+
+    def start(name, **parameters):
+        body = {"parameters": {"store": store} | parameters}
+        return api.post(f"/deployments/{ids[name]}/create_flow_run", json=body).json()["id"]
+
+    for name in ids:
+        for value in (URL, rows.to_dict("records"), rows.to_dict("list"), rows.to_json()):
+            with pytest.raises(httpx.HTTPStatusError, match="409"):
+                start(name, **({"settings": {"data": value}} if name == "reproduce" else {"data": value}))
+    with pytest.raises(InputError, match="Prefect stores"):
+        rebin.serve("served", parameters={"data": URL})
+    expected = {
+        start("score", data="loans.csv", version=1): "COMPLETED",
+        start("monitor", as_of=20260331): "COMPLETED",
+        start("reproduce", version=1): "COMPLETED",
+        start("rebin", data=faulty): "FAILED",
+    }
+
+    def states():
+        found = {run: api.get(f"/flow_runs/{run}").json()["state_type"] for run in expected}
+        return set(found.values()) <= {"COMPLETED", "FAILED", "CRASHED"} and found
+
+    assert until(states, 180) == expected, (folder / "prefect.log").read_text()
+    assert_nothing_leaked(folder, api, folder / "other-store", folder / "binloom-store")
+
+
+def test_sigterm_stops_serve_with_its_server_its_worker_and_a_run(serving, project):
+    """This ends the server, so it comes last."""
+    (process, *_), (_, api) = serving, project
+    deployment = api.get("/deployments/name/binloom-rebin/monthly-rebin").json()["id"]
+    run = api.post(f"/deployments/{deployment}/create_flow_run", json={"parameters": {"fresh": True}}).json()["id"]
+    until(lambda: api.get(f"/flow_runs/{run}").json()["state_type"] == "RUNNING")
+    family = process.children(recursive=True)
+    assert len(family) >= 3
+    process.terminate()
+    assert process.wait(60) == 0
+    until(lambda: not any(child.is_running() and child.status() != psutil.STATUS_ZOMBIE for child in family), 10)

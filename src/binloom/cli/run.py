@@ -108,7 +108,7 @@ def run_flow(name: str, show: Callable[[Any], None] | None = None, **parameters:
     try:
         with in_own_process() if name == "rebin" else nullcontext(), progress():
             gc.disable()  # importing makes a great many objects and no garbage
-            import_module("binloom.flows.server").temporary_server()  # it starts while the flow is imported
+            import_module("binloom.flows.runtime.temporary_server").temporary_server()  # starts during the imports
             flow = getattr(import_module(f"binloom.flows.{name}"), name)
             gc.freeze()
             gc.set_threshold(100_000)

@@ -1,16 +1,12 @@
 """Where data comes from, and the settings that settle what a file leaves ambiguous."""
 
 import io
-import re
 from typing import Literal
-from urllib.parse import unquote
 
 from pydantic import field_validator
 
 from binloom.model import Model
-
-_IN_LOGIN = re.compile(r"://.*(:|%3A).*@", re.IGNORECASE)
-_AS_PARAMETER = re.compile(r"password\s*=", re.IGNORECASE)
+from binloom.privacy import holds_password
 
 
 class ReadOptions(Model):
@@ -70,7 +66,7 @@ class PostgresQuery(Model):
     @classmethod
     def _url_without_password(cls, url: str) -> str:
         """Settings are stored in manifests and in Prefect, so a password must never be among them."""
-        if _IN_LOGIN.search(url) or _AS_PARAMETER.search(unquote(url)):
+        if holds_password(url):
             raise ValueError("the URL holds a password. Remove it, and set PGPASSWORD or password_secret.")
         if not url.startswith(("postgresql://", "postgres://")):
             raise ValueError("give a URL such as postgresql://user@host:5432/database.")

@@ -35,7 +35,8 @@ def holds_password(value: object) -> bool:
         return any(map(holds_password, dict(value).values()))
     if isinstance(value, list | tuple):
         return any(map(holds_password, value))
-    return isinstance(value, str | PurePath) and any(map(PASSWORD.search, (str(value), unquote(str(value)))))
+    # An escaped @ is part of a name, and does not end a login.
+    return isinstance(value, str | PurePath) and bool(PASSWORD.search(unquote(str(value).replace("%40", "_"))))
 
 
 def refuse_passwords(values: Mapping[str, object]) -> None:

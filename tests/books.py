@@ -80,9 +80,10 @@ def assert_recounts(frame, is_bad, bins, spec, woes):
 
 def without_prefect(monkeypatch):
     """Make each command run its flow as a plain function, so that no server is needed."""
-    from binloom.flows import base, server
+    from binloom.flows.runtime import temporary_server
+    from binloom.flows.runtime.flow import BinloomFlow
     from binloom.validation import expectations
 
     monkeypatch.setattr(expectations, "in_own_process", nullcontext)
-    monkeypatch.setattr(server, "temporary_server", lambda: None)
-    monkeypatch.setattr(base.BinloomFlow, "__call__", lambda flow, **parameters: flow.fn(**parameters))
+    monkeypatch.setattr(temporary_server, "temporary_server", lambda: None)
+    monkeypatch.setattr(BinloomFlow, "__call__", lambda flow, **parameters: flow.fn(**parameters))

@@ -3,14 +3,15 @@
 import tempfile
 import warnings
 from collections import Counter
+from collections.abc import Callable
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from harness import print_table
-from optbinning import OptimalBinning
 from public_data import SETS, folder_argument, load
+from rivals import POOLED, binning_process, with_categories
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
@@ -65,32 +66,45 @@ def run_months(months: list[pd.DataFrame]) -> pd.DataFrame:
     return pd.concat(rows)
 
 
-def optbinning_kept(months: list[pd.DataFrame]) -> float:
-    """The share of variable-months whose edges survive a refit on the rolling window."""
-    kept = []
-    for name in months[0].columns.drop(["month", "bad"]):
-        edges = []
-        for end in range(WINDOW, len(months) + 1):
-            window, is_text = pd.concat(months[end - WINDOW : end]), name == "level"
-            fitted = OptimalBinning(dtype="categorical" if is_text else "numerical")
-            splits = fitted.fit(window[name].to_numpy(), window["bad"]).splits
-            edges.append([sorted(split) if is_text else split for split in splits])
-        kept += [old == new for old, new in pairwise(edges)]
-    return float(np.mean(kept))
+def binloom_edges(X: pd.DataFrame, y: pd.Series) -> dict[str, set]:
+    """Each variable's cuts, or its groups of levels."""
+    return {
+        v.name: set(v.cuts) if v.type == "numeric" else {frozenset(b.levels) for b in v.ordered}
+        for v in binloom.Binner().fit(X, y).spec_.variables
+    }
+
+
+def optbinning_edges(X: pd.DataFrame, y: pd.Series) -> dict[str, set]:
+    process = binning_process(X, POOLED).fit(with_categories(X), y)
+    fits = {name: process.get_binned_variable(name) for name in X}
+    return {name: set(f.splits if f.dtype == "numerical" else map(frozenset, f.splits)) for name, f in fits.items()}
+
+
+def survive_refit(edges: Callable[[pd.DataFrame, pd.Series], dict[str, set]], months: list[pd.DataFrame]) -> list[bool]:
+    """For each variable and month, whether a fit from scratch on the rolling window gives last month's edges."""
+    windows = (pd.concat(months[end - WINDOW : end], ignore_index=True) for end in range(WINDOW, len(months) + 1))
+    fits = (edges(window.drop(columns=["month", "bad"]), window["bad"]) for window in windows)
+    return [old[name] == new[name] for old, new in pairwise(fits) for name in old]
 
 
 def without_drift() -> None:
-    rows = []
+    """Every row of the table is measured on the same simulated books."""
+    columns = {}
     for size, runs in zip(SIZES, (8, 2), strict=True):
         books = [
             [month_of_loans(r, m, size) for m in range(WINDOW + 12)] for r in np.random.default_rng(size).spawn(runs)
         ]
         found = pd.concat(map(run_months, books))
-        shares = [found["decision"] != "recut", found["decision"] == "keep", found["status"] == "alert"]
-        rows.append([f"{size:,}", len(found), *(f"{s.mean():.1%}" for s in shares), f"{optbinning_kept(books[0]):.1%}"])
-    print_table(
-        ["Rows a month", "Variable-months", "Edges kept", "WOE kept too", "Alerts", "optbinning's edges kept"], rows
-    )
+        flags = {
+            "binloom refitted: same edges": [survive_refit(binloom_edges, book) for book in books],
+            "optbinning refitted: same edges": [survive_refit(optbinning_edges, book) for book in books],
+            "binloom against its champion: same edges": found["decision"] != "recut",
+            "binloom against its champion: same WOE too": found["decision"] == "keep",
+            "binloom's false alerts": found["status"] == "alert",
+        }
+        shares = {name: f"{np.mean(values):.1%}" for name, values in flags.items()}
+        columns[f"{size:,} rows a month"] = {"Variable-months": len(found), **shares}
+    print_table(["Without drift", *columns], pd.DataFrame(columns).itertuples())
 
 
 def planted_changes() -> None:
@@ -110,7 +124,7 @@ def replay(folder: Path) -> None:
     loans, months, rows = X.assign(month=month, bad=y), pd.period_range("2009-12", "2011-12", freq="M"), []
     for name, fresh in (("Against the champion", False), ("Refitting every month", True)):
         with tempfile.TemporaryDirectory() as store:
-            ginis, specs = [], []
+            ginis, versions = [], []
             for as_of, following in pairwise(months):
                 version = rebin.fn(loans, store=store, settings=SETTINGS, as_of=str(as_of), fresh=fresh).version
                 Store(store).promote(version, "")
@@ -118,10 +132,11 @@ def replay(folder: Path) -> None:
                 known, later = month.between(*version.manifest.data.window), month == str(following)
                 model = LogisticRegression(max_iter=1000).fit(woe[known], y[known])
                 ginis.append(2 * roc_auc_score(y[later], model.decision_function(woe[later])) - 1)
-                specs.append(version.spec.by_name)
+                versions.append(version)
+            specs = [version.spec.by_name for version in versions]
             moves = sum(not same_edges(a[v], b[v]) for a, b in pairwise(specs) for v in a.keys() & b.keys())
-            reproduced = [reproduce.fn(version.number, store=store) for version in Store(store).versions()]
-            rows.append([name, moves, f"{np.mean(ginis):.4f}", f"{len(reproduced)} of {len(specs)}"])
+            reproduced = [reproduce.fn(number, store=store) for number in {version.number for version in versions}]
+            rows.append([name, moves, f"{np.mean(ginis):.4f}", f"{len(reproduced)} of {len(versions)}"])
     print_table(["Lending Club, 2010–2011", "Edge changes", "Mean next-month Gini", "Versions that reproduce"], rows)
 
 

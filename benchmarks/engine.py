@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from fastbinning import NumericalBinning
-from harness import print_table
-from optbinning import BinningProcess, OptimalBinning
+from harness import machine, print_table
+from optbinning import OptimalBinning
 from public_data import folder_argument, load
+from rivals import QUICK, binning_process
 
 from binloom import Binner
 from binloom.binning.options import METHODS
@@ -27,23 +28,26 @@ def race(task: str, ours: Callable[[], object], rival: str, theirs: Callable[[],
 
 
 def main(folder: Path) -> None:
+    print(machine(), end="\n\n")
     random = np.random.default_rng(0)
     x = random.standard_normal(ROWS)
     y = (random.random(ROWS) < 1 / (1 + np.exp(2.8 - x))).astype(np.int32)
     X = pd.DataFrame({"x": x})
     binner, rival = Binner().fit(X, y), OptimalBinning().fit(x, y)
+    quick = OptimalBinning(**QUICK)
     fast = NumericalBinning(max_bins=10, min_bin_pct=0.05, max_bin_pct=0.5)
     credit, bad = load("Give Me Some Credit", folder)
-    whole, process, row = Binner().fit(credit, bad), BinningProcess(list(credit)).fit(credit, bad), credit[:1]
+    whole, process, row = Binner().fit(credit, bad), binning_process(credit, {}).fit(credit, bad), credit[:1]
     races = [
         race("Fit 1M rows", lambda: Binner().fit(X, y), "fastbinning", lambda: fast.fit(x, y)),
         race("Fit 1M rows", lambda: Binner().fit(X, y), "optbinning", lambda: OptimalBinning().fit(x, y), 3),
+        race("Fit 1M rows", lambda: Binner().fit(X, y), "optbinning, quantile pre-bins", lambda: quick.fit(x, y), 3),
         race("Transform 1M rows", lambda: binner.transform(X), "optbinning", lambda: rival.transform(x)),
         race(
             "Fit Give Me Some Credit",
             lambda: Binner().fit(credit, bad),
             "optbinning",
-            lambda: BinningProcess(list(credit)).fit(credit, bad),
+            lambda: binning_process(credit, {}, n_jobs=-1).fit(credit, bad),
             3,
         ),
         race(

@@ -1,16 +1,18 @@
 """Timing whole processes, and a Prefect server for them to report to."""
 
 import os
+import re
 import socket
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
+from statistics import median
 
 import httpx
 import psutil
@@ -21,11 +23,18 @@ BINLOOM = Path(sys.executable).with_name("binloom")
 RIVAL = (sys.executable, Path(__file__).with_name("rivals.py"))
 
 
-@dataclass(frozen=True, order=True)
+@dataclass(frozen=True)
 class Timing:
     seconds: float
     #: The most memory that the process and its children held at once.
     gigabytes: float
+
+
+def machine() -> str:
+    """The processor's name, from Linux, with the cores and memory."""
+    name = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    cores, memory = len(os.sched_getaffinity(0)), psutil.virtual_memory().total
+    return f"{name[1] if name else os.uname().machine}, {cores} cores, {memory / 1e9:.0f} GB"
 
 
 def timed(*command: object, **env: str) -> Timing:
@@ -44,6 +53,15 @@ def timed(*command: object, **env: str) -> Timing:
             output.seek(0)
             raise RuntimeError(f"{command} failed:\n{output.read().decode()}")
     return timing
+
+
+def alternate(jobs: Mapping[str, Callable[[], Timing]], rounds: int) -> dict[str, Timing]:
+    """Each job's median time and highest peak. The jobs take turns, so a busy spell does not fall on one alone."""
+    runs = zip(*([job() for job in jobs.values()] for _ in range(rounds)), strict=True)
+    return {
+        name: Timing(median(t.seconds for t in timings), max(t.gigabytes for t in timings))
+        for name, timings in zip(jobs, runs, strict=True)
+    }
 
 
 @contextmanager

@@ -1,8 +1,6 @@
-"""Whole processes, side by side in one run: python benchmarks/job.py [PART]...
+"""Time whole processes side by side, as medians of runs that take turns, with their peak memory."""
 
-The parts are job, scale, small and survey; all but the survey run by default.
-"""
-
+import argparse
 import shutil
 import sys
 import tempfile
@@ -11,16 +9,17 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from harness import BINLOOM, RIVAL, Timing, prefect_server, print_table, timed
+from harness import BINLOOM, RIVAL, Timing, alternate, machine, prefect_server, print_table, timed
 from synthetic import WORK, dataset
-
-MILLION = 1_000_000
 
 
 @dataclass(frozen=True)
 class Bench:
     folder: Path
     server: dict[str, str]
+    #: The rows of the main table.
+    rows: int
+    rounds: int
 
     @property
     def no_server(self) -> dict[str, str]:
@@ -41,79 +40,85 @@ class Bench:
     def rival(self, name: str, data: Path) -> Timing:
         return timed(*RIVAL, name, data, self.folder / "rival.out")
 
+    def compare(self, title: str, jobs: dict[str, Callable[[], Timing]]) -> None:
+        """Print a table of the jobs, with each one's time as a multiple of the first's."""
+        timings = alternate(jobs, self.rounds)
+        first = next(iter(timings.values())).seconds
+        rows = [[n, f"{t.seconds:.2f}", f"{t.gigabytes:.1f}", f"{t.seconds / first:.2f}"] for n, t in timings.items()]
+        print_table([title, "Seconds", "GB", "Times the first"], rows)
 
-def median(run: Callable[[], Timing], times: int = 3) -> Timing:
-    return sorted(run() for _ in range(times))[times // 2]
+
+def against_optbinning(bench: Bench, rows: int, variables: int) -> None:
+    data = dataset(rows, variables)
+    jobs = {
+        "`rebin --score`, server running": partial(bench.whole, data),
+        "`rebin --score`, temporary server": partial(bench.whole, data, env=bench.no_server),
+        "optbinning": partial(bench.rival, "optbinning", data),
+        "optbinning, quantile pre-bins": partial(bench.rival, "optbinning_quick", data),
+    }
+    bench.compare(f"{rows:,} × {variables}", jobs)
 
 
-def row(name: str, timing: Timing, ratio: str = "") -> list[str]:
-    return [
-        name,
-        f"{timing.seconds:.1f}" if timing.seconds > 3 else f"{timing.seconds:.2f}",
-        f"{timing.gigabytes:.1f}",
-        ratio,
-    ]
+def headline(bench: Bench) -> None:
+    """The whole job on a large table, against optbinning alone."""
+    against_optbinning(bench, bench.rows, 100)
+
+
+def ordinary(bench: Bench) -> None:
+    """The same on a table of the size that most users have, where starting up is most of the time."""
+    against_optbinning(bench, 150_000, 10)
 
 
 def job(bench: Bench) -> None:
-    data = dataset(MILLION, 100)
-    theirs, their_card = bench.rival("optbinning", data), bench.rival("optbinning_scorecard", data)
-    ours, temporary = median(lambda: bench.whole(data)), median(lambda: bench.whole(data, env=bench.no_server))
-    watch, empty = (
-        median(lambda: bench.command("monitor", data)),
-        median(lambda: timed(*RIVAL, "empty_flow", **bench.server)),
-    )
-    rules, card = median(lambda: bench.whole(data, "--rules")), median(lambda: bench.rebin(data, "--scorecard"))
-    net = (watch.seconds - empty.seconds) / (ours.seconds - empty.seconds)
-    rows = [
-        row("optbinning: fit, tables, transform", theirs),
-        row("toad: decision tree, transform", bench.rival("toad", data)),
-        row("`rebin --score`, server running", ours, f"{theirs.seconds / ours.seconds:.1f}× as fast as optbinning"),
-        row("`rebin --score`, temporary server", temporary, f"{theirs.seconds / temporary.seconds:.1f}× as fast"),
-        row("`rebin --score --rules`", rules, f"{rules.seconds / ours.seconds - 1:+.0%}"),
-        row("optbinning's `Scorecard`", their_card),
-        row("`rebin --scorecard`", card, f"{their_card.seconds / card.seconds:.1f}× as fast"),
-        row("an empty flow", empty),
-        row("`monitor`", watch, f"{net:.0%} of `rebin --score`, both net of the empty flow"),
-    ]
-    print_table(["1M × 100", "Seconds", "GB", "Ratio"], rows)
+    """The other commands and rivals on the large table."""
+    data = dataset(bench.rows, 100)
+    jobs = {
+        "`rebin --score`": partial(bench.whole, data),
+        "`monitor`": partial(bench.command, "monitor", data),
+        "`rebin --score --rules`": partial(bench.whole, data, "--rules"),
+        "an empty flow": partial(timed, *RIVAL, "empty_flow", **bench.server),
+        "toad: decision tree, transform": partial(bench.rival, "toad", data),
+    }
+    bench.compare(f"{bench.rows:,} × 100", jobs)
+    cards = {
+        "`rebin --scorecard`": partial(bench.rebin, data, "--scorecard"),
+        "optbinning's `Scorecard`": partial(bench.rival, "optbinning_scorecard", data),
+    }
+    bench.compare(f"{bench.rows:,} × 100", cards)
 
 
 def scale(bench: Bench) -> None:
     (limit := bench.folder / "limit.yaml").write_text("memory_limit: 3GB\n")
-    rows = []
-    for small, large in (((MILLION, 100), (10 * MILLION, 100)), ((50_000, 100), (50_000, 2000))):
-        first, second = (bench.whole(dataset(*shape), "-c", limit) for shape in (small, large))
-        names = [f"{rows:,} × {variables:,}" for rows, variables in (small, large)]
-        rows += [row(names[0], first), row(names[1], second, f"{second.seconds / first.seconds:.1f}× as long")]
-    print_table(["`rebin --score`, `memory_limit: 3GB`", "Seconds", "GB", "Ratio"], rows)
+    for shapes in ([(bench.rows, 100), (10 * bench.rows, 100)], [(bench.rows // 20, 100), (bench.rows // 20, 2000)]):
+        jobs = {f"{r:,} × {v:,}": partial(bench.whole, dataset(r, v), "-c", limit) for r, v in shapes}
+        bench.compare("`rebin --score`, `memory_limit: 3GB`", jobs)
 
 
 def small(bench: Bench) -> None:
-    rows = []
     for name, env in (("temporary server", bench.no_server), ("server running", bench.server)):
-        floor = median(lambda env=env: timed(*RIVAL, "empty_flow_with_gx", **env))
-        ours = median(lambda env=env: bench.rebin(dataset(10_000, 20), env=env))
-        rows.append(row(f"an empty flow that imports GX, {name}", floor))
-        rows.append(row(f"`rebin`, {name}", ours, f"{ours.seconds / floor.seconds:.2f}× as long"))
-    floor = median(lambda: timed(sys.executable, "-c", "import duckdb, pandas"), 7)
-    rows.append(row('`python -c "import duckdb, pandas"`', floor))
-    for words in ("--help", "versions", "show bins"):
-        store = [] if words == "--help" else ["--store", bench.folder / "store"]
-        ours = median(partial(timed, BINLOOM, *words.split(), *store), 7)
-        rows.append(row(f"`{words}`", ours, f"{ours.seconds / floor.seconds:.2f}× as long"))
-    print_table(["10,000 × 20", "Seconds", "GB", "Ratio"], rows)
+        jobs = {
+            "an empty flow that imports GX": partial(timed, *RIVAL, "empty_flow_with_gx", **env),
+            "`rebin`": partial(bench.rebin, dataset(10_000, 20), env=env),
+        }
+        bench.compare(f"10,000 × 20, {name}", jobs)
+    light = {
+        '`python -c "import duckdb, pandas"`': partial(timed, sys.executable, "-c", "import duckdb, pandas"),
+        "`--help`": partial(timed, BINLOOM, "--help"),
+        "`versions`": partial(bench.command, "versions"),
+        "`show bins`": partial(bench.command, "show", "bins"),
+    }
+    bench.compare("Commands that run no flow", light)
 
 
 def survey(bench: Bench) -> None:
-    """Every command on every shape, to find the worst gap."""
+    """Every command on every shape, once, to find the worst gap."""
     shapes = {
         "10,000 × 20, CSV": dataset(10_000, 20, "csv"),
-        "1M × 100, CSV": dataset(MILLION, 100, "csv"),
-        "1M × 100, no periods": dataset(MILLION, 100),
-        "1M × 100, weights": dataset(MILLION, 100, weights=True),
-        "1M × 20, and 100,000 levels": dataset(MILLION, 20, levels=100_000),
-        "50,000 × 2,000": dataset(50_000, 2000),
+        f"{bench.rows:,} × 100, CSV": dataset(bench.rows, 100, "csv"),
+        f"{bench.rows:,} × 100, no periods": dataset(bench.rows, 100),
+        f"{bench.rows:,} × 100, weights": dataset(bench.rows, 100, weights=True),
+        f"{bench.rows:,} × 20, and 100,000 levels": dataset(bench.rows, 20, levels=100_000),
+        f"{bench.rows // 20:,} × 2,000": dataset(bench.rows // 20, 2000),
     }
     out = bench.folder / "out"
 
@@ -135,11 +140,19 @@ def survey(bench: Bench) -> None:
     print_table(["Seconds", "rebin", *commands(out), "Most GB"], map(measure, shapes, shapes.values()))
 
 
+PARTS = {part.__name__: part for part in (headline, ordinary, job, scale, small, survey)}
+
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="+", choices=PARTS)
+    parser.add_argument("--rows", type=int, default=1_000_000, help="rows of the large table")
+    parser.add_argument("--rounds", type=int, default=3, help="runs of each job")
+    arguments = parser.parse_args()
+    print(f"{machine()}; medians of {arguments.rounds}\n")
     WORK.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(dir=WORK) as folder, prefect_server(Path(folder, "prefect")) as server:
-        bench = Bench(Path(folder), server)
+        bench = Bench(Path(folder), server, arguments.rows, arguments.rounds)
         for env in (bench.no_server, server):  # first runs make Prefect's database and the report's script
             bench.rebin(dataset(10_000, 20), env=env)
-        for part in sys.argv[1:] or ["job", "scale", "small"]:
-            {"job": job, "scale": scale, "small": small, "survey": survey}[part](bench)
+        for part in arguments.parts:
+            PARTS[part](bench)

@@ -1,13 +1,15 @@
-"""Bin quality beside optbinning: training IV under the same limits, and held-out Gini with defaults."""
+"""Bin quality beside optbinning: training IV under the same limits, and held-out Gini under several of its settings."""
 
 import warnings
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from harness import print_table
-from optbinning import BinningProcess, OptimalBinning
+from optbinning import OptimalBinning
 from public_data import SPECIAL, every_set, folder_argument
+from rivals import EMPIRICAL, POOLED, TUNED, binning_process, special_codes, with_categories
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import train_test_split
@@ -17,14 +19,12 @@ from binloom import Binner
 SPLITS = 10
 MAX_BINS, MIN_SHARE = 8, 0.05
 TRENDS = {"monotonic": "auto_asc_desc", "auto": "auto"}
+#: Its documentation advises more and smaller pre-bins for a higher IV.
+FINE_PREBINS = {"max_n_prebins": 40, "min_prebin_size": 0.01}
+THEIR_SETTINGS = {"Defaults": {}, "Pooled": POOLED, "Merged": POOLED | {"max_pvalue": 0.05}, "Tuned": TUNED}
 
 #: The WOE of the training rows, the WOE of the held-out rows, and the number of ordered bins.
 Encoded = tuple[pd.DataFrame, pd.DataFrame, int]
-
-
-def their_codes(name: str) -> dict[str, list[int]] | None:
-    """A bin for each special code, as we give it."""
-    return {str(code): [code] for code in SPECIAL.get(name, ())} or None
 
 
 def iv_gaps(name: str, X: pd.DataFrame, y: pd.Series) -> list[float]:
@@ -38,7 +38,8 @@ def iv_gaps(name: str, X: pd.DataFrame, y: pd.Series) -> list[float]:
                 max_n_bins=MAX_BINS,
                 min_bin_size=MIN_SHARE,
                 monotonic_trend=their_trend,
-                special_codes=their_codes(name),
+                special_codes=special_codes(SPECIAL.get(name)),
+                **FINE_PREBINS,
             ).fit(X[column], y)
             theirs.binning_table.build()
             gaps.append(iv - theirs.binning_table.iv)
@@ -54,14 +55,12 @@ def with_binloom(name: str, train: pd.DataFrame, y: pd.Series, test: pd.DataFram
     )
 
 
-def with_optbinning(name: str, train: pd.DataFrame, y: pd.Series, test: pd.DataFrame) -> Encoded:
-    text = list(train.select_dtypes(exclude="number"))
-    train, test = (X.astype(dict.fromkeys(text, object)) for X in (train, test))
-    process = BinningProcess(list(train), categorical_variables=text, special_codes=their_codes(name))
-    process.fit(train, y)
-    woe = (process.transform(X, metric_missing="empirical", metric_special="empirical") for X in (train, test))
-    splits = (len(process.get_binned_variable(column).splits) + (column not in text) for column in train)
-    return next(woe), next(woe), sum(splits)
+def with_optbinning(settings: dict, name: str, train: pd.DataFrame, y: pd.Series, test: pd.DataFrame) -> Encoded:
+    train, test = with_categories(train), with_categories(test)
+    process = binning_process(train, settings, SPECIAL.get(name)).fit(train, y)
+    fits = map(process.get_binned_variable, train)
+    bins = sum(len(fit.splits) + (fit.dtype == "numerical") for fit in fits)
+    return process.transform(train, **EMPIRICAL), process.transform(test, **EMPIRICAL), bins
 
 
 def held_out(encode, name: str, X: pd.DataFrame, y: pd.Series) -> np.ndarray:
@@ -85,24 +84,11 @@ def iv_table(folder: Path) -> None:
 
 
 def gini_table(folder: Path) -> None:
-    means = {
-        name: np.append(*(held_out(e, name, X, y).mean(axis=0) for e in (with_binloom, with_optbinning)))
-        for name, X, y in every_set(folder)
-    }
+    encoders = [with_binloom, *(partial(with_optbinning, settings) for settings in THEIR_SETTINGS.values())]
+    means = {name: [held_out(e, name, X, y).mean(axis=0) for e in encoders] for name, X, y in every_set(folder)}
     means["Mean"] = np.mean(list(means.values()), axis=0)
-    rows = [
-        [
-            name,
-            f"{gini:.4f}",
-            f"{rival:.4f}",
-            f"{gini - rival:+.4f}",
-            f"{bins:.0f}",
-            f"{rival_bins:.0f}",
-            f"{1 - bins / rival_bins:.0%}",
-        ]
-        for name, (gini, bins, rival, rival_bins) in means.items()
-    ]
-    print_table(["Data", "Gini", "optbinning's", "Difference", "Bins", "optbinning's", "Fewer"], rows)
+    rows = [[name, *(f"{gini:.4f} ({bins:.0f})" for gini, bins in cells)] for name, cells in means.items()]
+    print_table(["Gini (bins)", "binloom", *THEIR_SETTINGS], rows)
 
 
 if __name__ == "__main__":

@@ -1,48 +1,80 @@
-"""What binloom is timed against, each as a whole process: python rivals.py NAME [DATA OUT]."""
+"""The rivals as every benchmark sets them up. Each job runs as a whole process: python rivals.py NAME [DATA OUT]."""
 
 import sys
 
+#: Pools levels under 1% of the rows, as binloom pools rare levels. Without it, optbinning overfits postcodes.
+POOLED = {"cat_cutoff": 0.01}
+#: The most accurate of the settings that were tried on the public data sets.
+TUNED = POOLED | {"min_prebin_size": 0.01, "monotonic_trend": "auto_asc_desc"}
+#: Quantiles in place of a tree for each variable: less work, and cuts that ignore the target.
+QUICK = POOLED | {"prebinning_method": "quantile"}
+#: Its default gives missing and special values WOE 0.
+EMPIRICAL = {"metric_missing": "empirical", "metric_special": "empirical"}
 
-def _table(path):
-    import pandas as pd
 
-    frame = pd.read_parquet(path)
-    variables = frame.drop(columns=["id", "month", "bad"])
-    levels = [name for name in variables if name.startswith("level")]
-    return frame, variables.astype(dict.fromkeys(levels, object)), levels
+def with_categories(X):
+    """Text as pandas `category`, which takes far less memory than Python strings."""
+    return X.astype(dict.fromkeys(X.select_dtypes(exclude="number"), "category"))
 
 
-def _process(variables, levels):
+def special_codes(codes):
+    """A bin for each special code, as binloom gives it."""
+    return {str(code): [code] for code in codes or ()} or None
+
+
+def binning_process(X, settings, special=None, n_jobs=None):
+    """An unfitted `BinningProcess` that gives every variable these `OptimalBinning` settings."""
     from optbinning import BinningProcess
 
-    return BinningProcess(list(variables), categorical_variables=levels, n_jobs=2)
+    return BinningProcess(
+        list(X),
+        categorical_variables=list(X.select_dtypes(exclude="number")),
+        special_codes=special_codes(special),
+        binning_fit_params=dict.fromkeys(X, settings),
+        n_jobs=n_jobs,
+    )
 
 
-def optbinning(path, out):
-    frame, variables, levels = _table(path)
-    process = _process(variables, levels).fit(variables, frame["bad"])
-    for name in variables:
+def _table(path):
+    """The variables, target and ids of the synthetic table. Text is read straight into categories."""
+    import pandas as pd
+    import pyarrow.parquet as pq
+
+    names = [name for name in pq.read_schema(path).names if name != "month"]
+    X = pd.read_parquet(path, columns=names, read_dictionary=[name for name in names if name.startswith("level")])
+    return X, X.pop("bad"), X.pop("id")
+
+
+def optbinning(path, out, settings=POOLED):
+    X, y, ids = _table(path)
+    process = binning_process(X, settings, n_jobs=-1).fit(X, y)
+    for name in X:
         process.get_binned_variable(name).binning_table.build()
-    process.transform(variables).assign(id=frame["id"]).to_parquet(out)
+    process.transform(X, **EMPIRICAL).assign(id=ids).to_parquet(out)
+
+
+def optbinning_quick(path, out):
+    optbinning(path, out, QUICK)
 
 
 def optbinning_scorecard(path, out):
     from optbinning import Scorecard
     from sklearn.linear_model import LogisticRegression
 
-    frame, variables, levels = _table(path)
+    X, y, _ = _table(path)
     scale = {"pdo": 20, "odds": 50, "scorecard_points": 600}
-    card = Scorecard(_process(variables, levels), LogisticRegression(), "pdo_odds", scale)
-    card.fit(variables, frame["bad"]).table(style="detailed").to_csv(out)
+    card = Scorecard(binning_process(X, POOLED, n_jobs=-1), LogisticRegression(), "pdo_odds", scale)
+    card.fit(X, y, **EMPIRICAL).table(style="detailed").to_csv(out)
 
 
 def toad(path, out):
     """Its decision tree is the fastest of its supervised methods."""
     from toad.transform import Combiner, WOETransformer
 
-    frame, variables, _ = _table(path)
-    bins = Combiner().fit_transform(variables, frame["bad"], method="dt", n_bins=10, min_samples=0.05)
-    WOETransformer().fit_transform(bins, frame["bad"]).assign(id=frame["id"]).to_parquet(out)
+    X, y, ids = _table(path)
+    X = X.astype(dict.fromkeys(X.select_dtypes("category"), object))
+    bins = Combiner().fit_transform(X, y, method="dt", n_bins=10, min_samples=0.05)
+    WOETransformer().fit_transform(bins, y).assign(id=ids).to_parquet(out)
 
 
 def empty_flow():

@@ -1,13 +1,15 @@
-"""Held-out Gini of the scorecard against optbinning's, with defaults on both sides, over five 70/30 splits."""
+"""Held-out Gini of the scorecard against optbinning's, over five 70/30 splits."""
 
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from harness import print_table
-from optbinning import BinningProcess, Scorecard
+from optbinning import Scorecard
 from public_data import SPECIAL, every_set, folder_argument
+from rivals import EMPIRICAL, POOLED, TUNED, binning_process, with_categories
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import train_test_split
@@ -23,15 +25,12 @@ def ours(train: pd.DataFrame, y: pd.Series, test: pd.DataFrame, special: list[in
         return pd.read_parquet(score.fn(test, Path(store, "out.parquet"), output="points", store=store).path)["pd"]
 
 
-def theirs(train: pd.DataFrame, y: pd.Series, test: pd.DataFrame, special: list[int]) -> np.ndarray:
-    """With empirical WOE for missing and special values, which is better than its default of 0."""
-    text = dict.fromkeys(train.select_dtypes(exclude="number"), object)
-    codes = {str(code): code for code in special} or None
-    process = BinningProcess(list(train), categorical_variables=list(text), special_codes=codes)
-    card = Scorecard(process, LogisticRegression(max_iter=1000))
-    card.fit(train.astype(text), y, metric_special="empirical", metric_missing="empirical")
-    return card.predict_proba(test.astype(text))[:, 1]
+def theirs(settings: dict, train: pd.DataFrame, y: pd.Series, test: pd.DataFrame, special: list[int]) -> np.ndarray:
+    card = Scorecard(binning_process(train, settings, special), LogisticRegression(max_iter=1000))
+    return card.fit(with_categories(train), y, **EMPIRICAL).predict_proba(with_categories(test))[:, 1]
 
+
+MODELS = {"binloom": ours, "Pooled": partial(theirs, POOLED), "Tuned": partial(theirs, TUNED)}
 
 if __name__ == "__main__":
     means = {}
@@ -39,9 +38,8 @@ if __name__ == "__main__":
         ginis = []
         for seed in range(5):
             train, test, y_train, y_test = train_test_split(X, y, test_size=0.3, stratify=y, random_state=100 + seed)
-            risks = (model(train, y_train, test, SPECIAL.get(name, [])) for model in (ours, theirs))
+            risks = (model(train, y_train, test, SPECIAL.get(name, [])) for model in MODELS.values())
             ginis.append([2 * roc_auc_score(y_test, risk) - 1 for risk in risks])
         means[name] = np.mean(ginis, axis=0)
     means["Mean"] = np.mean(list(means.values()), axis=0)
-    rows = [[name, f"{a:.4f}", f"{b:.4f}", f"{a - b:+.4f}"] for name, (a, b) in means.items()]
-    print_table(["Data", "binloom", "optbinning", "Difference"], rows)
+    print_table(["Scorecard's Gini", *MODELS], ([name, *(f"{g:.4f}" for g in row)] for name, row in means.items()))

@@ -16,7 +16,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 import binloom
-from binloom.binning.changes import same_edges
+from binloom.binning.stability.changes import same_edges
 from binloom.errors import GateError
 from binloom.flows.monitor import monitor
 from binloom.flows.rebin import rebin

@@ -11,12 +11,12 @@ from pathlib import Path
 
 from synthetic import dataset
 
-from binloom.readers.options import ReadOptions
 from binloom.readers.read import read
-from binloom.readers.request import Request, Want
+from binloom.readers.request import Expected, Request
+from binloom.settings.sources import ReadOptions
 from binloom.sql.database import Database, connect
 
-REQUEST = Request({"id": Want("id"), "month": Want("date"), "bad": Want("text")})
+REQUEST = Request({"id": Expected("id"), "month": Expected("date"), "bad": Expected("text")})
 REPEATS = 3
 
 

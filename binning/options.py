@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field, FiniteFloat
 
 from binloom.binning.spec import VariableType, WoeSign
-from binloom.binning.values import code_number, level_text
+from binloom.binning.spec.values import code_number, level_text
 from binloom.errors import InputError, suggest
 from binloom.model import Model
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from binloom.demo import DRIFT_FROM, MONTHS, write_demo
+from binloom.cli.demo_book import DRIFT_FROM, MONTHS, write_demo
 from binloom.flows.rebin import rebin
 
 IMAGE = Path(__file__).with_name("report.png")

@@ -9,11 +9,11 @@ from prefect.runtime import deployment, flow_run
 from binloom.errors import InputError
 from binloom.flows.runtime.artifacts import attach
 from binloom.flows.runtime.flow import binloom_flow
-from binloom.readers.options import Source
+from binloom.readers.opening import SourceOrFrame
 from binloom.readers.read import files
 from binloom.settings import Settings
-from binloom.settings_file import load_settings
-from binloom.tasks.source import Data
+from binloom.settings.file import load_settings
+from binloom.settings.sources import Source
 
 __all__ = ["attach", "binloom_flow", "input_data", "run_settings"]
 
@@ -29,7 +29,7 @@ def run_settings(config: str | None, settings: Any, data: Any, **flags: Any) -> 
     return resolved
 
 
-def input_data(data: Any, source: Source | None) -> Data:
+def input_data(data: Any, source: Source | None) -> SourceOrFrame:
     if isinstance(data, pd.DataFrame):
         return data
     if source is None:

@@ -6,27 +6,27 @@ from pathlib import Path
 
 import pandas as pd
 
-from binloom.binning.decision import changed_settings
 from binloom.binning.spec import Rule, Spec
+from binloom.binning.stability.decision import changed_settings
 from binloom.binning.tables import Columns, stack
 from binloom.errors import GateError
+from binloom.readers.opening import DUCKDB_SHARE, database
 from binloom.settings import Settings
 from binloom.sql.counts import near_unique
+from binloom.sql.snapshot import Snapshot
 from binloom.store import Version
-from binloom.store.manifest import Data
+from binloom.store.manifest import TrainingData
 from binloom.tasks.base import each, threads
-from binloom.tasks.count import Snapshot
 from binloom.tasks.fit import Binned, Job, bin_variable, dropped
 from binloom.tasks.publish import Built
 from binloom.tasks.rules import choose_rules
 from binloom.tasks.scorecard import fit_scorecard
-from binloom.tasks.source import DUCKDB_SHARE, database
 
 #: The most memory that binning one row of a near-unique variable takes.
 BYTES_PER_ROW = 70
 
 
-def build(path: Path, data: Data, settings: Settings, parent: Version | None, scratch: Path) -> Built:
+def build(path: Path, data: TrainingData, settings: Settings, parent: Version | None, scratch: Path) -> Built:
     snapshot = Snapshot(path, data.layout, settings.weight is not None)
     binned = _bin_variables(snapshot, data, settings, parent, scratch)
     variables = tuple(found.evidence.variable for found in binned.values() if found.evidence)
@@ -48,7 +48,7 @@ def build(path: Path, data: Data, settings: Settings, parent: Version | None, sc
 
 
 def _bin_variables(
-    snapshot: Snapshot, data: Data, settings: Settings, parent: Version | None, scratch: Path
+    snapshot: Snapshot, data: TrainingData, settings: Settings, parent: Version | None, scratch: Path
 ) -> dict[str, Binned]:
     """Every column's fate, by name, and that of any variable of the champion's that is gone."""
     champion = parent.spec.by_name if parent else {}

@@ -47,17 +47,17 @@ def monitor(
         as_of: Use the months that had ended by this date. On a schedule it is the scheduled date.
     """
     resolved = run_settings(config, settings, data, store=store, as_of=as_of)
-    source, shelf = input_data(data, resolved.data), Store(resolved.store)
-    chosen = shelf.version(version)
+    source, storage = input_data(data, resolved.data), Store(resolved.store)
+    chosen = storage.version(version)
     earlier = monitoring.history(chosen).get("monitoring")
-    with shelf.scratch() as scratch:
+    with storage.scratch() as scratch:
         tables = measure(source, chosen, resolved, scratch)
         if stragglers := monitoring.remnants(chosen, tables):
             log.warning(f"The data has only a few rows of {', '.join(stragglers)}, whose stored results stay.")
             tables = {name: table[~table["period"].isin(stragglers)] for name, table in tables.items()}
         if not len(tables["monitoring"]):
             raise InputError("Nothing was stored. To replace a period with far fewer rows, monitor it alone.")
-        result = Monitored(chosen, tables, record(tables, chosen, shelf, scratch))
+        result = Monitored(chosen, tables, record(tables, chosen, storage, scratch))
     table = tables["monitoring"][["period", "variable", "status", "psi", "reason"]]
     worst_first = table.sort_values(["period", "psi"], ascending=False)
     attach("monitoring", worst_first, f"Stability on the bins of version {chosen.number}")

@@ -8,6 +8,7 @@ from binloom.errors import GateError, InputError
 from binloom.flows.base import attach, binloom_flow, input_data, run_settings
 from binloom.flows.build import build
 from binloom.flows.score import score_file
+from binloom.readers.opening import SourceOrFrame
 from binloom.settings import Settings
 from binloom.store import Store, Version
 from binloom.store.outputs import check_output
@@ -15,7 +16,6 @@ from binloom.tasks.apply import Scored, is_scored_file
 from binloom.tasks.load import load
 from binloom.tasks.promote import auto_promote
 from binloom.tasks.publish import Built, existing, inputs_hash, publish
-from binloom.tasks.source import Data
 from binloom.tasks.validate import validate
 from binloom.validation.expectations import warm_up
 
@@ -61,33 +61,35 @@ def rebin(
         raise InputError("No target was given. Name its column with --target, or set `target` in the settings file.")
     if resolved.period is None and (as_of or resolved.window or resolved.maturity):
         raise InputError("as_of, window and maturity choose rows by month. Name the date column with --period.")
-    shelf = Store(resolved.store)
-    shelf.history()  # a lost champion stops the run now, not after it has published
-    with shelf.scratch() as scratch:
-        version, is_new = _make_version(source, resolved, shelf, fresh, scratch)
-        promotable = resolved.rebinning.auto_promote and version != shelf.champion()
-        held_back = auto_promote(version, shelf) if promotable else []
-        result = Rebinned(version, is_new, shelf.version("champion"), held_back)
+    storage = Store(resolved.store)
+    storage.history()  # a lost champion stops the run now, not after it has published
+    with storage.scratch() as scratch:
+        version, is_new = _make_version(source, resolved, storage, fresh, scratch)
+        promotable = resolved.rebinning.auto_promote and version != storage.champion()
+        held_back = auto_promote(version, storage) if promotable else []
+        result = Rebinned(version, is_new, storage.version("champion"), held_back)
         shown = ["variable", "status", "decision", "iv", "bins", "reason", "leakage"]
         attach("variables", version.table("variables")[shown], f"Variables of version {version.number}, by IV")
         if resolved.scoring_data:
-            _score(resolved.scoring_data, result, resolved, shelf, scratch)
+            _score(resolved.scoring_data, result, resolved, storage, scratch)
     return result
 
 
-def _make_version(source: Data, settings: Settings, store: Store, fresh: bool, scratch: Path) -> tuple[Version, bool]:
+def _make_version(
+    source: SourceOrFrame, settings: Settings, store: Store, fresh: bool, scratch: Path
+) -> tuple[Version, bool]:
     warm_up()
     parent = None if fresh else store.champion()
     loaded = load(source, settings, parent, scratch)
     checks = validate(loaded)
-    if twin := existing(store, inputs_hash(loaded.data, settings), parent, fresh):
+    if repeated := existing(store, inputs_hash(loaded.data, settings), parent, fresh):
         store.restore(loaded.data.snapshot, loaded.snapshot)
-        return twin, False
+        return repeated, False
     built = build(loaded.snapshot, loaded.data, settings, parent, scratch)
     return publish(Built(built.spec, {**built.tables, "checks": checks}), loaded, settings, parent, fresh, scratch)
 
 
-def _score(data: Data, result: Rebinned, settings: Settings, store: Store, scratch: Path) -> None:
+def _score(data: SourceOrFrame, result: Rebinned, settings: Settings, store: Store, scratch: Path) -> None:
     """Score with the champion, and with a challenger too. One that is stopped does not stop the other."""
     stem = Path(data.removesuffix(".gz")).stem if isinstance(data, str) and Path(data).is_file() else "scored"
     stops = []

@@ -33,8 +33,8 @@ def reproduce(
         store: The store's folder.
     """
     today = run_settings(config, settings, None, store=store)
-    shelf = Store(today.store)
-    stored = shelf.version(version)
+    storage = Store(today.store)
+    stored = storage.version(version)
     if altered := stored.altered_files():
         raise _failure(stored, [f"{path} is gone, or was altered after it was published" for path in altered])
     if not stored.has_snapshot:
@@ -42,9 +42,9 @@ def reproduce(
         raise InputError(f"The snapshot of version {stored.number} {cause}, so it cannot be reproduced.")
     manifest = stored.manifest
     then = manifest.settings.model_copy(update={"runner": today.runner, "memory_limit": today.memory_limit})
-    with shelf.scratch(if_read_only=Path(tempfile.gettempdir())) as scratch:
+    with storage.scratch(if_read_only=Path(tempfile.gettempdir())) as scratch:
         if manifest.release == __version__:
-            parent = shelf.version(manifest.parent) if manifest.parent else None
+            parent = storage.version(manifest.parent) if manifest.parent else None
             rerun = build(stored.snapshot, manifest.data, then, parent, scratch)
             # The checks were of the source, not of the snapshot.
             expected = {name: table for name, table in stored.tables().items() if name != "checks"}

@@ -7,15 +7,15 @@ import pandas as pd
 
 from binloom.errors import InputError
 from binloom.flows.base import attach, binloom_flow, input_data, run_settings
+from binloom.readers.opening import SourceOrFrame, unchanged
 from binloom.readers.read import files
 from binloom.settings import Settings
-from binloom.settings_file import load_settings
+from binloom.settings.file import load_settings
 from binloom.store import Store, Version
 from binloom.store.outputs import check_output
 from binloom.tasks.apply import ENDINGS, Scored, apply
 from binloom.tasks.base import each
 from binloom.tasks.partitions import gather, partition, score_part
-from binloom.tasks.source import Data, unchanged
 
 
 @binloom_flow
@@ -42,16 +42,16 @@ def score(
     """
     resolved = run_settings(config, settings, data, store=store, scoring={"output": output})
     source = input_data(data, resolved.scoring_data if data is None else resolved.data)
-    shelf, path = Store(resolved.store), Path(out).absolute()
-    chosen = shelf.version(version)
+    storage, path = Store(resolved.store), Path(out).absolute()
+    chosen = storage.version(version)
     if path.suffix.lower() not in ENDINGS:
         raise InputError(f"Cannot tell the format of {path.name}. End its name in {' or '.join(ENDINGS)}.")
     check_output(path, [resolved, load_settings(config, settings), load_settings(config)], config)
-    with shelf.scratch(if_read_only=path.parent) as scratch:
+    with storage.scratch(if_read_only=path.parent) as scratch:
         return score_file(source, chosen, path, resolved, scratch)
 
 
-def score_file(data: Data, version: Version, out: Path, settings: Settings, scratch: Path) -> Scored:
+def score_file(data: SourceOrFrame, version: Version, out: Path, settings: Settings, scratch: Path) -> Scored:
     parts = partition(files(data), version, settings, scratch) if settings.runner.dask and isinstance(data, str) else []
     if parts:
         with unchanged(data):

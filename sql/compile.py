@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 
 from binloom.binning.spec import Rule, Scorecard, Spec, Variable
-from binloom.binning.values import code_number, number_text
+from binloom.binning.spec.values import code_number, number_text
 from binloom.errors import InputError
 from binloom.sql import ident, literal, render
 
@@ -30,7 +30,7 @@ def number(value: float) -> str:
 
 
 def case(variable: Variable, results: Iterable[object], portable: bool = False) -> str:
-    """An expression that gives each bin's item of `results`. `binning.counts.locate` is its NumPy twin.
+    """An expression that gives each bin's item of `results`. `binning.fit.counts.locate` is its NumPy twin.
 
     Unless it is `portable`, it may use what only DuckDB has.
     """

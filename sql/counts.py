@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from binloom.binning.counts import BinCounts, Counts, Layout
+from binloom.binning.fit.counts import BinCounts, Counts, Layout
 from binloom.binning.spec import Variable
 from binloom.sql import render
 from binloom.sql.compile import case

@@ -1,4 +1,4 @@
--- The given columns, with each row's cell (see `binning.counts.Layout`) and its weight in whole units.
+-- The given columns, with each row's cell (see `binning.fit.counts.Layout`) and its weight in whole units.
 CREATE VIEW keyed AS
 SELECT
     {% for column in columns %}

@@ -11,14 +11,14 @@ import pyarrow.parquet as pq
 from binloom import spreadsheet
 from binloom.binning.spec import Variable
 from binloom.errors import GateError, InputError
-from binloom.readers.request import Request, Want
+from binloom.readers.opening import SourceOrFrame, opened, scoring_wants, with_columns
+from binloom.readers.request import Expected, Request
 from binloom.settings import Scoring, Settings
 from binloom.sql import compile, render
 from binloom.sql.database import Database, row_group
 from binloom.store import Version
 from binloom.store.files import replacing
 from binloom.tasks.base import log, step
-from binloom.tasks.source import Data, opened, scoring_wants, with_columns
 
 ENDINGS = (".parquet", ".csv")
 
@@ -42,7 +42,7 @@ def outputs(version: Version, scoring: Scoring) -> list[str]:
 
 
 @step
-def apply(data: Data, version: Version, out: Path, settings: Settings, scratch: Path) -> Scored:
+def apply(data: SourceOrFrame, version: Version, out: Path, settings: Settings, scratch: Path) -> Scored:
     log.info(f"Scoring with version {version.number}")
     with replacing(out, scratch) as partial, scoring_query(data, version, settings, scratch) as scoring:
         db, query, rows, unseen = scoring
@@ -53,13 +53,13 @@ def apply(data: Data, version: Version, out: Path, settings: Settings, scratch: 
 
 @contextmanager
 def scoring_query(
-    data: Data, version: Version, settings: Settings, scratch: Path
+    data: SourceOrFrame, version: Version, settings: Settings, scratch: Path
 ) -> Iterator[tuple[Database, str, int, dict[str, int]]]:
     """The opened data, the query that scores it, its row count, and its unseen rows by variable."""
     wanted, id_column = outputs(version, settings.scoring), version.manifest.settings.id
     variables = compile.needed(version.spec, wanted)
-    wants = with_columns(scoring_wants(variables), [id_column] if id_column else [], Want("id"))
-    wants = with_columns(wants, settings.scoring.keep, Want("id"))
+    wants = with_columns(scoring_wants(variables), [id_column] if id_column else [], Expected("id"))
+    wants = with_columns(wants, settings.scoring.keep, Expected("id"))
     keep = list(dict.fromkeys(filter(None, [id_column, *settings.scoring.keep])))
     query = compile.select(version.spec, version.number, wanted, keep, "source")
     request = Request(wants, others=None, by_position=not id_column)

@@ -5,22 +5,22 @@ from functools import partial
 
 import numpy as np
 
-from binloom.binning.baseline import Baseline
-from binloom.binning.changes import change
-from binloom.binning.counts import Counts
-from binloom.binning.decision import Decision, decide
-from binloom.binning.fit import Fit, fit, try_fit
-from binloom.binning.metrics import bin_table, summary
+from binloom.binning.fit.counts import Counts
+from binloom.binning.fit.metrics import bin_table, summary
+from binloom.binning.fit.variable import Fit, fit, try_fit
 from binloom.binning.options import Options
 from binloom.binning.policy import MonitoringPolicy, RebinningPolicy, RulePolicy
-from binloom.binning.rules import Candidate, carried, mine
-from binloom.binning.selection import Evidence
+from binloom.binning.rules.mining import Candidate, carried, mine
+from binloom.binning.scorecard.selection import Evidence
 from binloom.binning.spec import Rule, Variable
-from binloom.binning.stability import period_tables
+from binloom.binning.stability.baseline import Baseline
+from binloom.binning.stability.changes import change
+from binloom.binning.stability.decision import Decision, decide
+from binloom.binning.stability.drift import period_tables
 from binloom.binning.tables import Columns
 from binloom.errors import CannotBin
+from binloom.sql.snapshot import Snapshot
 from binloom.tasks.base import step
-from binloom.tasks.count import Snapshot
 
 
 @dataclass(frozen=True)

@@ -7,37 +7,37 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from binloom.binning import performance
-from binloom.binning.baseline import Baseline
-from binloom.binning.counts import BinCounts, Layout
+from binloom.binning.fit.counts import BinCounts, Layout
 from binloom.binning.options import Options
-from binloom.binning.rules import follow
-from binloom.binning.stability import period_tables
+from binloom.binning.rules.mining import follow
+from binloom.binning.scorecard import performance
+from binloom.binning.stability.baseline import Baseline
+from binloom.binning.stability.drift import period_tables
 from binloom.binning.tables import Columns, stack
 from binloom.errors import GateError, InputError
-from binloom.readers.request import Request, Want
+from binloom.readers.opening import ROLE_KINDS, SourceOrFrame, opened, scoring_wants, with_columns
+from binloom.readers.request import Expected, Request
 from binloom.settings import Settings
 from binloom.sql import compile
+from binloom.sql import window as windows
 from binloom.sql.counts import bin_counts, value_counts
 from binloom.sql.database import Database
+from binloom.sql.target import listed, spellings
 from binloom.store import Version, monitoring
-from binloom.tasks import rows
 from binloom.tasks.base import log, step
-from binloom.tasks.checks import key_checks
 from binloom.tasks.scorecard import band_options
-from binloom.tasks.source import ROLE_KINDS, Data, opened, scoring_wants, with_columns
-from binloom.tasks.target import listed, spellings
+from binloom.validation.checks import key_checks
 
 
 @step
-def measure(data: Data, version: Version, settings: Settings, scratch: Path) -> dict[str, pd.DataFrame]:
+def measure(data: SourceOrFrame, version: Version, settings: Settings, scratch: Path) -> dict[str, pd.DataFrame]:
     """The monitoring tables of the periods in `data`."""
     log.info(f"Counting on the bins of version {version.number}")
     spec, made = version.spec, version.manifest.settings
     wants = scoring_wants(spec.variables)
-    wants |= {name: Want(ROLE_KINDS[role], role == "period") for role, name in made.roles.items() if role != "id"}
+    wants |= {name: Expected(ROLE_KINDS[role], role == "period") for role, name in made.roles.items() if role != "id"}
     for column in version.manifest.data.filter_columns:
-        wants = with_columns(wants, [column.name], Want(column.kind))
+        wants = with_columns(wants, [column.name], Expected(column.kind))
     stored = dict(iter(version.table("baseline").groupby("variable")))
     baselines = [Baseline.from_table(variable, stored[variable.name]) for variable in spec.variables]
     with opened(data, Request(wants, others=None), version.reading(settings), scratch) as (db, columns):
@@ -75,13 +75,13 @@ def _key(db: Database, present: set[str], version: Version, settings: Settings) 
     made, data = version.manifest.settings, version.manifest.data
     target = data.target if data.target.column in present else None
     weight = made.weight if made.weight in present else None
-    census = rows.take_census(db, made.where, made.period, target.column if target else None)
+    census = windows.take_census(db, made.where, made.period, target.column if target else None)
     now = _now(census, version, settings)
     span = settings.window if settings.as_of and settings.window else now + 1
     months = [month for month in census.months if 0 <= now - month < span]
     maturity = settings.maturity if "maturity" in settings.model_fields_set else made.maturity
-    window = rows.open_window(db, census, made.period, target, months, now - maturity)
-    weighting, unweighted = rows.weigh(db, weight)
+    window = windows.open_window(db, census, made.period, target, months, now - maturity)
+    weighting, unweighted = windows.weigh(db, weight)
     for check in key_checks(made.period, census.undated, weight, unweighted):
         if check.value > check.most:
             raise GateError(f"{check.column}: {check.finding}. Nothing was stored.")
@@ -95,22 +95,22 @@ def _key(db: Database, present: set[str], version: Version, settings: Settings) 
             log.warning(f"No row is {'good' if bad else 'bad'}: {target.column} holds {listed(census.labels)}.")
     if made.weight and not weight:
         log.warning(f"The data has no {made.weight} column, so each row counts once. Training rows were weighted.")
-    undated = rows.last_whole_month(settings.as_of) if settings.as_of else rows.month_of(date.today())
-    periods = tuple(map(rows.month_name, months or [undated]))
+    undated = windows.last_whole_month(settings.as_of) if settings.as_of else windows.month_of(date.today())
+    periods = tuple(map(windows.month_name, months or [undated]))
     layout = Layout(periods=periods, held_out=(False,) * len(periods), weighting=weighting)
-    rows.key_rows(db, list(version.spec.by_name), window, layout, weight, made)
+    windows.key_rows(db, list(version.spec.by_name), window, layout, weight, made)
     return layout, weight is not None
 
 
-def _now(census: rows.Census, version: Version, settings: Settings) -> int:
+def _now(census: windows.Census, version: Version, settings: Settings) -> int:
     """The month that maturity counts back from: as_of, or else the latest that this version has met."""
     if settings.as_of:
-        return rows.last_whole_month(settings.as_of)
+        return windows.last_whole_month(settings.as_of)
     earlier = monitoring.history(version).get("monitoring", {"period": []})["period"]
     known = {*earlier, *version.manifest.data.layout.months}
     return max(
         [
             census.latest(version.manifest.settings.period),
-            *(rows.month_of(date.fromisoformat(f"{month}-01")) for month in known),
+            *(windows.month_of(date.fromisoformat(f"{month}-01")) for month in known),
         ]
     )

@@ -10,19 +10,19 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from binloom.errors import InputError
+from binloom.readers.opening import database
 from binloom.settings import Settings
 from binloom.sql import parquet
 from binloom.store import Version
 from binloom.store.files import replacing
 from binloom.tasks.apply import Scored, gate, scoring_query, write
 from binloom.tasks.base import step
-from binloom.tasks.source import database
 
 PART_ROWS = 500_000
 
 
 @dataclass(frozen=True)
-class Part:
+class Partition:
     path: Path
     #: Of a large Parquet file. None means the whole file.
     row_groups: range | None
@@ -31,8 +31,8 @@ class Part:
     scratch: Path
 
 
-def partition(files: Sequence[Path], version: Version, settings: Settings, scratch: Path) -> list[Part]:
-    return [Part(path, groups, version, settings, scratch) for path in files for groups in _row_groups(path)]
+def partition(files: Sequence[Path], version: Version, settings: Settings, scratch: Path) -> list[Partition]:
+    return [Partition(path, groups, version, settings, scratch) for path in files for groups in _row_groups(path)]
 
 
 def _row_groups(path: Path) -> Sequence[range | None]:
@@ -50,7 +50,7 @@ def _row_groups(path: Path) -> Sequence[range | None]:
 
 
 @step
-def score_part(job: Part) -> Scored:
+def score_part(job: Partition) -> Scored:
     # A folder per attempt, since a part whose worker dies is run again elsewhere.
     folder, source = Path(tempfile.mkdtemp(dir=job.scratch)), job.path
     if job.row_groups:

@@ -16,7 +16,7 @@ from binloom.report.page import is_report, monitor_report, rebin_report
 from binloom.settings import Settings
 from binloom.store import Manifest, Store, Version, monitoring
 from binloom.store.files import is_intact, replacing, write_tables
-from binloom.store.manifest import Data, now
+from binloom.store.manifest import TrainingData, now
 from binloom.tasks.base import log, step
 from binloom.tasks.load import Loaded
 
@@ -29,7 +29,7 @@ class Built:
     tables: Mapping[str, pd.DataFrame]
 
 
-def inputs_hash(data: Data, settings: Settings) -> str:
+def inputs_hash(data: TrainingData, settings: Settings) -> str:
     return digest([data.fingerprint, data.last_labelled, settings.recipe(), __version__])
 
 
@@ -40,8 +40,8 @@ def existing(store: Store, inputs: str, parent: Version | None, fresh: bool) -> 
         return parent
     champion = None if fresh else store.champion()
     for version in reversed(store.versions()):
-        is_twin = not version.damage and version.manifest.inputs_hash == inputs
-        if is_twin and (version.manifest.parent == number or version == champion) and _is_whole(version):
+        same_inputs = not version.damage and version.manifest.inputs_hash == inputs
+        if same_inputs and (version.manifest.parent == number or version == champion) and _is_whole(version):
             return version
     return None
 
@@ -63,8 +63,8 @@ def publish(
     (staged / "spec.json").write_text(built.spec.to_json(), encoding="utf-8")
     write_tables(staged, built.tables)
     with store.lock:
-        if twin := existing(store, inputs, parent, fresh):
-            return twin, False
+        if repeated := existing(store, inputs, parent, fresh):
+            return repeated, False
         manifest = Manifest(
             version=store.next_number(),
             spec_hash=built.spec.hash,

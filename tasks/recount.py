@@ -4,15 +4,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from binloom.binning.metrics import bin_table
+from binloom.binning.fit.metrics import bin_table
 from binloom.binning.tables import stack
+from binloom.readers.opening import database
 from binloom.settings import Settings
 from binloom.sql import compile
+from binloom.sql.snapshot import Snapshot
 from binloom.store import Version
 from binloom.tasks.base import log, step
-from binloom.tasks.count import Snapshot
 from binloom.tasks.scorecard import band_options
-from binloom.tasks.source import database
 
 COUNTED = ["variable", "bin", "rows", "good", "bad", "weighted_good", "weighted_bad", "woe", "observed_woe", "iv"]
 

@@ -7,22 +7,22 @@ import duckdb
 import numpy as np
 import pandas as pd
 
-from binloom.binning import rule_set
-from binloom.binning.counts import BAD, OUTCOMES, UNLABELLED
-from binloom.binning.metrics import ratio
+from binloom.binning.fit.counts import BAD, OUTCOMES, UNLABELLED
+from binloom.binning.fit.metrics import ratio
 from binloom.binning.policy import RulePolicy
-from binloom.binning.rules import Candidate, confirm, words
+from binloom.binning.rules import rule_set
+from binloom.binning.rules.mining import Candidate, confirm, words
 from binloom.binning.spec import Rule, Spec
 from binloom.binning.tables import stack
 from binloom.errors import InputError
+from binloom.readers.opening import database
 from binloom.settings import Settings
 from binloom.sql import render
 from binloom.sql.compile import condition, flag
 from binloom.sql.conditions import parse_condition
 from binloom.sql.database import Database
+from binloom.sql.snapshot import Snapshot
 from binloom.tasks.base import log, step
-from binloom.tasks.count import Snapshot
-from binloom.tasks.source import database
 
 EMPTY = ["rule", "variable", "condition", "words", "status", "reason", "hits", "hit_share", "lift", "in_set"]
 

@@ -8,27 +8,27 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from binloom.binning import performance
-from binloom.binning.baseline import Baseline
-from binloom.binning.counts import BAD, GOOD, OUTCOMES, Counts, Flags
-from binloom.binning.fit import fit
-from binloom.binning.metrics import bin_table
+from binloom.binning.fit.counts import BAD, GOOD, OUTCOMES, Counts, Flags
+from binloom.binning.fit.metrics import bin_table
+from binloom.binning.fit.variable import fit
 from binloom.binning.options import Options, resolve
-from binloom.binning.regression import Sample, regress
-from binloom.binning.scorecard import coefficient_table, points_tables, scale
-from binloom.binning.selection import Evidence, screen, thin
+from binloom.binning.scorecard import performance
+from binloom.binning.scorecard.points import coefficient_table, points_tables, scale
+from binloom.binning.scorecard.regression import Sample, regress
+from binloom.binning.scorecard.selection import Evidence, screen, thin
 from binloom.binning.spec import Scorecard, Spec, Variable
+from binloom.binning.stability.baseline import Baseline
 from binloom.binning.tables import Columns, stack
 from binloom.errors import GateError, InputError, suggest
+from binloom.readers.opening import database
 from binloom.settings import Settings
 from binloom.sql import compile, render
 from binloom.sql.database import Database
+from binloom.sql.snapshot import Snapshot
 from binloom.store import Version
-from binloom.store.manifest import Data
+from binloom.store.manifest import TrainingData
 from binloom.tasks.base import log, step
-from binloom.tasks.count import Snapshot
 from binloom.tasks.fit import Binned
-from binloom.tasks.source import database
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ def band_options(spec: Spec) -> Options:
 @step
 def fit_scorecard(
     binned: Mapping[str, Binned],
-    data: Data,
+    data: TrainingData,
     snapshot: Snapshot,
     settings: Settings,
     parent: Version | None,
@@ -114,7 +114,7 @@ def _merit(name: str, settings: Settings, incumbent: Scorecard | None) -> str:
 class _Fitter:
     db: Database
     snapshot: Snapshot
-    data: Data
+    data: TrainingData
     settings: Settings
 
     def fit(self, evidence: Mapping[str, Evidence], slices: Flags, incumbents: Collection[str]) -> Fitted | None:

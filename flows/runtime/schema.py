@@ -14,8 +14,8 @@ from pydantic_core import to_jsonable_python
 from binloom.errors import InputError
 from binloom.flows.runtime.parameters import ROWS_AS_TEXT
 from binloom.privacy import PASSWORD, PASSWORD_ADVICE
-from binloom.readers.options import DuckDBTable, PostgresQuery
 from binloom.settings import Settings, Target
+from binloom.settings.sources import DuckDBTable, PostgresQuery
 
 Schema = dict[str, Any]
 

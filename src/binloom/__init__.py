@@ -17,5 +17,5 @@ os.environ.setdefault("GX_ANALYTICS_ENABLED", "false")
 def __getattr__(name: str) -> Any:
     """Import scikit-learn only for those who ask for the estimator, so that commands start fast."""
     if name in __all__:
-        return getattr(import_module("binloom.estimator"), name)
+        return getattr(import_module("binloom.api.binner"), name)
     raise AttributeError(f"module 'binloom' has no attribute {name!r}")

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from binloom import Binner
-from binloom.binning.counts import Counts
-from binloom.binning.fit import Fit, fit
+from binloom.binning.fit.counts import Counts
+from binloom.binning.fit.variable import Fit, fit
 from binloom.binning.options import METHODS, Options, resolve
 
 AUTOMATIC = [method for method in METHODS if method != "manual"]

@@ -7,7 +7,7 @@ from engine_helpers import binned, loans
 from sklearn.metrics import roc_auc_score
 
 from binloom import Binner
-from binloom.binning import metrics
+from binloom.binning.fit import metrics
 
 NAN = np.nan
 

@@ -10,10 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from binloom import Binner
-from binloom.binning.bins import reweigh
-from binloom.binning.counts import OUTCOMES, UNLABELLED, Counts, Layout
-from binloom.binning.edges import roundest
-from binloom.binning.fit import fit
+from binloom.binning.fit.bins import reweigh
+from binloom.binning.fit.counts import OUTCOMES, UNLABELLED, Counts, Layout
+from binloom.binning.fit.edges import roundest
+from binloom.binning.fit.variable import fit
 from binloom.errors import CannotBin
 
 

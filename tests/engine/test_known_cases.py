@@ -8,7 +8,7 @@ import pytest
 from engine_helpers import AUTOMATIC, binned, loans, scored
 
 from binloom import Binner
-from binloom.binning.singles import decimals
+from binloom.binning.spec.float32 import decimals
 from binloom.errors import InputError
 
 NAN = np.nan

@@ -7,8 +7,8 @@ import pytest
 from engine_helpers import fit_rows, loans, options, plain_iv, recount, rows
 from scipy.stats import norm
 
-from binloom.binning.counts import OUTCOMES, Counts, Layout
-from binloom.binning.fit import fit
+from binloom.binning.fit.counts import OUTCOMES, Counts, Layout
+from binloom.binning.fit.variable import fit
 from binloom.errors import CannotBin, InputError
 
 TRENDS = ["ascending", "descending", "monotonic", "peak", "valley", "auto", "none"]

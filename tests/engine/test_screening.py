@@ -6,7 +6,7 @@ import pytest
 from engine_helpers import fit_rows, rows
 
 from binloom import Binner
-from binloom.binning.metrics import iv
+from binloom.binning.fit.metrics import iv
 
 SIZE = 1200
 RANDOM = np.random.default_rng(0)

@@ -12,7 +12,7 @@ import pytest
 from books import book, publish
 
 from binloom.binning.spec import Spec
-from binloom.settings_file import load_settings
+from binloom.settings.file import load_settings
 from binloom.store import Store
 
 

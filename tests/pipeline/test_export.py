@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 
 from binloom import Binner, load
 from binloom.binning.spec import Spec
+from binloom.export.sql import export_sql
 from binloom.sql.compile import case, double
 from binloom.sql.database import connect
-from binloom.sql.export import export_sql
 
 pytestmark = pytest.mark.usefixtures("here")
 

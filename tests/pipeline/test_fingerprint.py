@@ -12,7 +12,7 @@ import pyarrow as pa
 import pytest
 from books import book, publish
 
-from binloom.binning import row_hash
+from binloom.binning.fit import row_hash
 
 pytestmark = pytest.mark.usefixtures("here")
 

@@ -12,7 +12,7 @@ from postgres_server import free_port
 from binloom.errors import InputError
 from binloom.flows.rebin import rebin
 from binloom.privacy import masked_message
-from binloom.settings_file import load_settings
+from binloom.settings.file import load_settings
 from binloom.tasks.base import TaskFailed, step
 
 ADDRESSES = [

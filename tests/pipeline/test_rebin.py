@@ -202,7 +202,7 @@ def test_copies_of_public_data_give_the_same_bins(public):
 
 
 def test_too_many_levels_are_refused(monkeypatch):
-    monkeypatch.setattr("binloom.tasks.profile.MAX_LEVELS", 2)
+    monkeypatch.setattr("binloom.binning.fit.screen.MAX_LEVELS", 2)
     with pytest.raises(InputError, match="home has 3 levels; the limit is 2"):
         publish(book(100))
 

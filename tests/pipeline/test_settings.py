@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 
 from binloom.errors import InputError
-from binloom.settings_file import load_settings
+from binloom.settings.file import load_settings
 
 
 def settings_from(folder, text, *layers):

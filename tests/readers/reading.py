@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from binloom.readers.options import ReadOptions
 from binloom.readers.read import read, read_errors
 from binloom.readers.request import Request
+from binloom.settings.sources import ReadOptions
 from binloom.sql.database import connect
 
 

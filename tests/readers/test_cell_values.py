@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from reading import as_csv, load, load_text
 
-from binloom.binning.values import MISSING_WORDS, code_number, level_text
+from binloom.binning.spec.values import MISSING_WORDS, code_number, level_text
 from binloom.errors import InputError
-from binloom.readers.request import Request, Want
+from binloom.readers.request import Expected, Request
 
 NUMBERS = {
     "1,234,567.5": 1234567.5,
@@ -69,7 +69,7 @@ def test_ambiguous_numbers_are_refused(cells, delimiter, fault, tmp_path):
 
 
 def test_the_setting_or_another_column_settles_the_decimal_mark(tmp_path):
-    doubtful, only_x = as_csv({"x": ["1,234"], "y": ["1.234"]}), Request({"x": Want("number")}, others=None)
+    doubtful, only_x = as_csv({"x": ["1,234"], "y": ["1.234"]}), Request({"x": Expected("number")}, others=None)
     assert load_text(doubtful, tmp_path, decimal=".").values == {"x": [1234], "y": [1.234]}
     assert load_text(doubtful, tmp_path, decimal=",").values == {"x": [1.234], "y": [1234]}
     assert load_text("x\tunread\n1.234\t0,5\n", tmp_path, only_x)["x"] == [1234]
@@ -81,12 +81,12 @@ def test_stray_words_are_named_and_can_be_declared(tmp_path):
     text = as_csv({"x": [*map(str, range(50)), "refused", "refused", "-", "-999.0"]})
     with pytest.raises(InputError, match=r"'x'.*'refused' \(2 rows\), '-' \(1 row\).*read\.missing.*special"):
         load_text(text, tmp_path)
-    table = load_text(text, tmp_path, Request(others=Want(words=frozenset({"refused"}))), missing=["-", -999])
+    table = load_text(text, tmp_path, Request(others=Expected(words=frozenset({"refused"}))), missing=["-", -999])
     assert table["x"][-5:] == [49, code_number("refused"), code_number("refused"), None, None]
 
 
 def test_the_request_decides_the_kind(tmp_path):
-    request = Request({"a": Want("number", words=frozenset({"NA"})), "b": Want("text")})
+    request = Request({"a": Expected("number", words=frozenset({"NA"})), "b": Expected("text")})
     table = load_text("a,b\n007,4.0\nNA,4.5\n", tmp_path, request)
     assert table.values == {"a": [7, code_number("NA")], "b": ["4", "4.5"]}
     with pytest.raises(InputError, match=r"'a' is numeric, but has 'x' \(1 row\)"):
@@ -105,7 +105,7 @@ def test_levels_stay_as_typed(tmp_path):
 
 def test_levels_are_spelled_as_the_binning_code_spells_them(tmp_path):
     cells = {"text": [" 4.00", "007", "a b "], "float": [4.0, 1e22, 1e-5], "flag": [True, False, True]}
-    table = load(pd.DataFrame(cells), tmp_path, Request(others=Want("text")))
+    table = load(pd.DataFrame(cells), tmp_path, Request(others=Expected("text")))
     assert table.values == {name: [level_text(cell) for cell in column] for name, column in cells.items()}
 
 
@@ -122,8 +122,8 @@ def test_na_is_a_level_among_codes_until_a_spec_decides(tmp_path):
     assert trained.values == {"country": ["ZA", "NA", None], "home": ["own", None, "rent"]}
     assert list(trained.notes) == ["country"]
     spec = {
-        "country": Want("text", scoring=True),
-        "home": Want("text", words=frozenset({"NA"}), scoring=True),
+        "country": Expected("text", scoring=True),
+        "home": Expected("text", words=frozenset({"NA"}), scoring=True),
     }
     assert load_text(text, tmp_path, Request(spec)).values == {
         "country": ["ZA", None, None],
@@ -139,10 +139,10 @@ def test_many_text_columns_keep_their_own_kinds(tmp_path):
 
 def test_long_ids_survive(tmp_path):
     ids = ["9007199254740993001", "1.0", "007"]
-    assert load_text(as_csv({"id": ids}), tmp_path, Request({"id": Want("id")}))["id"] == ids
+    assert load_text(as_csv({"id": ids}), tmp_path, Request({"id": Expected("id")}))["id"] == ids
 
 
-DATES = Request(others=Want("date"))
+DATES = Request(others=Expected("date"))
 FIRST_OF_FEBRUARY = [
     *("2018-02-01", "2018/2/1", "2018.02.01", "20180201", "2018年2月1日", "43132"),
     *("2018-02", "2018/2", "201802", "201802.0", "2018M02", "02/2018", "2018-Feb"),

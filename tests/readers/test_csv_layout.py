@@ -8,9 +8,9 @@ import pytest
 from reading import load, load_text
 
 from binloom.errors import InputError
-from binloom.readers.request import Request, Want
+from binloom.readers.request import Expected, Request
 
-ASKED = Request({"id": Want("id"), "bad": Want("text")})
+ASKED = Request({"id": Expected("id"), "bad": Expected("text")})
 CLEAN = "id,income,home,bad\n007,1200.5,own,0\n008,,café,1\n"
 EXPECTED = {"id": ["007", "008"], "income": [1200.5, None], "home": ["own", "café"], "bad": ["0", "1"]}
 
@@ -97,14 +97,14 @@ def test_total_may_be_a_level(tmp_path):
     assert load_text("loss,b\nTotal,2\nPart,3\nTotal,5\n", tmp_path)["loss"] == ["Total", "Part", "Total"]
 
 
-@pytest.mark.parametrize("request_", [Request({"incme": Want()}), Request(exclude=("incme",))])
+@pytest.mark.parametrize("request_", [Request({"incme": Expected()}), Request(exclude=("incme",))])
 def test_an_absent_column_suggests_the_nearest(request_, tmp_path):
     with pytest.raises(InputError, match=r"has no column 'incme'\. Did you mean 'income'\?"):
         load_text(CLEAN, tmp_path, request_)
 
 
 def test_only_the_requested_columns_are_read(tmp_path):
-    only = Request({"Income": Want("number"), "weight": Want(required=False)}, others=None)
+    only = Request({"Income": Expected("number"), "weight": Expected(required=False)}, others=None)
     assert load_text(CLEAN, tmp_path, only).values == {"Income": [1200.5, None]}
     assert load_text("a,a,b\n1,2,3\n", tmp_path, Request(exclude=("A",))).values == {"b": [3]}
 

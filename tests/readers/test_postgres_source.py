@@ -8,8 +8,8 @@ from postgres_server import free_port, postgres  # noqa: F401
 from reading import load
 
 from binloom.errors import InputError, Unreachable
-from binloom.readers.options import PostgresQuery
-from binloom.readers.request import Request, Want
+from binloom.readers.request import Expected, Request
+from binloom.settings.sources import PostgresQuery
 
 UUID = "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"
 
@@ -26,7 +26,7 @@ def test_types(postgres, tmp_path):
             '2026-02-01 00:00+01'::timestamptz AS opened, '{{"a": 1}}'::jsonb AS extra;  -- the end
     """
     source = PostgresQuery(postgres=f"{postgres.url}?options=-c%20TimeZone%3DEurope/Berlin", query=query)
-    assert load(source, tmp_path, Request({"id": Want("id")}), postgres.password).values == {
+    assert load(source, tmp_path, Request({"id": Expected("id")}), postgres.password).values == {
         "id": ["1234567890123456789"],
         "key": [UUID],
         "exact": [1.234],

@@ -5,9 +5,9 @@ import pytest
 from reading import load
 
 from binloom.errors import InputError
-from binloom.readers.options import ReadOptions
 from binloom.readers.read import read
-from binloom.readers.request import Request, Want
+from binloom.readers.request import Expected, Request
+from binloom.settings.sources import ReadOptions
 from binloom.sql.database import connect
 
 #: Each file's target, a LIKE pattern for its values, and how many rows there are and match.
@@ -27,7 +27,7 @@ FILES = {
 def test_a_public_file_loads_whole(name, public, tmp_path):
     target, pattern, *counts = FILES[name]
     db = connect(tmp_path)
-    read(db, str(public / name), Request({target: Want("text")}), ReadOptions(), tmp_path)
+    read(db, str(public / name), Request({target: Expected("text")}), ReadOptions(), tmp_path)
     query = f"""SELECT count(*), count_if("{target}" LIKE '{pattern}') FROM source"""
     assert db.execute(query).fetchall() == [tuple(counts)]
 
@@ -46,7 +46,7 @@ def test_workbook_and_csv_copies_agree(public, tmp_path):
 
 
 def test_gbk_with_months_that_need_a_format(public, tmp_path):
-    path, request = public / "applications_gbk.csv", Request({"CREATE_TIME": Want("date")})
+    path, request = public / "applications_gbk.csv", Request({"CREATE_TIME": Expected("date")})
     with pytest.raises(InputError, match=r"read\.date_format.*%y-%b"):
         load(path, tmp_path, request, encoding="gbk")
     table = load(path, tmp_path, request, encoding="gbk", date_format="%y-%b")

@@ -15,9 +15,9 @@ import xlsxwriter
 from reading import load
 
 from binloom.errors import InputError, Unreachable
-from binloom.readers.options import DuckDBTable, ReadOptions
 from binloom.readers.read import files, read, read_errors
-from binloom.readers.request import Request, Want
+from binloom.readers.request import Expected, Request
+from binloom.settings.sources import DuckDBTable, ReadOptions
 from binloom.sql.database import connect
 
 
@@ -43,7 +43,7 @@ def test_parquet_types(tmp_path):
         nothing=[None, None],
     )
     parquet(tmp_path / "loans 1.parquet", decoy=[1])
-    table = load(path, tmp_path, Request({"id": Want("id")}))
+    table = load(path, tmp_path, Request({"id": Expected("id")}))
     assert table.values == {
         "id": [2**62 + 1, 2],
         "single": [0.7, None],
@@ -70,7 +70,7 @@ def test_parquet_is_not_copied(tmp_path):
 def test_monthly_files_may_differ_in_order_type_and_format(tmp_path):
     parquet(tmp_path / "m2.parquet", X=pa.array([0.7], pa.float32()), id=[2**62 + 1], grade=[4.0])
     parquet(tmp_path / "m1.parquet", id=[1.0], grade=["A"], x=[3])
-    request = Request({"id": Want("id"), "bad": Want("text", required=False)})
+    request = Request({"id": Expected("id"), "bad": Expected("text", required=False)})
     expected = {"id": ["1", str(2**62 + 1)], "grade": ["A", "4"], "x": [3, 0.7]}
     assert load(tmp_path / "m*", tmp_path, request).values == expected
     (tmp_path / "m3.csv").write_text("x;bad;grade;id\n2.5;1;B;9\n")
@@ -94,7 +94,7 @@ def test_frames(tmp_path):
         },
         index=pd.Index([7, 8], name="loan"),
     )
-    assert load(frame, tmp_path, Request({"loan": Want("id")})).values == {
+    assert load(frame, tmp_path, Request({"loan": Expected("id")})).values == {
         "loan": [7, 8],
         "0": [1, None],
         "mixed": [1.5, None],
@@ -131,7 +131,7 @@ def test_a_duckdb_file_that_another_program_holds_is_worth_a_retry(tmp_path):
 
 
 def test_workbooks(tmp_path):
-    path, request = tmp_path / "loans.xlsx", Request({"id": Want("id"), "month": Want("date")})
+    path, request = tmp_path / "loans.xlsx", Request({"id": Expected("id"), "month": Expected("date")})
     rows = [
         ["ID", "month", "rate", "typed", "zip", "branch"],
         [1, datetime(2026, 2, 1), 1.234, "2,5", "007", None],
@@ -157,7 +157,7 @@ def test_workbooks(tmp_path):
 
 
 def test_like_sheets_must_be_chosen_between(tmp_path):
-    path, request = tmp_path / "loans.xlsx", Request({"x": Want()})
+    path, request = tmp_path / "loans.xlsx", Request({"x": Expected()})
     with xlsxwriter.Workbook(path) as book:
         for month, name in enumerate(("Jan", "Feb"), 1):
             book.add_worksheet(name).write_column(0, 0, ["x", month])

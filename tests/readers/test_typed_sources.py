@@ -11,14 +11,14 @@ import pyarrow.parquet as pq
 import pytest
 from reading import load, load_text
 
-from binloom.binning.values import code_number
+from binloom.binning.spec.values import code_number
 from binloom.errors import InputError
-from binloom.readers.request import Request, Want
+from binloom.readers.request import Expected, Request
 
 WAITS = pd.to_timedelta([36, None, -6], unit="h")
 TIMES = pd.to_datetime(["2026-02-01 00:15", None, "2026-01-31 23:45"])
 DAYS = [date(2026, 2, 1), None, date(2026, 1, 31)]
-PERIOD = Request({"month": Want("date")})
+PERIOD = Request({"month": Expected("date")})
 
 #: Columns that DuckDB reads where they lie, and then those that make it read a copy.
 IN_PLACE = {
@@ -76,7 +76,7 @@ def test_an_index_in_parquet_is_read_only_by_name(index, dtype, tmp_path):
     assert load(path, tmp_path).values == {"x": [1, 2, 3]}
     if "loan" in index.names:
         expected = {"loan": list(index.get_level_values("loan")), "x": [1, 2, 3]}
-        assert load(path, tmp_path, Request({"loan": Want("id")})).values == expected
+        assert load(path, tmp_path, Request({"loan": Expected("id")})).values == expected
 
 
 @pytest.mark.parametrize("zone", ["+05:30", "-03:30", "+05:45", "-00:30", "Asia/Kolkata", "Etc/GMT+5", "UTC"])
@@ -111,7 +111,7 @@ def test_sas_special_missing_values_can_be_special_codes(tags, public, tmp_path)
     path.write_bytes(content)
 
     def first_rows(kind, *codes):
-        return load(path, tmp_path, Request({"mortdue": Want(kind, words=frozenset(codes))}, None))["mortdue"][:4]
+        return load(path, tmp_path, Request({"mortdue": Expected(kind, words=frozenset(codes))}, None))["mortdue"][:4]
 
     assert first_rows(None) == [None, None, 13_500, None]
     assert first_rows(None, ".A") == [code_number(".A"), None, 13_500, None]

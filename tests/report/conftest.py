@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from report_cases import ODD_LEVELS, ODD_NAMES
 
-from binloom.demo import loan_book
+from binloom.cli.demo_book import loan_book
 from binloom.errors import GateError
 from binloom.flows.monitor import monitor
 from binloom.flows.rebin import rebin

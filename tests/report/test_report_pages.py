@@ -7,12 +7,12 @@ import pytest
 import vl_convert
 from report_cases import ODD_LEVELS, monitor_page
 
-from binloom.readers.options import DuckDBTable, PostgresQuery
 from binloom.report import facts, findings
 from binloom.report.bundle import vega_bundle
 from binloom.report.charts import bin_chart
 from binloom.report.page import rebin_report
 from binloom.report.views import filled
+from binloom.settings.sources import DuckDBTable, PostgresQuery
 from binloom.store import monitoring
 
 

@@ -2,8 +2,8 @@ import openpyxl
 import pytest
 from report_cases import ODD_LEVELS, ODD_NAMES
 
+from binloom.export.workbook import write_workbook
 from binloom.report.headings import HEADINGS
-from binloom.report.workbook import write_workbook
 from binloom.store import monitoring
 
 # openpyxl cannot read the solid fill of a data bar.

@@ -14,7 +14,7 @@ import pandas as pd
 import pytest
 from books import book, monitored, publish, scored
 
-from binloom.binning.counts import Counts
+from binloom.binning.fit.counts import Counts
 from binloom.cli import _explain
 from binloom.flows.reproduce import reproduce
 from binloom.store import Store, monitoring

@@ -20,7 +20,7 @@ import pytest
 from books import assert_recounts, book
 from postgres_server import free_port
 
-from binloom.demo import loan_book
+from binloom.cli.demo_book import loan_book
 from binloom.store import Store
 
 ROOT = Path(__file__).parents[2]

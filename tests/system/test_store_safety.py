@@ -14,8 +14,8 @@ from books import book, monitored, publish, scored
 from binloom import Binner, load
 from binloom.errors import InputError
 from binloom.flows.score import score
+from binloom.sql import window as windows
 from binloom.store import Store, monitoring
-from binloom.tasks import rows
 
 pytestmark = pytest.mark.usefixtures("here")
 
@@ -219,14 +219,14 @@ def test_a_store_that_may_only_be_read(cli, monkeypatch):
 
 def test_a_source_that_is_replaced_during_the_load_publishes_nothing(monkeypatch):
     book(seed=1).to_parquet("loans.parquet")
-    weigh = rows.weigh
+    weigh = windows.weigh
 
     def replace_then_weigh(*arguments):
         book(seed=2).to_parquet("next.parquet")
         Path("next.parquet").replace("loans.parquet")
         return weigh(*arguments)
 
-    monkeypatch.setattr(rows, "weigh", replace_then_weigh)
+    monkeypatch.setattr(windows, "weigh", replace_then_weigh)
     with pytest.raises(InputError, match="changed while it was being read"):
         publish("loans.parquet")
     assert Store("binloom-store").versions() == []
@@ -278,7 +278,7 @@ def test_rare_names_beside_common_levels_share_a_bin_and_are_not_listed():
 
 
 def test_the_demo_changes_no_file_of_the_users(cli):
-    from binloom.demo import write_demo
+    from binloom.cli.demo_book import write_demo
 
     write_demo(Path("demo"))
     plant("demo/applications.parquet", "work/binloom-store/aliases.json")

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 
-from binloom.cli.options import Format
+from binloom.cli.flags import Format
 from binloom.spreadsheet import as_text
 
 if TYPE_CHECKING:

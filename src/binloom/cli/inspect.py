@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from binloom.cli import options as o
+from binloom.cli import flags as o
 from binloom.cli.console import print_as, print_table, say, warn
 from binloom.errors import InputError, suggest
 
@@ -58,15 +58,15 @@ def versions(
     """List the versions."""
     from binloom.store import catalog
 
-    shelf = o.store_of(config, store)
-    if not shelf.versions() and form == o.Format.table:
-        say(f"There are no versions in {shelf.root}.")
+    storage = o.store_of(config, store)
+    if not storage.versions() and form == o.Format.table:
+        say(f"There are no versions in {storage.root}.")
     elif history:
-        print_as(catalog.promotions(shelf), form)
+        print_as(catalog.promotions(storage), form)
     else:
-        table = catalog.versions(shelf)
+        table = catalog.versions(storage)
         print_as(table.assign(spec_hash=table["spec_hash"].str[:12]) if form == o.Format.table else table, form)
-    for fault in catalog.faults(shelf):
+    for fault in catalog.faults(storage):
         warn(fault)
 
 
@@ -78,10 +78,10 @@ def diff(
     config: o.Config = None,
 ) -> None:
     """Show moved edges, WOE shifts, IV change and the share of rows that change bin."""
-    from binloom.tasks.compare import compare
+    from binloom.store.compare import compare
 
-    shelf = o.store_of(config, store)
-    before, after = shelf.version(old), shelf.version(new)
+    storage = o.store_of(config, store)
+    before, after = storage.version(old), storage.version(new)
     table = compare(before, after)
     if form != o.Format.table:
         print_as(table, form)
@@ -119,9 +119,9 @@ def query(
     from binloom.store import catalog
     from binloom.store.query import run_query
 
-    shelf = o.store_of(config, store)
-    print_as(run_query(shelf, sql), form)
-    for fault in catalog.faults(shelf):
+    storage = o.store_of(config, store)
+    print_as(run_query(storage, sql), form)
+    for fault in catalog.faults(storage):
         warn(fault)
 
 

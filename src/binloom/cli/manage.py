@@ -8,7 +8,7 @@ from typing import Annotated
 
 from typer import Option, confirm
 
-from binloom.cli import options as o
+from binloom.cli import flags as o
 from binloom.cli.console import say, shown_path
 from binloom.errors import Damaged, InputError
 
@@ -27,15 +27,15 @@ def promote(
     config: o.Config = None,
 ) -> None:
     """Make a version the champion. Promoting an earlier one is the rollback."""
-    shelf = o.store_of(config, store)
-    chosen, champion = shelf.version(version), None
+    storage = o.store_of(config, store)
+    chosen, champion = storage.version(version), None
     with suppress(Damaged):  # this command is how a lost champion is named again
-        champion = shelf.version("champion")
+        champion = storage.version("champion")
     short_hash = chosen.spec.hash[:12]  # a damaged version is refused here
     if chosen == champion:
         say(f"Version {chosen.number} is already the champion.")
         return
-    shelf.promote(chosen, why, who)
+    storage.promote(chosen, why, who)
     before = f", in place of version {champion.number}" if champion else ""
     say(f"Version {chosen.number} ({short_hash}) is now the champion{before}.")
 
@@ -47,15 +47,15 @@ def prune(
     config: o.Config = None,
 ) -> None:
     """Free old snapshots, never the champion's. Their versions stay, but can no longer be reproduced."""
-    shelf = o.store_of(config, store)
-    versions = shelf.prunable(keep)
+    storage = o.store_of(config, store)
+    versions = storage.prunable(keep)
     if not versions:
         say(f"Nothing to free: the only snapshots are the champion's and those of the latest {keep}.")
         return
     size = sum(path.stat().st_size for path in {version.snapshot for version in versions}) / 1e6
     say(f"These would stop being reproducible, freeing {size:,.1f} MB: {', '.join(v.name for v in versions)}")
     if yes or (sys.stdin.isatty() and confirm("Delete their snapshots?", err=True)):
-        shelf.prune(versions, keep)
+        storage.prune(versions, keep)
         say("Their snapshots are deleted.")
     else:
         say("Nothing was deleted. Add --yes to delete.")
@@ -74,18 +74,18 @@ def export(
     from binloom.store import monitoring
     from binloom.store.files import replacing
 
-    shelf = o.store_of(config, store)
-    chosen = shelf.version(version)
+    storage = o.store_of(config, store)
+    chosen = storage.version(version)
     o.check_output(out, config, store)
     if form == Export.xlsx and out.suffix.lower() != ".xlsx":
         raise InputError(f"A workbook's name must end in .xlsx, or Excel will not open it: {out}")
     with replacing(out) as partial:
         if form == Export.xlsx:
-            from binloom.report.workbook import write_workbook
+            from binloom.export.workbook import write_workbook
 
             write_workbook(partial, chosen.manifest, {**chosen.tables(), **monitoring.history(chosen)})
         elif form == Export.sql:
-            from binloom.sql.export import export_sql
+            from binloom.export.sql import export_sql
 
             made = chosen.manifest.settings
             sql = export_sql(chosen.spec, chosen.number, made.id, made.read.missing, table, dialect)

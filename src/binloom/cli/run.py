@@ -11,14 +11,14 @@ from typing import Annotated, Any
 from typer import Option
 
 from binloom import __version__
-from binloom.cli import options as o
+from binloom.cli import flags as o
 from binloom.cli.console import progress, say
 from binloom.errors import BinloomError
 
 
 def rebin(
     data: o.DataFile = None,
-    target: o.Target = None,
+    target: o.TargetColumn = None,
     bad: o.Bad = None,
     good: o.Good = None,
     id_column: o.Id = None,

@@ -14,7 +14,7 @@ from typing import Annotated
 
 from typer import Option
 
-from binloom.cli import options as o
+from binloom.cli import flags as o
 from binloom.cli.console import errors, say
 from binloom.errors import InputError, Unreachable
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from binloom.cli import options as o
+from binloom.cli import flags as o
 from binloom.cli.console import say, shown_path
 from binloom.cli.run import run_flow
 from binloom.errors import GateError, InputError
@@ -18,7 +18,7 @@ def demo(
     config: o.Config = None,
 ) -> None:
     """Make a synthetic loan book, and run the monthly cycle on it."""
-    from binloom.demo import DRIFT_FROM, MONTHS, write_demo
+    from binloom.cli.demo_book import DRIFT_FROM, MONTHS, write_demo
 
     own_config = write_demo(folder)
     settings = o.settings_of(config or own_config, store)
@@ -49,9 +49,9 @@ def init(
     config: o.Config = None,
 ) -> None:
     """Write a commented binloom.yaml with the types found in the data."""
-    from binloom.settings_file import load_settings
+    from binloom.cli.starter import starter_file
+    from binloom.settings.file import load_settings
     from binloom.store.files import replacing
-    from binloom.tasks.starter import starter_file
 
     path = config or o.DEFAULT_CONFIG
     if path.exists():

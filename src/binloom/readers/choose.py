@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from binloom.errors import InputError, suggest
 from binloom.readers.header import fold, tidy
 from binloom.readers.part import Field, Part, Storage
-from binloom.readers.request import Request, Want
+from binloom.readers.request import Expected, Request
 from binloom.sql import render
 
 MAX_COLUMNS = 10_000
@@ -20,7 +20,7 @@ class Chosen:
     """A column to read."""
 
     name: str
-    want: Want
+    want: Expected
     storage: Storage
     fields: tuple[Field | None, ...]  # in each part; None where a part lacks an optional column
     mixed: bool = False  # whether the parts store it in different ways
@@ -73,7 +73,9 @@ def _hint(name: str, known: list[str]) -> str:
     return suggest(name, known) or f" Its columns are {listed}."
 
 
-def _across(parts: Sequence[Part], found: list[list[tuple[str, Field]]], name: str, want: Want, asked: bool) -> Chosen:
+def _across(
+    parts: Sequence[Part], found: list[list[tuple[str, Field]]], name: str, want: Expected, asked: bool
+) -> Chosen:
     """One column, from what each part holds under its name."""
     nameless = not asked and not any(field.header.strip() for matches in found for _, field in matches)
     for part, matches in zip(parts, found, strict=True):

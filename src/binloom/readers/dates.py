@@ -5,7 +5,7 @@ from datetime import datetime
 
 import duckdb
 
-from binloom.binning.values import MISSING_WORDS
+from binloom.binning.spec.values import MISSING_WORDS
 from binloom.errors import InputError
 from binloom.readers.choose import Chosen
 from binloom.sql import render

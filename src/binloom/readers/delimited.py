@@ -15,10 +15,10 @@ from typing import TextIO
 from binloom.errors import InputError
 from binloom.readers.footer import refuse_footer
 from binloom.readers.header import HEAD_ROWS, Header, Row, find_header
-from binloom.readers.options import ReadOptions
 from binloom.readers.part import Field, Part, exact_path, new_table, positions
 from binloom.readers.quotes import parse_line, refuse_stray_quotes
 from binloom.readers.request import Request
+from binloom.settings.sources import ReadOptions
 from binloom.sql import render
 
 DELIMITERS = ",;\t|"

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from binloom.binning.values import WHOLE_DECIMAL, na_is_level
+from binloom.binning.spec.inputs import Column, Kind
+from binloom.binning.spec.values import WHOLE_DECIMAL, na_is_level
 from binloom.errors import InputError
 from binloom.readers.choose import Chosen
 from binloom.readers.dates import AmbiguousDates, date_sql
 from binloom.readers.numbers import Marks, checked_mark, number_sql
-from binloom.readers.options import ReadOptions
-from binloom.readers.request import Column, Kind
 from binloom.readers.survey import Survey, missing_words, survey
+from binloom.settings.sources import ReadOptions
 from binloom.sql import ident, render
 from binloom.sql.database import Database
 

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from binloom.binning.values import code_number
+from binloom.binning.spec.values import code_number
 from binloom.errors import InputError
 from binloom.readers.choose import Chosen
-from binloom.readers.options import ReadOptions
 from binloom.readers.part import Mark
 from binloom.readers.survey import PADDING, Survey
+from binloom.settings.sources import ReadOptions
 from binloom.sql import render
 
 _NUMERAL = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")

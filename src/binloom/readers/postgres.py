@@ -10,8 +10,8 @@ import duckdb
 import pyarrow as pa
 
 from binloom.errors import InputError, Unreachable
-from binloom.readers.options import PostgresQuery
 from binloom.readers.part import Part, positions, stored_part
+from binloom.settings.sources import PostgresQuery
 from binloom.sql import render
 from binloom.sql.database import Database
 

@@ -12,10 +12,10 @@ from itertools import compress
 from binloom.readers.choose import Chosen, stacked
 from binloom.readers.meaning import surveyed_kind
 from binloom.readers.numbers import Marks, codes
-from binloom.readers.options import ReadOptions
 from binloom.readers.part import Field, Mark, Part
-from binloom.readers.request import Want
+from binloom.readers.request import Expected
 from binloom.readers.survey import Survey, missing_words, survey
+from binloom.settings.sources import ReadOptions
 from binloom.sql import render
 from binloom.sql.database import Database
 
@@ -52,7 +52,7 @@ def _survey_first_rows(
     """Every column is looked at, so that the decimal mark does not depend on which ones were asked for."""
     rows = max(_MIN_SAMPLE_ROWS, _SAMPLE_CELLS // len(part.fields))
     db.execute(render("read/first_rows", relation=part.relation, rows=rows))
-    columns = [Chosen(f.sql, chosen[f].want if f in chosen else Want(), "text", (f,)) for f in part.fields]
+    columns = [Chosen(f.sql, chosen[f].want if f in chosen else Expected(), "text", (f,)) for f in part.fields]
     seen = survey(db, "first_rows", columns, options)
     db.execute("DROP TABLE first_rows")
     return seen

@@ -9,16 +9,17 @@ from pathlib import Path
 import duckdb
 import pandas as pd
 
+from binloom.binning.spec.inputs import Column
 from binloom.errors import InputError
 from binloom.readers.choose import choose, stacked
 from binloom.readers.delimited import explain
 from binloom.readers.meaning import readings
 from binloom.readers.numbers import Marks
-from binloom.readers.options import ReadOptions, Source
 from binloom.readers.part import Part
 from binloom.readers.preload import preload
-from binloom.readers.request import Column, Request
+from binloom.readers.request import Request
 from binloom.readers.sources import files, open_parts
+from binloom.settings.sources import ReadOptions, Source
 from binloom.sql import ident, render
 from binloom.sql.database import Database
 

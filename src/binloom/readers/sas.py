@@ -6,11 +6,11 @@ from string import ascii_uppercase
 import numpy as np
 import pandas as pd
 
-from binloom.binning.values import code_number, number_text
+from binloom.binning.spec.values import code_number, number_text
 from binloom.errors import InputError
 from binloom.readers.header import fold
 from binloom.readers.part import Part
-from binloom.readers.request import Request, Want
+from binloom.readers.request import Expected, Request
 from binloom.readers.typed import frame_part
 from binloom.sql.database import Database
 
@@ -36,7 +36,7 @@ def sas_part(db: Database, path: Path, request: Request, encoding: str) -> Part:
     return frame_part(db, frame, request, str(path))
 
 
-def _with_codes(numbers: np.ndarray, want: Want) -> np.ndarray:
+def _with_codes(numbers: np.ndarray, want: Expected) -> np.ndarray:
     """A numeric column with its declared special missing values as codes. The others stay missing."""
     words = sorted(word for word in want.words if word.upper() in _TAGS)
     if not words:

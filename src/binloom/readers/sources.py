@@ -16,7 +16,6 @@ from python_calamine import CalamineError
 
 from binloom.errors import InputError, suggest
 from binloom.readers.delimited import delimited_part
-from binloom.readers.options import DuckDBTable, PostgresQuery, ReadOptions, Source
 from binloom.readers.parquet import Contents, contents, parquet_parts
 from binloom.readers.part import Part
 from binloom.readers.postgres import postgres_part
@@ -24,6 +23,7 @@ from binloom.readers.request import Request
 from binloom.readers.sas import sas_part
 from binloom.readers.typed import duckdb_part, frame_part
 from binloom.readers.workbook import workbook_part
+from binloom.settings.sources import DuckDBTable, PostgresQuery, ReadOptions, Source
 from binloom.sql.database import Database
 
 _FORMATS = {

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from binloom.binning.values import MISSING_WORDS, WHOLE_DECIMAL, level_text
+from binloom.binning.spec.values import MISSING_WORDS, WHOLE_DECIMAL, level_text
 from binloom.readers import dates
 from binloom.readers.choose import Chosen
-from binloom.readers.options import ReadOptions
+from binloom.settings.sources import ReadOptions
 from binloom.sql import render
 from binloom.sql.database import Database
 

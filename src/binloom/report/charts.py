@@ -11,7 +11,7 @@ from binloom.report.vega_lite import (
     MONTH,
     PALE,
     RED,
-    Spec,
+    Chart,
     chart,
     keyed,
     layer,
@@ -51,7 +51,7 @@ def bin_chart(table: pd.DataFrame) -> Any:
     return alt.VConcatChart.from_dict(bins() | {"data": data, "title": str(table["variable"].iloc[0])})
 
 
-def bins() -> Spec:
+def bins() -> Chart:
     tips = {"tooltip": tooltip("label obs obs_share bad bad_rate lift woe iv", "bins")}
     bare = {"x": _BIN | {"axis": None}} | tips
     rate = bare | {"y": measure("bad_rate", orient="right", grid=False, titleColor=RED, labelColor=RED)}
@@ -74,7 +74,7 @@ def bins() -> Spec:
     )
 
 
-def ends() -> Spec:
+def ends() -> Chart:
     encoding = {
         "x": _BIN,
         "y": measure("value", "Lift"),
@@ -92,7 +92,7 @@ def ends() -> Spec:
     )
 
 
-def rate_by_month() -> Spec:
+def rate_by_month() -> Chart:
     encoding = {
         "x": MONTH,
         "y": measure("bad_rate"),
@@ -110,7 +110,7 @@ def rate_by_month() -> Spec:
     )
 
 
-def share_by_month() -> Spec:
+def share_by_month() -> Chart:
     encoding = {
         "x": MONTH,
         "y": measure("share", "Share of rows") | {"scale": {"domain": [0, 1]}},
@@ -121,7 +121,7 @@ def share_by_month() -> Spec:
     return chart(transform=[_BY_BIN], **layer("bar", encoding, opacity=0.85))
 
 
-def shift() -> Spec:
+def shift() -> Chart:
     """One month's rows beside the training rows."""
     samples = ["Training", "Latest month"]
     encoding = {

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import PureWindowsPath
 from typing import Any
 
-from binloom.readers.options import DuckDBTable, PostgresQuery, Source
 from binloom.report.views import Tables, latest
+from binloom.settings.sources import DuckDBTable, PostgresQuery, Source
 from binloom.store import Manifest
 
 #: A heading, and the column of columns.py whose rounding it takes, with the value.

@@ -5,7 +5,7 @@ from binloom.report.vega_lite import (
     INK,
     KEY_TEXT,
     MONTH,
-    Spec,
+    Chart,
     chart,
     keyed,
     layer,
@@ -16,7 +16,7 @@ from binloom.report.vega_lite import (
 _SAMPLE = {"field": "sample", "type": "nominal"}
 
 
-def heat_map() -> Spec:
+def heat_map() -> Chart:
     """Blue is PSI's size alone. Amber and red are statuses, which also need significance."""
     cell = {
         "x": MONTH | {"axis": MONTH["axis"] | {"orient": "top"}},
@@ -51,7 +51,7 @@ def heat_map() -> Spec:
     )
 
 
-def calibration() -> Spec:
+def calibration() -> Chart:
     point = {
         "x": measure("predicted", "Predicted bad rate"),
         "color": _SAMPLE,
@@ -73,7 +73,7 @@ def calibration() -> Spec:
     )
 
 
-def cut_offs() -> Spec:
+def cut_offs() -> Chart:
     encoding = {
         "x": measure("approval_rate"),
         "y": measure("bad_rate", "Bad rate of the approved"),
@@ -83,12 +83,12 @@ def cut_offs() -> Spec:
     return chart(**layer("line", encoding, point=True))
 
 
-def gini_by_month() -> Spec:
+def gini_by_month() -> Chart:
     encoding = {"x": MONTH, "y": measure("gini"), "tooltip": tooltip("period rows gini bad_rate psi")}
     return chart(**layer("line", encoding, color=BLUE, point={"color": BLUE}))
 
 
-def score_shift() -> Spec:
+def score_shift() -> Chart:
     """The five variables that ever moved the score most have a colour each, and the others share one."""
     encoding = {
         "x": MONTH,
@@ -112,7 +112,7 @@ def score_shift() -> Spec:
     )
 
 
-def hits_by_month() -> Spec:
+def hits_by_month() -> Chart:
     encoding = {
         "x": MONTH,
         "y": measure("hit_share", "Share of rows rejected"),

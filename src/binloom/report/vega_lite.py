@@ -7,13 +7,13 @@ from typing import Any
 
 from binloom.report.columns import style
 
-Spec = dict[str, Any]
+Chart = dict[str, Any]
 
 INK, MUTED, PALE, BLUE, RED, AMBER = "#1f2937", "#5f6b7a", "#c9d6e6", "#33679e", "#b93a32", "#e0a030"
 
 #: A key is a five-digit place and then a text, so that it sorts by place, and equal texts stay apart.
 KEY_TEXT = "slice(datum.value, 5)"
-MONTH: Spec = {
+MONTH: Chart = {
     "field": "period",
     "type": "ordinal",
     "axis": {"title": None, "labelAngle": 0, "labelOverlap": "greedy", "labelSeparation": 10},
@@ -39,11 +39,11 @@ _CONFIG = {
 }
 
 
-def chart(**parts: Any) -> Spec:
+def chart(**parts: Any) -> Chart:
     return {"data": {"name": "rows"}, "config": _CONFIG, **parts}
 
 
-def layer(mark: str, encoding: Spec, only: str | None = None, **look: Any) -> Spec:
+def layer(mark: str, encoding: Chart, only: str | None = None, **look: Any) -> Chart:
     """A mark, for the rows that pass the expression `only`."""
     return {
         "mark": {"type": mark, **look},
@@ -52,23 +52,23 @@ def layer(mark: str, encoding: Spec, only: str | None = None, **look: Any) -> Sp
     }
 
 
-def keyed(place: str, text: str) -> Spec:
+def keyed(place: str, text: str) -> Chart:
     return {"calculate": f"pad(datum.{place}, 5, '0', 'left') + datum.{text}", "as": "key"}
 
 
-def measure(field: str, title: str | None = None, **axis: Any) -> Spec:
+def measure(field: str, title: str | None = None, **axis: Any) -> Chart:
     look = style(field)
     form = {"format": ".1~%"} if look.percent else {}
     return {"field": field, "type": "quantitative", "axis": {"title": title or look.heading, **form, **axis}}
 
 
-def level(value: float, channel: str = "y") -> Spec:
+def level(value: float, channel: str = "y") -> Chart:
     """A dashed reference line."""
     line = layer("rule", {channel: {"datum": value, "type": "quantitative"}}, color=MUTED, strokeDash=[3, 3])
     return line | {"data": {"values": [{}]}}
 
 
-def tooltip(fields: str, table: str = "") -> list[Spec]:
+def tooltip(fields: str, table: str = "") -> list[Chart]:
     tips = []
     for field in fields.split():
         heading, digits, percent = style(field, table)

@@ -4,10 +4,10 @@ from datetime import UTC, datetime
 
 from pydantic import Field
 
-from binloom.binning.counts import Layout
+from binloom.binning.fit.counts import Layout
 from binloom.binning.spec import FORMAT
+from binloom.binning.spec.inputs import Column
 from binloom.model import Model
-from binloom.readers.request import Column
 from binloom.settings import Settings, Target
 
 
@@ -15,7 +15,7 @@ def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 
-class Data(Model):
+class TrainingData(Model):
     """The rows that a version was fitted on."""
 
     fingerprint: str  # the same for any order of rows or columns, and any file format
@@ -43,7 +43,7 @@ class Manifest(Model):
     created: str
     parent: int | None  # the champion that this version was compared with
     inputs_hash: str  # of the rows, the settings and the product version
-    data: Data
+    data: TrainingData
     settings: Settings
     libraries: dict[str, str]
     prefect_run_id: str | None
@@ -54,7 +54,7 @@ class Manifest(Model):
         """The version of binloom that made it."""
         return self.libraries["binloom"]
 
-    def redefined_by(self, data: Data, settings: Settings) -> list[str]:
+    def redefined_by(self, data: TrainingData, settings: Settings) -> list[str]:
         """The settings that make another run's WOE mean something else than this version's."""
         old, new = (
             (t.column.casefold(), {value.casefold() for value in t.bad}) for t in (self.data.target, data.target)

@@ -12,7 +12,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from binloom.errors import Damaged, InputError
-from binloom.settings import local_folder
+from binloom.settings.model import local_folder
 from binloom.store.files import checksum, commit, read_record, write_record
 from binloom.store.manifest import Aliases, Ledger, Manifest, Move, now
 from binloom.store.scratch import run_folder, sweep

@@ -13,9 +13,9 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 
 from binloom.errors import InputError
-from binloom.readers.options import Source
 from binloom.readers.part import Part
 from binloom.readers.read import files
+from binloom.settings.sources import Source
 from binloom.sql import render
 from binloom.sql.database import Database
 from binloom.validation.suite import Expectation

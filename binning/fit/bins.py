@@ -1,0 +1,97 @@
+"""From a method's cuts to a variable of the spec: edges, labels, the bins apart, and WOE."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from binloom.binning.fit.counts import BAD, GOOD, BinCounts, Floats
+from binloom.binning.fit.edges import roundest
+from binloom.binning.fit.metrics import ratio, signed, woe
+from binloom.binning.fit.ordered import Ordered
+from binloom.binning.options import Options
+from binloom.binning.spec import Bin, Variable
+from binloom.binning.spec.values import level_text, number_text
+from binloom.errors import CannotBin
+
+#: A label names at most this many levels. The spec holds them all.
+LABEL_LEVELS = 12
+
+
+def lay_out(ordered: Ordered, cuts: Floats, options: Options) -> Variable:
+    """The variable that the cuts make, with every WOE still 0."""
+    numeric = ordered.ranks is None
+    bins = _ranges(ordered, cuts, options) if numeric else _categories(ordered, cuts, options)
+    host = _missing_host(ordered, cuts, bins, options)
+    bins += [Bin(kind="special", label=f"Special {level_text(c)}", woe=0, code=c) for c in ordered.codes]
+    if host is None:
+        bins.append(Bin(kind="missing", label="Missing", woe=0))
+    else:
+        joined = {"with_missing": True, "label": f"{bins[host].label} or missing"}
+        bins[host] = bins[host].model_copy(update=joined)
+    if not numeric:
+        bins.append(Bin(kind="unseen", label="Unseen", woe=0))
+    return Variable(name=ordered.source.name, type="numeric" if numeric else "categorical", bins=tuple(bins))
+
+
+def reweigh(variable: Variable, counts: BinCounts, options: Options) -> Variable:
+    """The same bins, with WOE and `seen` estimated from `counts`."""
+    total = counts.total()
+    good, bad = total.effective[0, :, GOOD], total.effective[0, :, BAD]
+    weights = signed(woe(good, bad, options.zero_count), options)
+    seen = good + bad > 0
+    seen[: len(variable.ordered)] = True
+    figures = zip(variable.bins, weights.tolist(), seen.tolist(), strict=True)
+    bins = [b.model_copy(update={"woe": weight, "seen": held}) for b, weight, held in figures]
+    if bins[-1].kind == "unseen" and bins[-1].seen:  # it holds the levels that were too rare to list
+        bins[-1] = bins[-1].model_copy(update={"label": "Other"})
+    return Variable(name=variable.name, type=variable.type, bins=tuple(bins))
+
+
+def _ranges(ordered: Ordered, cuts: Floats, options: Options) -> list[Bin]:
+    given = {*(options.cuts or ()), *(options.pinned or ())}
+    edges = [cut + 0.0 if cut in given else roundest(float(ordered.labelled.before(cut)), cut) for cut in cuts.tolist()]
+    return [
+        Bin(kind="range", label=_range_label(lower, upper), woe=0, lower=lower, upper=upper)
+        for lower, upper in pairwise([None, *edges, None])
+    ]
+
+
+def _range_label(lower: float | None, upper: float | None) -> str:
+    start = "(-inf" if lower is None else f"[{number_text(lower)}"
+    return f"{start}, {'inf' if upper is None else number_text(upper)})"
+
+
+def _categories(ordered: Ordered, cuts: Floats, options: Options) -> list[Bin]:
+    ranks, levels = np.asarray(ordered.ranks), np.array(ordered.source.levels, object)
+    places = np.where(ranks < 0, -1, cuts.searchsorted(ranks, "right"))
+    groups = [tuple(levels[places == place]) for place in range(len(cuts) + 1)]
+    # A manual group keeps the levels that these rows happen not to have.
+    groups[: len(options.groups or ())] = (tuple(sorted(group)) for group in options.groups or ())
+    return [Bin(kind="categories", label=levels_label(group), woe=0, levels=group) for group in groups]
+
+
+def levels_label(levels: tuple[str, ...]) -> str:
+    more = len(levels) - LABEL_LEVELS
+    return " | ".join(levels[:LABEL_LEVELS]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def _missing_host(ordered: Ordered, cuts: Floats, bins: list[Bin], options: Options) -> int | None:
+    """The ordered bin that missing values join, if any."""
+    match options.missing:
+        case None | "own":
+            return None
+        case "first":
+            return 0
+        case "last":
+            return len(bins) - 1
+        case "nearest":
+            missing, (good, bad) = ordered.set_aside[-1], ordered.at(cuts).bins
+            distance = np.abs(ratio(bad, good + bad) - ratio(missing[BAD], missing.sum()))
+            return None if np.isnan(distance).all() else int(np.nanargmin(distance))
+        case float(value) if ordered.ranks is None:
+            return sum(b.lower is not None and value >= b.lower for b in bins)
+    level = level_text(options.missing)
+    for place, b in enumerate(bins):
+        if level in b.levels:
+            return place
+    raise CannotBin(f"missing: {level} is not own, nearest, first, last, or a value that a bin holds")

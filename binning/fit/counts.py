@@ -1,0 +1,160 @@
+"""Value counts, and counts per bin: the two shapes that rows are reduced to."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from binloom.binning.fit.weights import Weighting
+from binloom.binning.spec import Variable
+from binloom.binning.spec.values import code_number
+from binloom.model import Model
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.integer]
+Flags = NDArray[np.bool_]
+
+GOOD, BAD, UNLABELLED = 0, 1, 2
+OUTCOMES = 3
+
+
+class Layout(Model):
+    """How one data set's rows are keyed. A slice is the rows of one period and one fold.
+
+    `periods` and `held_out` have an item per slice. A row's cell is slice * OUTCOMES + outcome.
+    """
+
+    periods: tuple[str | None, ...] = (None,)
+    held_out: tuple[bool, ...] = (False,)
+    weighting: Weighting = Weighting()
+
+    @property
+    def months(self) -> list[str]:
+        return sorted({period for period in self.periods if period is not None})
+
+    @property
+    def has_folds(self) -> bool:
+        """Whether a share of each period's rows is held out, in place of the latest periods."""
+        return len({*self.periods}) < len(self.periods)
+
+
+@dataclass(frozen=True)
+class BinCounts:
+    """Rows and weight units, indexed [slice, bin, outcome]."""
+
+    rows: Ints
+    units: Floats
+    layout: Layout
+
+    @property
+    def effective(self) -> Floats:
+        """The counts that WOE, penalties and tests use: weights rescaled to the effective sample size."""
+        return self.units * self.layout.weighting.effective
+
+    def per_month(self) -> tuple[Floats, Floats]:
+        """Of counts by month: `effective`, and all rows in each bin, each on its own month's effective size."""
+        weighting = self.layout.weighting
+        sizes = [weighting.months.get(month or "", weighting) for month in self.layout.periods]
+        effective, volume = np.array([(size.effective, size.volume) for size in sizes]).T
+        return self.units * effective[:, None, None], self.units.sum(axis=2) * volume[:, None]
+
+    @property
+    def censored(self) -> Flags:
+        """The bins with under half the labelled rows that their slices would give them, as under a live rule."""
+        rows, labelled = self.rows.sum(axis=2), self.rows[..., :UNLABELLED].sum(axis=2)
+        return labelled.sum(axis=0) < (labelled.sum(axis=1) / np.maximum(rows.sum(axis=1), 1)) @ rows / 2
+
+    def __add__(self, other: Self) -> Self:
+        return replace(self, rows=self.rows + other.rows, units=self.units + other.units)
+
+    def total(self, slices: Flags | None = None) -> Self:
+        """All slices, or the flagged ones, added up into one."""
+        keep = slice(None) if slices is None else slices
+        rows, units = (counts[keep].sum(axis=0, keepdims=True) for counts in (self.rows, self.units))
+        return replace(self, rows=rows, units=units, layout=Layout(weighting=self.layout.weighting))
+
+    def by_month(self) -> Self:
+        """One slice per period, with its folds added up."""
+        months = tuple(self.layout.months)
+        member = np.array([[period == month for period in self.layout.periods] for month in months], dtype=int)
+        rows, units = (np.tensordot(member, counts, 1) for counts in (self.rows, self.units))
+        layout = Layout(periods=months, held_out=(False,) * len(months), weighting=self.layout.weighting)
+        return replace(self, rows=rows, units=units, layout=layout)
+
+
+@dataclass(frozen=True)
+class Counts:
+    """One variable's value counts: entries of (value, cell, rows, units), in no order.
+
+    An entry may repeat, so ungrouped rows are valid counts too; no result may depend on grouping or order.
+    NaN is missing. A categorical variable's values are places in `levels`, which is sorted.
+    """
+
+    name: str
+    values: Floats
+    cells: Ints
+    rows: Ints | None = None  # None: one row per entry
+    units: Floats | None = None  # None: no sample weights
+    levels: tuple[str, ...] | None = None
+    layout: Layout = field(default_factory=Layout)
+
+    @cached_property
+    def outcomes(self) -> Ints:
+        return self.cells if len(self.layout.periods) == 1 else self.cells % OUTCOMES
+
+    def only(self, slices: Flags) -> Self:
+        """The entries of the flagged slices."""
+        keep = np.flatnonzero(np.repeat(slices, OUTCOMES)[self.cells])
+        rows = None if self.rows is None else self.rows[keep]
+        units = None if self.units is None else self.units[keep]
+        return replace(self, values=self.values[keep], cells=self.cells[keep], rows=rows, units=units)
+
+    def training(self) -> Self:
+        """The entries that are not held out."""
+        return self.only(~np.array(self.layout.held_out))
+
+    def unsliced(self) -> Self:
+        """The same entries, all in one slice."""
+        return replace(self, cells=self.outcomes, layout=Layout(weighting=self.layout.weighting))
+
+    def tally(self, groups: Ints, size: int) -> BinCounts:
+        """Add up the entries by slice, by their group in range(size), and by outcome."""
+        cells = len(self.layout.periods) * OUTCOMES
+        key = groups.astype(np.intp)
+        key *= cells
+        key += self.cells
+
+        def add_up(amounts: Floats | Ints | None) -> Floats:
+            sums = np.bincount(key, amounts, size * cells).astype(np.float64)
+            return sums.reshape(size, -1, OUTCOMES).swapaxes(0, 1)
+
+        rows = add_up(self.rows)
+        return BinCounts(rows.astype(np.int64), rows if self.units is None else add_up(self.units), self.layout)
+
+    def by_level(self) -> BinCounts:
+        """The counts of each level and then of missing values, all in one slice."""
+        size = len(self.levels or ())
+        return self.unsliced().tally(np.fmin(self.values, size).astype(np.intp), size + 1)
+
+    def on(self, variable: Variable) -> BinCounts:
+        """The counts on a variable's bins."""
+        return self.tally(locate(variable, self.values, self.levels), len(variable.bins))
+
+
+def locate(variable: Variable, values: Floats, levels: tuple[str, ...] | None = None) -> Ints:
+    """The bin id of each value. `sql.compile` states the same rule in SQL."""
+    missing = np.isnan(values)
+    if levels is not None:
+        known, unseen = variable.level_bins, len(variable.bins) - 1
+        lookup = np.array([*(known.get(level, unseen) for level in levels), variable.missing_bin])
+        return lookup[np.where(missing, -1, values).astype(np.intp)]
+    # A pass of comparisons per cut vectorises, and beats a binary search per value up to dozens of cuts.
+    ids = np.zeros(len(values), np.min_scalar_type(len(variable.bins)))
+    for cut in variable.cuts:
+        ids += values >= cut
+    for code, bin_id in variable.codes.items():
+        ids[values == code_number(code)] = bin_id
+    ids[missing] = variable.missing_bin
+    return ids

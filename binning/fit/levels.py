@@ -1,0 +1,64 @@
+"""The order of a categorical variable's levels, after which it is binned like a number."""
+
+import numpy as np
+from scipy.special import rel_entr
+
+from binloom.binning.fit.counts import BAD, Flags, Floats, Ints
+from binloom.binning.fit.weights import Weighting
+from binloom.binning.options import Options
+
+#: Cochran's rule: a rate is worth reading once five of the rarer class are expected.
+EXPECTED = 5
+#: In a small sample every level would fail that rule, so a level with this share of the rows is kept.
+COMMON_SHARE = 0.02
+#: The chance that any level is kept only because its bad rate looks extreme.
+FALSE_ALARM = 0.05
+#: Text is near-unique when over FEW_LEVELS levels, and over this share of them, have under RARE_ROWS rows each.
+FEW_LEVELS, RARE_LEVELS, RARE_ROWS = 50, 2 / 3, 10
+
+
+def rank_levels(levels: tuple[str, ...], units: Floats, usable: Flags, weighting: Weighting, options: Options) -> Ints:
+    """Each usable level's rank, and -1 for the others. `units` is indexed [level, good or bad].
+
+    Levels that share a rank are never parted: those of a manual group, those in no group, and the rare.
+    """
+    if options.groups is None:
+        ranks = _by_bad_rate(units, weighting.effective)
+    else:
+        places = {level: place for place, group in enumerate(options.groups) for level in group}
+        ranks = np.array([places.get(level, len(options.groups)) for level in levels], np.intp)
+    return np.where(usable, ranks, -1)
+
+
+def _by_bad_rate(units: Floats, effective: float) -> Ints:
+    rows, bad = units.sum(axis=1), units[:, BAD]
+    if not rows.any():
+        return np.zeros(len(rows), np.intp)
+    judged = _judged(rows, bad, effective)
+    pool = np.where(judged, judged.cumsum() - 1, judged.sum())
+    pool_rows, pool_bad = np.bincount(pool, rows), np.bincount(pool, bad)
+    # Levels with only unlabelled rows have no rate, so they go with the largest pool if theirs is empty.
+    if not pool_rows[-1]:
+        pool[~judged] = pool_rows.argmax()
+        pool_rows, pool_bad = pool_rows[:-1], pool_bad[:-1]
+    # The levels are sorted, so a stable sort breaks ties by name.
+    return (pool_bad / pool_rows).argsort(kind="stable").argsort()[pool]
+
+
+def _judged(rows: Floats, bad: Floats, effective: float) -> Flags:
+    """Which levels have enough rows, or an extreme enough bad rate, to stand alone."""
+    rate = bad.sum() / rows.sum()
+    large = (rows * effective * min(rate, 1 - rate) >= EXPECTED) | (rows >= COMMON_SHARE * rows.sum())
+    # Chernoff's bound: a rate this far out has a chance under exp(-surprise).
+    surprise = rel_entr(bad, rows * rate) + rel_entr(rows - bad, rows * (1 - rate))
+    return large | (surprise * effective > np.log(np.count_nonzero(rows) / FALSE_ALARM))
+
+
+def personal(rows: Ints, options: Options) -> Flags:
+    """The levels that a spec must not list, given the rows of each: the rare ones, where most levels are rare.
+
+    Such text is names, employers or addresses. `type: categorical` says that it is not.
+    """
+    rare = (rows > 0) & (rows < RARE_ROWS)
+    is_near_unique = rare.sum() > max(FEW_LEVELS, RARE_LEVELS * np.count_nonzero(rows))
+    return rare & (is_near_unique and options.type is None)

@@ -1,0 +1,50 @@
+"""The IV that a method finds by chance.
+
+For bins chosen blind, IV / (1/G + 1/B) is χ² with a degree of freedom for each bin but one. A search acts as
+more degrees of freedom, which grow with the logarithm of the places where it may cut. The factors here are
+fitted to simulation, and the tests repeat it.
+"""
+
+import math
+
+import numpy as np
+from scipy.special import chdtri
+
+from binloom.binning.fit.ordered import Ordered
+from binloom.binning.options import METHODS, Options
+
+#: A variable that is pure noise passes its floor about this often.
+LEVEL = 0.05
+
+#: Degrees of freedom for each unit of that logarithm, under a trend.
+TREND_FREEDOM = {"ascending": 1.3, "descending": 1.3, "monotonic": 1.5, "peak": 3, "valley": 3, "auto": 4.2}
+#: The same under `auto`, where a penalty keeps out most turns.
+PENALISED_FREEDOM = 2.5
+
+
+def noise_floor(ordered: Ordered, bins: int, options: Options) -> float:
+    """The IV that 19 in 20 shuffles of the target would stay under."""
+    freedom = _freedom(ordered, bins, options) + np.count_nonzero(ordered.set_aside.sum(axis=1))
+    if not ordered.labelled.total:
+        freedom -= 1
+    return float(chdtri(freedom, LEVEL)) * ordered.chance_iv if freedom > 0 else 0.0
+
+
+def _freedom(ordered: Ordered, bins: int, options: Options) -> float:
+    places, cuts = max(ordered.labelled.distinct_count - 1, 0), (options.max_bins or 1) - 1
+    if options.method == "manual" or not places:
+        return bins - 1
+    if ordered.ranks is not None:
+        return places  # ordering levels by bad rate captures nearly all their noise, whatever follows
+    # MDLP's own test stops it cutting noise, so what it keeps is judged like blind bins.
+    if options.method == "mdlp" or "trend" not in METHODS[str(options.method)]:
+        return bins - 1
+    reach = math.log1p(min(places / 2, 1 / max(options.min_share or 0, 0.005)))
+    free = 1.8 * reach * cuts**0.8
+    if options.method == "quantile_search" and not options.candidates:
+        free = 1.25 * cuts
+    elif options.method == "chi_merge":
+        free *= 0.6
+    penalised = options.trend == "auto" and (options.penalty or 0) >= 1
+    factor = PENALISED_FREEDOM if penalised else TREND_FREEDOM.get(str(options.trend), math.inf)
+    return min(places, free, factor * reach)

@@ -1,0 +1,170 @@
+"""What a method sees: the labelled rows in order, less missing values and special codes."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from binloom.binning.fit.counts import BAD, GOOD, UNLABELLED, Counts, Floats
+from binloom.binning.fit.levels import personal, rank_levels
+from binloom.binning.fit.metrics import bin_iv
+from binloom.binning.fit.sorted_values import SortedValues
+from binloom.binning.options import Options
+from binloom.binning.spec.values import code_number, level_text
+from binloom.errors import CannotBin
+
+#: The one reduction: a search that cannot afford every distinct value looks at this many quantiles.
+GRID = 1024
+
+
+@dataclass(frozen=True)
+class Steps:
+    """The units of goods and of bads under each cut, after a first 0 and before the totals.
+
+    The bin from step i to step j holds good[j] - good[i] goods. Step i, for i > 0, is at cuts[i - 1].
+    """
+
+    cuts: Floats
+    good: Floats
+    bad: Floats
+
+    @property
+    def bins(self) -> tuple[Floats, Floats]:
+        """The goods and the bads between neighbouring steps."""
+        return self.good[1:] - self.good[:-1], self.bad[1:] - self.bad[:-1]
+
+
+@dataclass(frozen=True)
+class Ordered:
+    """A cut is the lowest value of the bin above it. A categorical variable's values are ranks, from 0."""
+
+    labelled: SortedValues
+    bad: SortedValues
+    codes: tuple[float | str, ...]
+    #: Units indexed [each special code and then missing, good or bad].
+    set_aside: Floats
+    source: Counts
+    #: The rank of each of the source's levels, or -1 for a special code, or a level with no rows or too few to list.
+    ranks: Floats | None = None
+
+    @property
+    def effective(self) -> float:
+        """Effective rows per unit."""
+        return self.source.layout.weighting.effective
+
+    @cached_property
+    def total(self) -> int:
+        """The units of all labelled rows, missing and special ones included."""
+        return self.labelled.total + int(self.set_aside.sum())
+
+    @cached_property
+    def classes(self) -> tuple[float, float]:
+        """All goods and all bads, as effective counts."""
+        bads = self.bad.total + int(self.set_aside[:, BAD].sum())
+        return (self.total - bads) * self.effective, bads * self.effective
+
+    @property
+    def chance_iv(self) -> float:
+        """1/G + 1/B: the IV that one more bin brings by chance, on average."""
+        return sum(1 / count for count in self.classes)
+
+    def at(self, cuts: Floats) -> Steps:
+        rows, bad = (np.concatenate([[0], x.below(cuts), [x.total]]) for x in (self.labelled, self.bad))
+        return Steps(cuts, rows - bad, bad)
+
+    def iv(self, good: Floats, bad: Floats, options: Options) -> Floats:
+        """The IV of each bin that holds so many units."""
+        return bin_iv(good * self.effective, bad * self.effective, options.zero_count, self.classes)
+
+    def spaced(self, parts: int) -> Floats:
+        """Every possible cut if they make no more than so many parts, and else cuts at quantiles."""
+        labelled = self.labelled
+        if labelled.distinct_count <= parts:
+            return labelled.distinct[1:]
+        tops = labelled.quantiles(parts)
+        heavy = tops[1:][(tops[1:] == tops[:-1]) & (tops[1:] > labelled.values[0])]
+        return np.union1d(labelled.after(tops), heavy)
+
+    @cached_property
+    def grid(self) -> Steps:
+        return self.at(self.spaced(GRID))
+
+    @cached_property
+    def every(self) -> Steps:
+        """A step at each distinct value."""
+        return self.at(self.labelled.distinct[1:])
+
+    @cached_property
+    def commonest(self) -> Floats:
+        """The goods and bads of the commonest value or code. Any with over 2 / GRID of the rows is found."""
+        values = np.concatenate([self.labelled.values[:1], self.grid.cuts])
+        rows, bad = self.labelled.on(values), self.bad.on(values)
+        found = np.vstack([np.column_stack([rows - bad, bad]), self.set_aside[:-1]])
+        return found[found.sum(axis=1).argmax()]
+
+    def by_month(self, cuts: Floats) -> list[Steps]:
+        """Each period's own steps."""
+        values = self.source.values
+        if self.ranks is None:
+            aside = np.isnan(values) | np.isin(values, [code_number(code) for code in self.codes])
+        else:
+            values = np.append(self.ranks, -1)[np.nan_to_num(values, nan=-1).astype(np.intp)]
+            aside = values < 0
+        groups = np.where(aside, len(cuts) + 1, cuts.searchsorted(values, "right"))
+        units = self.source.tally(groups, len(cuts) + 2).by_month().units[:, :-1]
+        running = np.pad(units.cumsum(axis=1), [(0, 0), (1, 0), (0, 0)])
+        return [Steps(cuts, month[:, GOOD], month[:, BAD]) for month in running]
+
+
+def order(counts: Counts, options: Options) -> Ordered:
+    """Put a variable's labelled rows in order. Rows of weight 0 play no part."""
+    special = options.special or ()
+    ordered = _numbers(counts, special) if counts.levels is None else _levels(counts, counts.levels, options)
+    for name, count in zip(("good", "bad"), ordered.classes, strict=True):
+        if not count:
+            raise CannotBin(f"there are no {name} rows")
+    return ordered
+
+
+def _numbers(counts: Counts, special: tuple[float | str, ...]) -> Ordered:
+    numbers = {code_number(code): code for code in special}
+    # A code that reads as a number is that number, however it was written.
+    codes = tuple(code if number <= -1e300 else number for number, code in numbers.items())
+    aside = np.array([*numbers, np.nan])
+    labelled, bad = _sorted(counts)
+    set_aside = np.column_stack([labelled.on(aside) - bad.on(aside), bad.on(aside)])
+    return Ordered(labelled.without(aside), bad.without(aside), codes, set_aside, counts)
+
+
+def _sorted(counts: Counts) -> tuple[SortedValues, SortedValues]:
+    values, outcomes = counts.values, counts.outcomes
+    units = counts.rows if counts.units is None else counts.units
+    if units is None:
+        # Sorting values is several times faster than finding their order.
+        labelled = values if outcomes.max(initial=GOOD) < UNLABELLED else values[outcomes != UNLABELLED]
+        return SortedValues(np.sort(labelled)), SortedValues(np.sort(values.compress(outcomes == BAD)))
+    used = np.flatnonzero((outcomes != UNLABELLED) & (units > 0))
+    missing = np.isnan(values[used])
+    present = used[~missing]  # one NaN would cost argsort its vectorised path
+    used = np.concatenate([present[values[present].argsort()], used[missing]])
+    values, amounts, is_bad = values[used], units[used].astype(np.float64), outcomes[used] == BAD
+    return SortedValues.of(values, amounts), SortedValues.of(values[is_bad], amounts[is_bad])
+
+
+def _levels(counts: Counts, levels: tuple[str, ...], options: Options) -> Ordered:
+    codes = tuple(dict.fromkeys(level_text(code) for code in options.special or ()))
+    tally = counts.by_level()
+    units = tally.units[0, :, :UNLABELLED]
+    special = [levels.index(code) if code in levels else None for code in codes]
+    set_aside = np.array([*(np.zeros(2) if place is None else units[place] for place in special), units[-1]])
+    rows = tally.rows[0, :-1].sum(axis=1)
+    unlisted = personal(rows, options)
+    if 2 * rows[unlisted].sum() > rows.sum():
+        raise CannotBin(f"near-unique text: {np.count_nonzero(rows):,} different values in {rows.sum():,} rows")
+    usable = (rows > 0) & ~unlisted
+    usable[[place for place in special if place is not None]] = False
+    ranks = rank_levels(levels, units[:-1] * usable[:, None], usable, counts.layout.weighting, options)
+    good, bad = (np.bincount(ranks[usable], units[:-1][usable, outcome]) for outcome in (GOOD, BAD))
+    held = np.flatnonzero(good + bad)
+    labelled, bads = (SortedValues.of(held.astype(np.float64), amounts[held]) for amounts in (good + bad, bad))
+    return Ordered(labelled, bads, codes, set_aside, counts, ranks.astype(np.float64))

@@ -1,0 +1,187 @@
+"""The exact best choice among candidate cuts, by dynamic programming.
+
+A state is (bins used, phase of the trend, the last bin's first step, its last step). Matrices are indexed
+[first step, last step], so one array operation extends every state by a bin.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, reduce
+
+import numpy as np
+
+from binloom.binning.fit.counts import Flags, Floats, Ints
+from binloom.binning.fit.limits import SHAPES, well_sized
+from binloom.binning.fit.metrics import TOLERANCE, critical_z, ratio, z_score
+from binloom.binning.fit.ordered import Ordered, Steps
+from binloom.binning.options import Options
+
+UP, DOWN = 1, -1
+
+#: For each phase: the phases that it may follow, and the ways that the bad rate may move into it.
+PHASES = {
+    "ascending": (("ascending",), (UP,)),
+    "descending": (("descending",), (DOWN,)),
+    "peak": (("ascending", "peak"), (DOWN,)),
+    "valley": (("descending", "valley"), (UP,)),
+    "none": (("none",), (UP, DOWN)),
+}
+
+#: At a penalty of 1, a bin must add the IV that chance would, and this much more to matter in a large sample.
+MATERIAL_IV = 0.0005
+#: Under `trend: auto` a turn costs as much as this many bins, as noise has some turn worth nearly that.
+TURN = 15
+#: A bin of one class is allowed where its chance is under this.
+PURE_CHANCE = 0.001
+#: A period reverses a step in bad rate when it goes the other way at a one-sided 5% level.
+REVERSAL_Z = critical_z(0.1)
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    """Which bin may follow which, when the bad rate is to move one way."""
+
+    way: int
+    steps: Steps
+    months: list[Steps]
+    effective: float
+    options: Options
+
+    @cached_property
+    def _rate(self) -> Floats:
+        """Each bin's bad rate, negated for DOWN so that both ways are a rise."""
+        good, bad = spans(self.steps)
+        return np.where(good + bad > 0, self.way * ratio(bad, good + bad), np.inf)
+
+    @cached_property
+    def _ceiling(self) -> Floats:
+        """The highest rate that the bin before each bin may have."""
+        return self._rate - (self.options.min_gap or 0) + TOLERANCE
+
+    def allows(self, first: Ints, middle: Ints | int, last: Ints | int) -> Flags:
+        """Whether the bin [middle, last] may follow the bin [first, middle]."""
+
+        def z(steps: Steps) -> Floats:
+            good, bad = steps.good * self.effective, steps.bad * self.effective
+            before = good[middle] - good[first], bad[middle] - bad[first]
+            return self.way * z_score(*before, good[last] - good[middle], bad[last] - bad[middle])
+
+        allowed = self._rate[first, middle] <= self._ceiling[middle, last]
+        if self.options.max_p_value:
+            allowed &= z(self.steps) >= critical_z(self.options.max_p_value)
+        for month in self.months:
+            allowed &= z(month) > -REVERSAL_Z
+        return allowed
+
+    @cached_property
+    def best_before(self) -> Callable[[Floats], Floats]:
+        """A function from each bin's score to the best score among the bins that each may follow."""
+        return self._pairwise() if self.options.max_p_value or self.months else self._by_rate()
+
+    def _by_rate(self) -> Callable[[Floats], Floats]:
+        """With the bins that end at a step sorted by rate, those allowed are a prefix: O(n²)."""
+        size = len(self._rate)
+        step = np.arange(size)
+        by_rate = self._rate.argsort(axis=0) * size + step
+        arriving = self._rate.take(by_rate).T.copy()
+        allowed = np.array([a.searchsorted(c, "right") for a, c in zip(arriving, self._ceiling, strict=True)])
+        prefix = allowed * size + step[:, None]
+        running = np.full((size + 1, size), -np.inf)
+
+        def best(scores: Floats) -> Floats:
+            np.maximum.accumulate(scores.take(by_rate), axis=0, out=running[1:])
+            return running.take(prefix)
+
+        return best
+
+    def _pairwise(self) -> Callable[[Floats], Floats]:
+        """A test of two bins has no such order, so list every pair that passes it: O(n³)."""
+        size = len(self._rate)
+        rising = np.triu(np.ones((size, size), bool), 1)
+        middle, last, first = np.nonzero(rising[:, :, None] & rising.T[:, None, :])
+        allowed = self.allows(first, middle, last)
+        earlier = (first * size + middle)[allowed]
+        later, starts = np.unique((middle * size + last)[allowed], return_index=True)
+
+        def best(scores: Floats) -> Floats:
+            found = np.full((size, size), -np.inf)
+            found.put(later, np.maximum.reduceat(scores.take(earlier), starts))
+            return found
+
+        return best
+
+
+def spans(steps: Steps) -> tuple[Floats, Floats]:
+    """The goods and bads of the bin between every two steps. Steps in the wrong order hold nothing."""
+    good, bad = (np.maximum(running - running[:, None], 0) for running in (steps.good, steps.bad))
+    return good, bad
+
+
+def best_cuts(ordered: Ordered, candidates: Floats, options: Options) -> Floats | None:
+    """The candidates whose bins have the highest IV, less penalties, within the limits. None if none do."""
+    steps = ordered.at(candidates)
+    months = ordered.by_month(candidates) if options.stable_trend else []
+    moves = {way: Neighbours(way, steps, months, ordered.effective, options) for way in (UP, DOWN)}
+    trend = options.trend or "none"
+    phases = ["none"] if trend == "none" else [phase for phase in PHASES if phase in SHAPES[trend]]
+    cost = (options.penalty or 0) * (ordered.chance_iv + MATERIAL_IV)
+    layers = _layers(_worth(steps, ordered, options) - cost, phases, moves, options.max_bins or 1)
+
+    top, end = -np.inf, None
+    for bins in range(options.min_bins or 1, len(layers) + 1):
+        for phase in phases:
+            turn = TURN * cost if trend == "auto" and phase in ("peak", "valley") else 0
+            score = layers[bins - 1][phase][:, -1].max() - turn
+            if score > top + TOLERANCE:
+                top, end = score, (bins, phase)
+    return None if end is None else candidates[_trace(layers[: end[0]], end[1], moves) - 1]
+
+
+def _worth(steps: Steps, ordered: Ordered, options: Options) -> Floats:
+    """Each possible bin's IV, or -inf where it breaks a limit."""
+    good, bad = spans(steps)
+    goods, bads = ordered.classes
+    usable = well_sized(good, bad, ordered, options)
+    for absent, present, share, least in (
+        (bad, good, goods / (goods + bads), options.min_bads),
+        (good, bad, bads / (goods + bads), options.min_goods),
+    ):
+        if least is None:
+            by_chance = (absent == 0) & (present * ordered.effective < np.log(PURE_CHANCE) / np.log(share))
+            by_chance[0, -1] = False  # leaving the variable whole claims nothing
+            usable &= ~by_chance
+    for step in steps.cuts.searchsorted(options.pinned or ()) + 1:
+        usable[:step, step + 1 :] = False
+    worth = np.full(good.shape, -np.inf)
+    worth[usable] = ordered.iv(good[usable], bad[usable], options)
+    return worth
+
+
+def _layers(worth: Floats, phases: list[str], moves: dict[int, Neighbours], max_bins: int) -> list[dict[str, Floats]]:
+    """For one bin, two bins and so on: by phase, the best score of a run that ends in each bin."""
+    first = np.full(worth.shape, -np.inf)
+    first[0] = worth[0]
+    layers = [dict.fromkeys(phases, first)]
+    while len(layers) < min(max_bins, len(worth) - 1):
+        layer = {}
+        for phase in phases:
+            sources, ways = PHASES[phase]
+            before = reduce(np.maximum, (layers[-1][source] for source in sources))
+            layer[phase] = worth + reduce(np.maximum, (moves[way].best_before(before) for way in ways))
+        layers.append(layer)
+    return layers
+
+
+def _trace(layers: list[dict[str, Floats]], phase: str, moves: dict[int, Neighbours]) -> Ints:
+    """Walk back from the best last bin, and give the steps at which the bins meet."""
+    scores = layers[-1][phase]
+    middle, last = int(scores[:, -1].argmax()), len(scores) - 1
+    path = []
+    for layer in reversed(layers[:-1]):
+        path.append(middle)
+        sources, ways = PHASES[phase]
+        allowed = reduce(np.logical_or, (moves[way].allows(np.arange(middle), middle, last) for way in ways))
+        before = np.where(allowed, [layer[source][:middle, middle] for source in sources], -np.inf)
+        source, first = divmod(int(before.argmax()), middle)
+        phase, middle, last = sources[source], first, middle
+    return np.array(path[::-1], np.intp)

@@ -1,0 +1,117 @@
+"""Bin one variable."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from binloom.binning.fit.bins import lay_out, reweigh
+from binloom.binning.fit.counts import OUTCOMES, UNLABELLED, BinCounts, Counts, Floats, Layout
+from binloom.binning.fit.leakage import leakage
+from binloom.binning.fit.limits import LIMITS, named, size_checks
+from binloom.binning.fit.methods import Choice, choose
+from binloom.binning.fit.noise import noise_floor
+from binloom.binning.fit.ordered import Ordered, order
+from binloom.binning.options import Options
+from binloom.binning.spec import Variable
+from binloom.binning.tables import Columns
+from binloom.errors import CannotBin
+
+NO_CUTS = np.empty(0)
+#: One bin of more levels than this says nothing about risk, and could copy names into the spec.
+LISTED_IN_VAIN = 100
+
+
+@dataclass(frozen=True)
+class Fit:
+    variable: Variable
+    #: On the variable's bins, with all slices added up.
+    counts: BinCounts
+    status: Literal["binned", "fallback"]
+    #: Why it is a fallback, or has only one ordered bin.
+    reason: str
+    #: The schemes that quantile_search tried.
+    search: Columns | None
+    noise_floor: float
+    #: Why it may have been recorded after the outcome, or "".
+    leakage: str
+    #: The commonest value's share of the labelled rows.
+    top_share: float
+    #: Finite cuts that split the labelled rows into about ten equal parts.
+    deciles: list[float]
+
+
+def fit(counts: Counts, options: Options) -> Fit:
+    """Bin a variable under resolved options. Raises CannotBin if its rows or its limits allow no bins."""
+    if counts.levels is not None:
+        options = _for_levels(options)
+    ordered = order(counts, options)
+    choice = _choose(ordered, options)
+    variable = lay_out(ordered, choice.cuts, options)
+    if not len(choice.cuts) and options.type is None and len(variable.bins[0].levels) > LISTED_IN_VAIN:
+        raise CannotBin(f"near-unique text: its {len(variable.bins[0].levels):,} values do not differ in risk")
+    binned = _bin_counts(ordered, choice.cuts, variable)
+    return Fit(
+        variable=reweigh(variable, binned, options),
+        counts=binned,
+        status="fallback" if choice.fallback else "binned",
+        reason=choice.fallback or ("" if len(choice.cuts) else _why_whole(ordered, options)),
+        search=choice.search,
+        noise_floor=noise_floor(ordered, len(choice.cuts) + 1, options),
+        leakage=leakage(ordered),
+        top_share=float(ordered.commonest.sum() / ordered.total),
+        deciles=[cut + 0.0 for cut in ordered.spaced(10).tolist() if np.isfinite(cut)]
+        if ordered.labelled.total
+        else [],
+    )
+
+
+def try_fit(counts: Counts, options: Options) -> Fit | None:
+    """For a fit on part of the rows, which may be too few for the limits."""
+    try:
+        return fit(counts, options)
+    except CannotBin:
+        return None
+
+
+def _for_levels(options: Options) -> Options:
+    if options.cuts is not None or options.pinned:
+        raise CannotBin("it holds text, so it takes groups, not cuts")
+    # Levels are ordered by bad rate, so a trend that was meant for numbers has nothing to say.
+    return options.model_copy(update={"trend": "ascending"}) if options.trend and not options.groups else options
+
+
+def _choose(ordered: Ordered, options: Options) -> Choice:
+    if not ordered.labelled.total and options.method != "manual":
+        if ordered.ranks is None and np.count_nonzero(ordered.set_aside.sum(axis=1)) > 1:
+            return Choice(NO_CUTS, "every value is missing or a special code")
+        raise CannotBin("every labelled row is missing or a special code")
+    checks = size_checks(*ordered.at(NO_CUTS).bins, ordered, options)
+    short = [key for key, kept in checks.items() if key != "max_share" and not kept.all()]
+    if not short or options.method in ("manual", "quantile_search"):  # these two report it in their own way
+        return choose(ordered, options)
+    reason = f"all its values together are under {named(options, *short)}"
+    # A nearly empty column still tells present from missing, unless more than one bin was demanded.
+    if short == ["min_share"] and not options.pinned and (options.min_bins or 1) == 1:
+        return Choice(NO_CUTS, f"one bin, as {reason}")
+    raise CannotBin(reason)
+
+
+def _why_whole(ordered: Ordered, options: Options) -> str:
+    if options.method == "manual":
+        return ""
+    if ordered.labelled.distinct_count == 1:
+        return "one bin, as it has one value" + ("" if ordered.ranks is None else " once rare levels are pooled")
+    return f"one bin, as no cut is worth making under {named(options, *LIMITS, 'penalty')}"
+
+
+def _bin_counts(ordered: Ordered, cuts: Floats, variable: Variable) -> BinCounts:
+    """The counts on the bins, with no second pass over the rows where the ordered counts tell it all."""
+    source = ordered.source
+    plain = source.rows is None and source.units is None and ordered.total == len(source.values)
+    if not plain or variable.bins[variable.missing_bin].with_missing:
+        return source.on(variable).total()
+    labelled = np.vstack([np.column_stack(ordered.at(cuts).bins), ordered.set_aside])
+    units = np.zeros((1, len(variable.bins), OUTCOMES))
+    units[0, : len(labelled), :UNLABELLED] = labelled
+    return BinCounts(units.astype(np.int64), units, Layout(weighting=source.layout.weighting))

@@ -1,0 +1,1 @@
+"""Reject rules: finding them, confirming them, and choosing a set."""

@@ -1,0 +1,1 @@
+"""The points scorecard: selection, regression, scaling and performance."""

@@ -1,0 +1,116 @@
+"""How well a score ranks and predicts, from the counts of its values."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from binloom.binning.fit.counts import BAD, GOOD, BinCounts, Counts, Flags, Floats, locate
+from binloom.binning.fit.metrics import gini, ks, ratio, shares
+from binloom.binning.spec import Scorecard
+from binloom.binning.stability.baseline import Baseline
+from binloom.binning.stability.drift import rate_interval
+from binloom.binning.tables import Columns
+
+APPROVAL_RATES = np.arange(1, 21) / 20
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """The distinct scores, lowest first, with their effective goods and bads."""
+
+    scores: Floats
+    good: Floats
+    bad: Floats
+    rows: int
+
+    @property
+    def figures(self) -> dict[str, float]:
+        return {
+            "rows": self.rows,
+            "gini": float(gini(self.good, self.bad)),
+            "ks": float(ks(self.good, self.bad)),
+        }
+
+    def cut_off(self, approval: Floats | float) -> np.ndarray:
+        """The place of the highest score that approves at least this share of the rows."""
+        approved = shares(self.good + self.bad)[::-1].cumsum()
+        return len(approved) - 1 - np.minimum(approved.searchsorted(approval - 1e-12), len(approved) - 1)
+
+
+def ranking(scores: Counts, slices: Flags | None = None) -> Ranking:
+    distinct, places = np.unique(scores.values, return_inverse=True)
+    return _ranking(distinct, scores.tally(places, len(distinct)).total(slices))
+
+
+def monthly_gini(scores: Counts) -> list[float]:
+    distinct, places = np.unique(scores.values, return_inverse=True)
+    monthly = scores.tally(places, len(distinct)).by_month()
+    months = (_ranking(distinct, monthly.total(flags)) for flags in np.eye(len(monthly.rows), dtype=bool))
+    return [month.figures["gini"] if month.rows else np.nan for month in months]
+
+
+def _ranking(scores: Floats, total: BinCounts) -> Ranking:
+    effective = total.effective[0]
+    used = effective[:, :2].any(axis=1)
+    return Ranking(scores[used], effective[used, GOOD], effective[used, BAD], int(total.rows[0, used, :2].sum()))
+
+
+def calibration(ranked: Ranking, card: Scorecard) -> Columns:
+    """The predicted and the observed bad rate in each score band."""
+    assert card.bands
+    bands, size = locate(card.bands, ranked.scores), len(card.bands.ordered)
+    expected = (ranked.good + ranked.bad) * expit((card.offset - ranked.scores) / card.factor)
+    good, bad, due = (np.bincount(bands, x, size).astype(float) for x in (ranked.good, ranked.bad, expected))
+    lower, upper = rate_interval(good, bad)
+    return {
+        "band": [b.label for b in card.bands.ordered],
+        "share": shares(good + bad),
+        "predicted": ratio(due, good + bad),
+        "bad_rate": ratio(bad, good + bad),
+        "bad_rate_lower": lower,
+        "bad_rate_upper": upper,
+    }
+
+
+def cut_offs(ranked: Ranking) -> Columns:
+    """Approving every score at or over a cut-off: the approval rate, and the bad rate of the approved."""
+    places = np.unique(ranked.cut_off(APPROVAL_RATES))[::-1]
+    good, bad = (counts[::-1].cumsum()[::-1] for counts in (ranked.good, ranked.bad))
+    return {
+        "cut_off": ranked.scores[places],
+        "approval_rate": (good + bad)[places] / (good + bad)[0],
+        "bad_rate": (bad / (good + bad))[places],
+        "bads_rejected": 1 - ratio(bad[places], bad[0]),
+    }
+
+
+def swap_set(groups: BinCounts) -> Columns:
+    """`groups` has four bins: 2 × approved by the champion + approved by the challenger."""
+    effective = groups.effective[0, :, :2]
+    return {
+        "group": ["rejected by both", "swapped in", "swapped out", "approved by both"],
+        "rows": groups.rows[0, :, :2].sum(axis=1),
+        "share": shares(effective.sum(axis=1)),
+        "bad_rate": ratio(effective[:, BAD], effective.sum(axis=1)),
+    }
+
+
+def score_shift(card: Scorecard, followed: Mapping[str, tuple[Baseline, BinCounts]]) -> Iterator[Columns]:
+    """How many points each variable adds to each period's mean score, against training, and its share of all."""
+    shifts = {}
+    for term in card.terms:
+        baseline, counts = followed[term.variable]
+        monthly = baseline.on_bins(counts.by_month())
+        moved = shares(monthly.effective.sum(axis=2)) - shares(baseline.rows)
+        shifts[term.variable] = moved @ term.points / 10**card.decimals
+    movement = np.abs(list(shifts.values())).sum(axis=0)
+    for name, shift in shifts.items():
+        periods = list(monthly.layout.periods)
+        yield {
+            "variable": name,
+            "period": periods,
+            "shift": shift,
+            "shift_share": ratio(np.abs(shift), movement),
+        }

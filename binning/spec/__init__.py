@@ -1,0 +1,16 @@
+"""The spec, what a cell means, and applying both in NumPy."""
+
+from binloom.binning.spec.model import (
+    FORMAT,
+    Bin,
+    Rule,
+    Scorecard,
+    Spec,
+    Term,
+    Variable,
+    VariableType,
+    WoeSign,
+    stored_json,
+)
+
+__all__ = ["FORMAT", "Bin", "Rule", "Scorecard", "Spec", "Term", "Variable", "VariableType", "WoeSign", "stored_json"]

@@ -1,0 +1,160 @@
+"""The spec: every variable's bins and WOE. Tables, scored files, `Binner` and exported SQL all come from it."""
+
+import json
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from binloom.binning.spec.inputs import Input
+from binloom.errors import Damaged, InputError, suggest
+from binloom.model import Model, digest
+
+FORMAT = 2
+
+BinKind = Literal["range", "categories", "special", "missing", "unseen"]
+VariableType = Literal["numeric", "categorical"]
+WoeSign = Literal["good_over_bad", "bad_over_good"]
+
+
+class Bin(Model):
+    """One bin. A range holds x where lower <= x < upper, and an end that is None is open."""
+
+    kind: BinKind
+    label: str
+    woe: float
+    lower: float | None = None
+    upper: float | None = None
+    levels: tuple[str, ...] = ()
+    code: float | str | None = None
+    #: An ordered bin that missing values were joined to. The variable then has no missing bin.
+    with_missing: bool = False
+    #: False for a special, missing or unseen bin that had no labelled training rows. Scoring counts what falls here.
+    seen: bool = True
+
+
+class Variable(Model):
+    """A variable's bins; a bin's id is its place here.
+
+    Ordered bins (ranges or categories) come first, then one bin per special code, then the missing bin.
+    A categorical variable ends with a bin for levels that training never saw.
+    """
+
+    name: str
+    type: VariableType
+    bins: tuple[Bin, ...]
+
+    @property
+    def ordered(self) -> tuple[Bin, ...]:
+        return tuple(b for b in self.bins if b.kind in ("range", "categories"))
+
+    @property
+    def cuts(self) -> tuple[float, ...]:
+        return tuple(b.lower for b in self.bins if b.lower is not None)
+
+    @property
+    def codes(self) -> dict[float | str, int]:
+        """Each special code's bin id."""
+        return {b.code: i for i, b in enumerate(self.bins) if b.code is not None}
+
+    @property
+    def missing_bin(self) -> int:
+        return next(i for i, b in enumerate(self.bins) if b.kind == "missing" or b.with_missing)
+
+    @cached_property
+    def level_bins(self) -> dict[str, int]:
+        """The bin id of every level, and special code, of a categorical variable."""
+        grouped = {level: i for i, b in enumerate(self.bins) for level in b.levels}
+        return grouped | {str(code): i for code, i in self.codes.items()}
+
+
+class Rule(Model):
+    """A reject rule on one variable. Exactly one of `at_least`, `below`, `levels`, `code` and `missing` is set."""
+
+    name: str
+    variable: str
+    at_least: float | None = None
+    below: float | None = None
+    levels: tuple[str, ...] = ()
+    code: float | str | None = None
+    missing: bool = False
+
+
+class Term(Model):
+    """One variable of a scorecard. `points` has an item per bin, in units of the scorecard's last decimal."""
+
+    variable: str
+    coefficient: float
+    points: tuple[int, ...]
+
+
+class Scorecard(Model):
+    """The score is the sum of the terms' points, and ln(good odds) = (score - offset) / factor."""
+
+    intercept: float
+    terms: tuple[Term, ...]
+    offset: float
+    factor: float
+    decimals: int
+    #: The score itself, binned, so that it is tabled and monitored like any variable.
+    bands: Variable | None = None
+
+
+class Spec(Model):
+    """Variables are sorted by name, so that the order of the input's columns cannot change the hash."""
+
+    format: int = FORMAT
+    woe_sign: WoeSign = "good_over_bad"
+    #: The columns that training read, in the source's order. They say how the data was written, and not what was
+    #: learnt from it, so the hash leaves them out.
+    inputs: tuple[Input, ...] = ()
+    variables: tuple[Variable, ...]
+    rules: tuple[Rule, ...] = ()
+    scorecard: Scorecard | None = None
+
+    @cached_property
+    def hash(self) -> str:
+        return digest(self._content(exclude={"inputs"}))
+
+    @cached_property
+    def by_name(self) -> dict[str, Variable]:
+        return {variable.name: variable for variable in self.variables}
+
+    def variable(self, name: str) -> Variable:
+        if name not in self.by_name:
+            raise InputError(f"No binned variable is named {name!r}.{suggest(name, self.by_name)}")
+        return self.by_name[name]
+
+    @cached_property
+    def input_by_name(self) -> dict[str, Input]:
+        return {described.name: described for described in self.inputs}
+
+    def with_inputs(self, inputs: Iterable[Input]) -> Self:
+        """The spec, with these descriptions of its columns. Only the levels that it lists keep their spellings."""
+        kept = []
+        for described in inputs:
+            listed = self.by_name[described.name].level_bins if described.name in self.by_name else {}
+            spellings = {cell: level for cell, level in sorted(described.spellings.items()) if level in listed}
+            kept.append(described.model_copy(update={"spellings": spellings}))
+        return type(self)(**{name: getattr(self, name) for name in type(self).model_fields} | {"inputs": tuple(kept)})
+
+    def to_json(self) -> str:
+        return json.dumps(self._content(), indent=1, ensure_ascii=False, allow_nan=False) + "\n"
+
+    def _content(self, exclude: set[str] | None = None) -> dict[str, object]:
+        # Defaults are left out so that a field added by a later release does not change an old hash.
+        content = self.model_dump(mode="json", exclude_defaults=True, exclude=exclude)
+        return {"format": self.format, "woe_sign": self.woe_sign} | content
+
+
+def stored_json(path: Path, remedy: str) -> dict[str, Any]:
+    """Parse a JSON file of ours, and refuse one that a newer release wrote."""
+    try:
+        content = json.loads(path.read_bytes())
+        newer = content["format"] > FORMAT
+    except (FileNotFoundError, IsADirectoryError, ValueError, TypeError, KeyError):
+        raise Damaged(path, remedy) from None
+    if newer:
+        found = f"{path} has format {content['format']}, and this binloom reads up to {FORMAT}."
+        raise InputError(f"{found} Upgrade binloom.")
+    return content

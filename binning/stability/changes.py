@@ -1,0 +1,68 @@
+"""What differs between two binnings of one variable."""
+
+import numpy as np
+
+from binloom.binning.fit.counts import Counts, Floats, locate
+from binloom.binning.fit.metrics import shares
+from binloom.binning.spec import Variable
+from binloom.binning.spec.values import number_text
+from binloom.binning.tables import Columns
+
+
+def crossed(counts: Counts, old: Variable, new: Variable, slices: np.ndarray | None = None) -> Floats:
+    """Effective counts indexed [old bin, new bin, outcome]."""
+    pairs = locate(old, counts.values, counts.levels).astype(np.intp) * len(new.bins)
+    pairs += locate(new, counts.values, counts.levels)
+    table = counts.tally(pairs, len(old.bins) * len(new.bins)).total(slices)
+    return table.effective.reshape(len(old.bins), len(new.bins), -1)
+
+
+def same_edges(old: Variable, new: Variable) -> bool:
+    """Whether the bins are the same. New levels that joined a group move no edge."""
+    shape = [[(b.kind, b.lower, b.code, b.with_missing) for b in variable.bins] for variable in (old, new)]
+    return shape[0] == shape[1] and old.level_bins.items() <= new.level_bins.items()
+
+
+def change(name: str, old: Variable | None, new: Variable | None, counts: Counts | None) -> Columns:
+    """One row of the changes table. Without counts, the figures about rows are left empty."""
+    moved = mean_shift = most_shift = np.nan
+    if old is None or new is None:
+        kind = "added" if new else "removed"
+    elif old == new:
+        kind, moved, mean_shift, most_shift = "same", 0.0, 0.0, 0.0
+    else:
+        kind = "woe" if same_edges(old, new) else "edges"
+        shifts = np.abs(np.subtract.outer([b.woe for b in old.bins], [b.woe for b in new.bins]))
+        if counts is not None and old.type == new.type:
+            rows = crossed(counts, old, new).sum(axis=2)
+            moved, most_shift = _moved(rows), float(shifts[rows > 0].max())
+            mean_shift = float(shares(rows.ravel()) @ shifts.ravel())
+        elif kind == "woe":
+            most_shift = float(shifts.diagonal().max())
+    return {
+        "variable": name,
+        "change": kind,
+        "edges_before": _edges(old),
+        "edges_after": _edges(new),
+        "rows_moved": moved,
+        "mean_woe_shift": mean_shift,
+        "max_woe_shift": most_shift,
+    }
+
+
+def _moved(rows: Floats) -> float:
+    """The share of rows that change bin, pairing old and new bins so that it is least.
+
+    Bin ids would not do: one new edge at the low end renumbers every bin.
+    """
+    from scipy.optimize import linear_sum_assignment  # slow to import, and most rebins change nothing
+
+    return float(max(0.0, 1 - rows[linear_sum_assignment(rows, maximize=True)].sum() / rows.sum()))
+
+
+def _edges(variable: Variable | None) -> str:
+    if variable is None:
+        return ""
+    if variable.type == "numeric":
+        return ", ".join(map(number_text, variable.cuts))
+    return " | ".join(b.label for b in variable.ordered)

@@ -1,0 +1,169 @@
+"""Choosing a run's rows, and keying each by period, fold and outcome. `rebin` and `monitor` share this."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+from itertools import pairwise
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+
+from binloom.binning.fit import row_hash
+from binloom.binning.fit.counts import BAD, GOOD, OUTCOMES, UNLABELLED, Layout
+from binloom.binning.fit.weights import Weighting, by_weight, sizes, weighting
+from binloom.errors import GateError, InputError
+from binloom.settings import Settings, Target
+from binloom.sql import render
+from binloom.sql.conditions import parse_condition
+from binloom.sql.database import Database
+from binloom.sql.target import spellings
+
+MAX_MONTHS = 1200
+
+
+def month_of(day: date) -> int:
+    """Months are counted from January of year 0, so that they subtract."""
+    return day.year * 12 + day.month - 1
+
+
+def month_name(month: int) -> str:
+    return f"{month // 12:04}-{month % 12 + 1:02}"
+
+
+def last_whole_month(as_of: date) -> int:
+    """The last month that had ended by this day. A part of a month would make a late run differ."""
+    return month_of(as_of + timedelta(days=1)) - 1
+
+
+@dataclass(frozen=True)
+class Census:
+    """(month, target value, rows). Without a period column, the month is None."""
+
+    counts: list[tuple[int | None, str | None, int]]
+
+    @property
+    def labels(self) -> Counter[str]:
+        found: Counter[str] = Counter()
+        for _, label, rows in self.counts:
+            if label is not None:
+                found[label] += rows
+        return found
+
+    @property
+    def months(self) -> list[int]:
+        return sorted({month for month, _, _ in self.counts if month is not None})
+
+    def latest(self, period: str | None) -> int:
+        """The month that `window` and `maturity` count back from, which one mistyped year must not move."""
+        for before, month in pairwise(self.months):
+            if month > month_of(date.today()) and month - before > 12:
+                rows = sum(rows for found, _, rows in self.counts if found is not None and found >= month)
+                found = f"{period}: {rows:,} rows are dated {month_name(month)} or later, years after all the others."
+                raise GateError(f"{found} Correct them, or give --as-of to leave them out.")
+        return max(self.months, default=0)
+
+    @property
+    def undated(self) -> int:
+        return sum(rows for month, _, rows in self.counts if month is None)
+
+
+@dataclass(frozen=True)
+class Window:
+    """The rows of the view `windowed`, counted by outcome in each of its months."""
+
+    months: list[int]
+    outcomes: np.ndarray  # [month, outcome]; one row if there are no months
+
+
+def take_census(db: Database, where: str | None, period: str | None, target: str | None) -> Census:
+    """Make the view `chosen`, of the rows that pass the filter, and count them."""
+    try:
+        db.execute(f"CREATE VIEW chosen AS FROM source WHERE {parse_condition(where)[0] if where else 'true'}")
+        census = Census(db.sql(render("census", period=period, target=target)).fetchall())
+    except (duckdb.BinderException, duckdb.CatalogException, duckdb.ConversionException) as error:
+        if not where:
+            raise
+        types = "The target is text, the period is a date such as '2026-01-01', and an id from a text file is text."
+        raise InputError(f"where: {str(error).splitlines()[0].rstrip('.')}. {types}") from None
+    if period and census.counts and not census.months:
+        raise InputError(f"{period} has no date in any row. Fill it in, or name another column as the period.")
+    if len(census.months) > MAX_MONTHS:
+        raise InputError(f"{period} spans {len(census.months):,} months; the limit is {MAX_MONTHS:,}.")
+    return census
+
+
+def open_window(
+    db: Database,
+    census: Census,
+    period: str | None,
+    target: Target | None,
+    months: list[int],
+    last_mature: int,
+) -> Window:
+    """Make the view `windowed`, of the rows in these months."""
+    classes = {BAD: target.bad, GOOD: target.good} if target else {}
+    outcomes = {outcome: spellings(labels, census.labels) for outcome, labels in classes.items()}
+    first, last = (months[0], months[-1]) if months else (1, 0)
+    trim = months != census.months or census.undated
+    values = {"first": first, "last": last, "trim": trim, "last_mature": last_mature if period else 0}
+    column = target.column if target else None
+    db.execute(render("windowed", period=period, target=column, outcomes=outcomes, UNLABELLED=UNLABELLED, **values))
+    places = {month: i for i, month in enumerate(months)} if period else {None: 0}
+    by_label = {label: outcome for outcome, labels in outcomes.items() for label in labels}
+    table = np.zeros((max(len(months), 1), OUTCOMES), np.int64)
+    for month, label, rows in census.counts:
+        if month in places:
+            young = month is not None and month > last_mature
+            table[places[month], UNLABELLED if young else by_label.get(label or "", UNLABELLED)] += rows  # type: ignore[index]
+    return Window(months, table)
+
+
+def weigh(db: Database, weight: str | None) -> tuple[Weighting, int]:
+    """The weighting, and how many rows have no usable weight."""
+    if weight is None:
+        return Weighting(), 0
+    table = db.sql(render("weights", weight=weight)).to_arrow_table()
+    weights, months, outcomes, rows = (column.to_numpy() for column in table.columns)
+    usable = np.isfinite(weights) & (weights >= 0)
+    if not weights[usable].any():
+        return Weighting(), int(rows.sum())
+    chosen, monthly = weighting(*by_weight(weights[usable], outcomes[usable], rows[usable])), {}
+    for month in np.unique(months[months > 0]).tolist():
+        own = np.flatnonzero(usable & (months == month))
+        distinct, counts = by_weight(weights[own], outcomes[own], rows[own])
+        monthly[month_name(month)] = sizes(chosen.units(distinct), counts)
+    return chosen.model_copy(update={"months": monthly}), int(rows[~usable].sum())
+
+
+def training_layout(window: Window, holdout: float, weights: Weighting) -> Layout:
+    """Hold out the latest mature months. Where that leaves too little to fit on, hold out a fold instead."""
+    names: list[str | None] = [month_name(month) for month in window.months] or [None]
+    labelled = window.outcomes[:, :UNLABELLED].sum(axis=1)
+    later = labelled[::-1].cumsum()[::-1] / max(labelled.sum(), 1)
+    starts = np.flatnonzero((later >= holdout / 2) & (later <= 0.6))
+    if not len(starts):
+        periods = tuple(name for name in names for _ in range(2))
+        return Layout(periods=periods, held_out=(False, True) * len(names), weighting=weights)
+    start = int(starts[np.abs(later[starts] - holdout).argmin()])
+    return Layout(periods=tuple(names), held_out=tuple(i >= start for i in range(len(names))), weighting=weights)
+
+
+def draw_fold(db: Database, hashes: row_hash.Hashes, holdout: float) -> None:
+    """Make the table `fold`, which says whether each row of `windowed` is held out. It serves where there is no id."""
+    db.from_arrow(pa.table({"_binloom_held_out": row_hash.held_out(hashes, holdout)})).create("fold")
+
+
+def key_rows(
+    db: Database,
+    columns: Sequence[str],
+    window: Window,
+    layout: Layout,
+    weight: str | None,
+    settings: Settings,
+) -> None:
+    """Make the view `keyed`."""
+    keys = {"folds": layout.has_folds, "id": settings.id, "holdout": settings.holdout, "months": window.months}
+    constants = {"OUTCOMES": OUTCOMES, "DRAWS": row_hash.DRAWS}
+    db.execute(render("keyed", columns=columns, weight=weight, weighting=layout.weighting, **keys, **constants))

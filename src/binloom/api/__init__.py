@@ -1,0 +1,1 @@
+"""The estimators, for notebooks and scikit-learn. They need no server, and import no database."""

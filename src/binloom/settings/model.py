@@ -1,0 +1,168 @@
+"""The one model behind the settings file, the flags and the flows' parameters."""
+
+import calendar
+import re
+from datetime import date, datetime
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ByteSize,
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
+
+from binloom.binning.options import Options, resolve
+from binloom.binning.policy import MonitoringPolicy, RebinningPolicy, RulePolicy, ScorecardPolicy, Share
+from binloom.binning.spec.values import level_text
+from binloom.errors import InputError
+from binloom.model import Model
+from binloom.settings.sources import ReadOptions, Source
+
+Output = Literal["woe", "bin", "label", "points"]
+
+
+def listed(values: Any) -> list[Any]:
+    """One value is as good as a list of one."""
+    return list(values) if isinstance(values, list | tuple) else [values]
+
+
+def local_folder(store: str) -> str:
+    if scheme := re.match(r"(\w[\w+.-]+):/", store):
+        raise InputError(f"A store is a folder on a local or mounted disk, not a {scheme[1]}:// address.")
+    return store
+
+
+Levels = Annotated[tuple[str, ...], BeforeValidator(lambda values: tuple(map(level_text, listed(values))))]
+Names = Annotated[tuple[str, ...], BeforeValidator(lambda names: tuple(dict.fromkeys(map(str, listed(names)))))]
+
+
+class Target(Model):
+    column: str
+    bad: Levels = ()
+    good: Levels = ()
+
+    @model_validator(mode="after")
+    def _apart(self) -> Self:
+        if both := {v.casefold() for v in self.bad} & {v.casefold() for v in self.good}:
+            raise ValueError(f"{min(both)!r} is listed as both bad and good.")
+        return self
+
+
+class VariableSettings(Options):
+    """How to bin one variable, and the limits its data must keep."""
+
+    range: tuple[float | None, float | None] | None = None
+    levels: Levels | None = None
+    max_missing: Share | None = None
+    model_score: bool = False
+
+
+class Checks(Model):
+    min_rows: PositiveInt = 30
+    suite: str | None = None  # a Great Expectations suite, as JSON
+
+
+class Scoring(Model):
+    output: Output = "woe"
+    rules: bool = False
+    keep: Names = ()
+    max_unseen_share: Share = 0.1
+    max_unseen_rows: NonNegativeInt = 50
+
+
+class Runner(Model):
+    threads: PositiveInt | None = None
+    dask: str | None = None
+
+
+class Settings(Model):
+    """docs/settings.md explains each key."""
+
+    data: Source | None = None
+    scoring_data: Source | None = None
+    store: Annotated[str, AfterValidator(local_folder)] = "binloom-store"
+    read: ReadOptions = ReadOptions()
+
+    target: Target | None = None
+    id: str | None = None
+    period: str | None = None
+    weight: str | None = None
+    exclude: Names = ()
+
+    where: str | None = None
+    as_of: date | None = None
+    window: PositiveInt | None = None
+    maturity: NonNegativeInt = 0
+    holdout: float = Field(0.3, gt=0, le=0.5)
+
+    binning: Options = Options()
+    variables: dict[str, VariableSettings] = {}
+    checks: Checks = Checks()
+    scoring: Scoring = Scoring()
+    monitoring: MonitoringPolicy = MonitoringPolicy()
+    rebinning: RebinningPolicy = RebinningPolicy()
+    rules: RulePolicy | None = None
+    scorecard: ScorecardPolicy | None = None
+
+    runner: Runner = Runner()
+    memory_limit: ByteSize = Field(ByteSize(3 * 10**9), ge=250 * 10**6)
+
+    @field_validator("target", mode="before")
+    @classmethod
+    def _bare_column(cls, target: Any) -> Any:
+        return {"column": target} if isinstance(target, str) else target
+
+    @field_validator("rules", "scorecard", mode="before")
+    @classmethod
+    def _switch(cls, section: Any) -> Any:
+        if isinstance(section, bool | str):
+            return {"true": {}, "yes": {}, "false": None, "no": None}.get(str(section).lower(), section)
+        return section
+
+    @field_validator("as_of", mode="before")
+    @classmethod
+    def _day(cls, day: Any) -> Any:
+        """A month alone means its last day."""
+        if isinstance(day, str) and (month := re.fullmatch(r"(\d{4})-(\d\d)", day)):
+            year, number = map(int, month.groups())
+            return date(year, number, calendar.monthrange(year, number)[1])
+        if isinstance(day, int) or (isinstance(day, str) and day.isdigit()):
+            return date.fromisoformat(str(day))  # 20260630, which pydantic would take for seconds
+        if isinstance(day, str) and not re.match(r"\d{4}-\d\d-\d\d", day):
+            raise ValueError("write the date as 2026-06-30, or the month as 2026-06.")
+        return day.date() if isinstance(day, datetime) else day
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.window and self.window <= self.maturity:
+            raise ValueError(f"a window of {self.window} months holds no mature loans. Make it over maturity.")
+        taken: dict[str, str] = {}
+        for role, name in self.roles.items():
+            if (other := taken.setdefault(name.casefold(), role)) != role:
+                raise ValueError(f"the column {name!r} cannot be both the {other} and the {role}.")
+        for name in self.variables:
+            if name.casefold() in taken:
+                raise ValueError(f"{name!r} is the {taken[name.casefold()]} column, so it is not a variable.")
+            self.options(name)
+        self.options("binning")
+        return self
+
+    @property
+    def roles(self) -> dict[str, str]:
+        """The columns that are not variables, by role."""
+        target = self.target.column if self.target else None
+        roles = {"target": target, "id": self.id, "period": self.period, "weight": self.weight}
+        return {role: name for role, name in roles.items() if name is not None}
+
+    def options(self, variable: str) -> Options:
+        return resolve(self.binning, self.variables.get(variable), variable)
+
+    def recipe(self) -> dict[str, Any]:
+        """The settings that shape a version, as against those that say where and how it runs."""
+        elsewhere = {"data", "scoring_data", "store", "read", "scoring", "as_of", "runner", "memory_limit"}
+        return self.model_dump(mode="json", exclude=elsewhere)

@@ -11,8 +11,9 @@ from pathlib import Path
 
 from synthetic import dataset
 
+from binloom.binning.spec.expected import Expected
 from binloom.readers.read import read
-from binloom.readers.request import Expected, Request
+from binloom.readers.request import Request
 from binloom.settings.sources import ReadOptions
 from binloom.sql.database import Database, connect
 

@@ -1,12 +1,15 @@
 """How a variable is binned. The command line imports this, so it imports no NumPy."""
 
 import math
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, FiniteFloat
 
 from binloom.binning.spec import VariableType, WoeSign
+from binloom.binning.spec.expected import Expected
+from binloom.binning.spec.inputs import Kind, Spelling
 from binloom.binning.spec.values import code_number, level_text
 from binloom.errors import InputError, suggest
 from binloom.model import Model
@@ -14,6 +17,7 @@ from binloom.model import Model
 Trend = Literal["auto", "ascending", "descending", "monotonic", "peak", "valley", "none"]
 ZeroCount = Literal["smooth", "add_one"]
 
+_KINDS: dict[str | None, Kind] = {"numeric": "number", "categorical": "text"}
 _LIMITS = {"max_bins": 10, "min_share": 0.05, "min_goods": None, "min_bads": None, "trend": "none"}
 _EXACT_LIMITS = dict.fromkeys(["min_bins", "max_share", "min_gap", "max_p_value", "pinned", "stable_trend"])
 
@@ -37,6 +41,7 @@ SHARED: dict[str, Any] = {
     "type": None,
     "special": (),
     "missing": "own",
+    "match_case": False,
     "zero_count": "smooth",
     "woe_sign": "good_over_bad",
     "description": None,
@@ -89,9 +94,16 @@ class Options(Model):
     special: tuple[Value, ...] | None = None
     #: own, nearest, first, last, or the number or level whose bin missing values join.
     missing: Value | None = None
+    match_case: bool | None = None
     zero_count: ZeroCount | None = None
     woe_sign: WoeSign | None = None
     description: str | None = None
+
+    def expected(self, levels: Iterable[str] = ()) -> Expected:
+        """What these options say of a column's cells. `levels` are any others that the settings spell out."""
+        words = frozenset(map(level_text, self.special or ())).union(*self.groups or ())
+        spelling: Spelling = "same_case" if self.match_case else "any_case"
+        return Expected(_KINDS.get(self.type), words=words, levels=frozenset(levels), spelling=spelling)
 
 
 def resolve(common: Options, own: Options | None, name: str) -> Options:

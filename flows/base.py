@@ -2,13 +2,13 @@
 
 from typing import Any
 
-import pandas as pd
 from prefect.context import FlowRunContext
 from prefect.runtime import deployment, flow_run
 
 from binloom.errors import InputError
 from binloom.flows.runtime.artifacts import attach
 from binloom.flows.runtime.flow import binloom_flow
+from binloom.readers.frames import collected, is_frame
 from binloom.readers.opening import SourceOrFrame
 from binloom.readers.read import files
 from binloom.settings import Settings
@@ -20,7 +20,7 @@ __all__ = ["attach", "binloom_flow", "input_data", "run_settings"]
 
 def run_settings(config: str | None, settings: Any, data: Any, **flags: Any) -> Settings:
     """The settings of one run. A deployment's run is as of its scheduled date, however late it starts."""
-    if isinstance(data, pd.DataFrame):  # the settings' own source is not this run's
+    if is_frame(data):  # the settings' own source is not this run's
         resolved = load_settings(config, settings, flags).model_copy(update={"data": None})
     else:
         resolved = load_settings(config, settings, flags | {"data": data})
@@ -30,8 +30,8 @@ def run_settings(config: str | None, settings: Any, data: Any, **flags: Any) -> 
 
 
 def input_data(data: Any, source: Source | None) -> SourceOrFrame:
-    if isinstance(data, pd.DataFrame):
-        return data
+    if is_frame(data):
+        return collected(data)
     if source is None:
         raise InputError("No data was given. Name a file, or set `data` in the settings file.")
     files(source)

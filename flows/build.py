@@ -63,7 +63,7 @@ def _bin_variables(
             options=settings.options(name),
             champion=champion.get(name),
             champion_rules=tuple(rule for rule in parent.spec.rules if rule.variable == name) if parent else (),
-            changed=[*redefined, *changed_settings(parent.manifest.settings.options(name), settings.options(name))]
+            changed=[*redefined, *changed_settings(parent.manifest.options(name), settings.options(name))]
             if parent
             else None,
             monitoring=settings.monitoring,

@@ -39,7 +39,7 @@ def monitor(
     """Count new data on a version's frozen bins, by period. An alert raises GateError, after all is stored.
 
     Args:
-        data: A file, a glob, a database source or a pandas DataFrame. By default, the settings' data.
+        data: A file, a glob, a database source or a data frame. By default, the settings' data.
         version: A number, champion or latest.
         config: A settings file.
         settings: Settings, or a dict of them, laid over the file's.

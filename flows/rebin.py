@@ -45,7 +45,7 @@ def rebin(
     """Bin every variable and publish a version.
 
     Args:
-        data: A file, a glob, a database source or a pandas DataFrame.
+        data: A file, a glob, a database source or a data frame.
         target: The target column, or {"column": ..., "bad": [...], "good": [...]}.
         config: A settings file.
         settings: Settings, or a dict of them, laid over the file's.
@@ -82,7 +82,7 @@ def _make_version(
     parent = None if fresh else store.champion()
     loaded = load(source, settings, parent, scratch)
     checks = validate(loaded)
-    if repeated := existing(store, inputs_hash(loaded.data, settings), parent, fresh):
+    if repeated := existing(store, inputs_hash(loaded, settings), parent, fresh):
         store.restore(loaded.data.snapshot, loaded.snapshot)
         return repeated, False
     built = build(loaded.snapshot, loaded.data, settings, parent, scratch)

@@ -32,7 +32,7 @@ def score(
     """Write each row's WOE, bins, labels or points, in the input's order.
 
     Args:
-        data: A file, a glob, a database source or a pandas DataFrame. By default, the settings' scoring_data.
+        data: A file, a glob, a database source or a data frame. By default, the settings' scoring_data.
         out: The .parquet or .csv file to write.
         version: A number, champion or latest.
         output: woe, bin, label or points.

@@ -1,6 +1,7 @@
 """The .sql files beside this module, and the code that fills them in. Users' text enters SQL only here."""
 
 import glob
+from collections.abc import Collection
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -16,8 +17,17 @@ def ident(name: str) -> str:
 def literal(value: str | float | Path) -> str:
     """A quoted string, or a number that DuckDB reads as exactly this double (a bare 0.7 is a DECIMAL)."""
     if isinstance(value, str | Path):
-        return "'" + str(value).replace("'", "''") + "'"
+        quoted = "'" + str(value).replace("'", "''") + "'"
+        return "(" + quoted.replace("\0", "' || chr(0) || '") + ")" if "\0" in quoted else quoted
     return f"'{float(value)!r}'::DOUBLE"
+
+
+def place_in(text: str, known: Collection[str]) -> str:
+    """SQL for the place, from 1, of a text among the known ones, or NULL. A search beats a hash for a few."""
+    listed = ", ".join(map(literal, known))
+    if len(known) <= 40 or "chr(0)" in listed:
+        return f"list_position([{listed}], {text})"
+    return f"enum_code(TRY_CAST({text} AS ENUM({listed})))::BIGINT + 1"
 
 
 def parquet(*paths: Path) -> str:

@@ -10,11 +10,9 @@ from functools import partial
 from binloom.binning.spec import Rule, Scorecard, Spec, Variable
 from binloom.binning.spec.values import code_number, number_text
 from binloom.errors import InputError
-from binloom.sql import ident, literal, render
+from binloom.sql import ident, literal, place_in, render
 
 REASONS = 3
-#: Up to this many levels, DuckDB finds one faster by searching a list than by hashing.
-LISTED_LEVELS = 40
 
 
 def double(value: float) -> str:
@@ -43,9 +41,7 @@ def case(variable: Variable, results: Iterable[object], portable: bool = False) 
         ]
         otherwise = result[len(variable.cuts)]
     elif not portable:
-        known, listed = variable.level_bins, ", ".join(map(literal, variable.level_bins))
-        searched, hashed = f"list_position([{listed}], {x})", f"enum_code(TRY_CAST({x} AS ENUM({listed})))::BIGINT + 1"
-        place = searched if len(known) <= LISTED_LEVELS else hashed
+        known, place = variable.level_bins, place_in(x, variable.level_bins)
         otherwise = f"coalesce([{', '.join(result[i] for i in known.values())}][{place}], {result[-1]})"
     else:
         levels: dict[str, list[str]] = {}

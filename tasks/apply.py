@@ -11,8 +11,8 @@ import pyarrow.parquet as pq
 from binloom import spreadsheet
 from binloom.binning.spec import Variable
 from binloom.errors import GateError, InputError
-from binloom.readers.opening import SourceOrFrame, opened, scoring_wants, with_columns
-from binloom.readers.request import Expected, Request
+from binloom.readers.opening import SourceOrFrame, opened
+from binloom.readers.request import scoring_request
 from binloom.settings import Scoring, Settings
 from binloom.sql import compile, render
 from binloom.sql.database import Database, row_group
@@ -58,12 +58,9 @@ def scoring_query(
     """The opened data, the query that scores it, its row count, and its unseen rows by variable."""
     wanted, id_column = outputs(version, settings.scoring), version.manifest.settings.id
     variables = compile.needed(version.spec, wanted)
-    wants = with_columns(scoring_wants(variables), [id_column] if id_column else [], Expected("id"))
-    wants = with_columns(wants, settings.scoring.keep, Expected("id"))
     keep = list(dict.fromkeys(filter(None, [id_column, *settings.scoring.keep])))
     query = compile.select(version.spec, version.number, wanted, keep, "source")
-    request = Request(wants, others=None, by_position=not id_column)
-    with opened(data, request, version.reading(settings), scratch) as (db, _):
+    with opened(data, scoring_request(version, (v.name for v in variables), keep), settings, scratch) as (db, _):
         yield db, query, *_count_unseen(db, variables)
 
 

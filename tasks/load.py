@@ -5,14 +5,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from binloom.binning.fit.counts import BAD, GOOD, UNLABELLED
-from binloom.binning.spec.inputs import Column
+from binloom.binning.spec.inputs import Column, Input
 from binloom.errors import InputError, suggest
 from binloom.model import digest
-from binloom.readers.opening import SourceOrFrame, condition_columns, opened, rule_columns, training_request
+from binloom.readers.opening import SourceOrFrame, opened
 from binloom.readers.part import Part
+from binloom.readers.request import training_request
 from binloom.settings import Settings
 from binloom.sql import render
 from binloom.sql import window as windows
+from binloom.sql.conditions import condition_columns, rule_columns
 from binloom.sql.database import row_group
 from binloom.sql.profile import breaches, profile, row_hashes
 from binloom.sql.target import resolve_target
@@ -28,6 +30,7 @@ from binloom.validation.suite import read_suite
 class Loaded:
     snapshot: Path
     data: TrainingData
+    inputs: list[Input]
     checks: list[Check]
     suite: SuiteInput | None
 
@@ -39,7 +42,8 @@ def load(data: SourceOrFrame, settings: Settings, parent: Version | None, scratc
     expectations = read_suite(settings.checks.suite) if settings.checks.suite else []
     parts: list[Part] = []
     request = replace(training_request(settings, parent), on_read=parts.extend)
-    with opened(data, request, settings, scratch) as (db, columns):
+    with opened(data, request, settings, scratch) as (db, meanings):
+        columns = [meaning.column for meaning in meanings]
         census = windows.take_census(db, settings.where, settings.period, settings.target.column)
         target = resolve_target(settings.target, census.labels)
         last = windows.last_whole_month(settings.as_of) if settings.as_of else census.latest(settings.period)
@@ -76,7 +80,9 @@ def load(data: SourceOrFrame, settings: Settings, parent: Version | None, scratc
         filter_columns=tuple(column for column in columns if column.name.casefold() in filtered),
         dropped=table.dropped,
     )
-    return Loaded(snapshot, stored, found, suite)
+    places = {column.name: place for place, column in enumerate(table.candidates)}
+    inputs = [meaning.input.model_copy(update={"position": places.get(meaning.input.name)}) for meaning in meanings]
+    return Loaded(snapshot, stored, inputs, found, suite)
 
 
 def _found(names: Sequence[str] | set[str], columns: Sequence[Column], setting: str) -> list[str]:

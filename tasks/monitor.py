@@ -15,8 +15,8 @@ from binloom.binning.stability.baseline import Baseline
 from binloom.binning.stability.drift import period_tables
 from binloom.binning.tables import Columns, stack
 from binloom.errors import GateError, InputError
-from binloom.readers.opening import ROLE_KINDS, SourceOrFrame, opened, scoring_wants, with_columns
-from binloom.readers.request import Expected, Request
+from binloom.readers.opening import SourceOrFrame, opened
+from binloom.readers.request import monitoring_request
 from binloom.settings import Settings
 from binloom.sql import compile
 from binloom.sql import window as windows
@@ -33,15 +33,11 @@ from binloom.validation.checks import key_checks
 def measure(data: SourceOrFrame, version: Version, settings: Settings, scratch: Path) -> dict[str, pd.DataFrame]:
     """The monitoring tables of the periods in `data`."""
     log.info(f"Counting on the bins of version {version.number}")
-    spec, made = version.spec, version.manifest.settings
-    wants = scoring_wants(spec.variables)
-    wants |= {name: Expected(ROLE_KINDS[role], role == "period") for role, name in made.roles.items() if role != "id"}
-    for column in version.manifest.data.filter_columns:
-        wants = with_columns(wants, [column.name], Expected(column.kind))
+    spec = version.spec
     stored = dict(iter(version.table("baseline").groupby("variable")))
     baselines = [Baseline.from_table(variable, stored[variable.name]) for variable in spec.variables]
-    with opened(data, Request(wants, others=None), version.reading(settings), scratch) as (db, columns):
-        layout, weighted = _key(db, {column.name for column in columns}, version, settings)
+    with opened(data, monitoring_request(version), settings, scratch) as (db, meanings):
+        layout, weighted = _key(db, {meaning.input.name for meaning in meanings}, version, settings)
         counts = bin_counts(db, [baseline.parts for baseline in baselines], layout, weighted)
         tests = [compile.flag(compile.condition(rule, spec.variable(rule.variable))) for rule in spec.rules]
         flags = [value_counts(db, "keyed", "hit", test, layout, weighted) for test in tests]
@@ -56,7 +52,7 @@ def measure(data: SourceOrFrame, version: Version, settings: Settings, scratch: 
 
     followed = {baseline.variable.name: (baseline, found) for baseline, found in zip(baselines, counts, strict=True)}
     for name, (baseline, found) in followed.items():
-        compare(baseline, found, made.options(name))
+        compare(baseline, found, version.manifest.options(name))
     for rule, hit in zip(spec.rules, flags, strict=True):
         tables["monitoring_rules"] += follow(rule, hit.tally(hit.values.astype(np.intp), 2))
     if scores and spec.scorecard and (bands := spec.scorecard.bands):

@@ -16,7 +16,7 @@ from binloom.report.page import is_report, monitor_report, rebin_report
 from binloom.settings import Settings
 from binloom.store import Manifest, Store, Version, monitoring
 from binloom.store.files import is_intact, replacing, write_tables
-from binloom.store.manifest import TrainingData, now
+from binloom.store.manifest import now
 from binloom.tasks.base import log, step
 from binloom.tasks.load import Loaded
 
@@ -29,8 +29,10 @@ class Built:
     tables: Mapping[str, pd.DataFrame]
 
 
-def inputs_hash(data: TrainingData, settings: Settings) -> str:
-    return digest([data.fingerprint, data.last_labelled, settings.recipe(), __version__])
+def inputs_hash(loaded: Loaded, settings: Settings) -> str:
+    """The same for the same rows in any file format, unless their cells would mean something else when scored."""
+    meanings = sorted((i.name, i.missing, i.unit == "%") for i in loaded.inputs)
+    return digest([loaded.data.fingerprint, loaded.data.last_labelled, meanings, settings.recipe(), __version__])
 
 
 def existing(store: Store, inputs: str, parent: Version | None, fresh: bool) -> Version | None:
@@ -57,10 +59,10 @@ def publish(
 ) -> tuple[Version, bool]:
     """The version, and whether it is new. It is not if a concurrent run has just published the same."""
     log.info("Publishing")
-    store, inputs = Store(settings.store), inputs_hash(loaded.data, settings)
+    store, inputs = Store(settings.store), inputs_hash(loaded, settings)
     staged = scratch / "version"
     staged.mkdir(exist_ok=True)
-    (staged / "spec.json").write_text(built.spec.to_json(), encoding="utf-8")
+    (staged / "spec.json").write_text(built.spec.with_inputs(loaded.inputs).to_json(), encoding="utf-8")
     write_tables(staged, built.tables)
     with store.lock:
         if repeated := existing(store, inputs, parent, fresh):
@@ -73,6 +75,7 @@ def publish(
             inputs_hash=inputs,
             data=loaded.data,
             settings=settings,
+            resolved=settings.resolved_options(),
             libraries={"binloom": __version__} | {name: installed(name) for name in LIBRARIES},
             prefect_run_id=flow_run.get_id(),
         )

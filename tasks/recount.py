@@ -23,7 +23,9 @@ def recount(version: Version, settings: Settings, scratch: Path) -> dict[str, pd
     log.info(f"Recounting version {version.number}, which binloom {version.manifest.release} made")
     spec, snapshot = version.spec, Snapshot(version.snapshot, version.manifest.data.layout, settings.weight is not None)
     parts = {
-        "bins": [bin_table(v, snapshot.count_column(v.name).on(v), settings.options(v.name)) for v in spec.variables]
+        "bins": [
+            bin_table(v, snapshot.count_column(v.name).on(v), version.manifest.options(v.name)) for v in spec.variables
+        ]
     }
     if spec.scorecard and (bands := spec.scorecard.bands):
         with database(settings, scratch) as db:

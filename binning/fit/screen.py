@@ -11,9 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from binloom.binning.spec.values import MAX_LEVELS
 from binloom.errors import InputError
 
-MAX_LEVELS = 1_000_000
 #: Below this many rows, all-distinct values are no sign of anything.
 FEW_ROWS = 20
 #: An unbroken run of whole numbers is a row number once it is longer than this.

@@ -1,6 +1,7 @@
 """The description of an input column: what its cells mean. Training settles it, and everything else applies it."""
 
 import re
+import unicodedata
 from typing import Literal
 
 from binloom.model import Model
@@ -12,6 +13,16 @@ Mark = Literal[".", ","]
 Spelling = Literal["any_case", "same_case", "as_typed"]
 
 NUMERAL = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?", re.ASCII)
+
+
+def tidy(name: str) -> str:
+    """A column's name, without padding or line breaks."""
+    return " ".join(unicodedata.normalize("NFC", name).split())
+
+
+def fold(name: str) -> str:
+    """What two spellings of a column's name have in common."""
+    return tidy(name).casefold()
 
 
 class Column(Model):

@@ -129,6 +129,11 @@ class Spec(Model):
     def input_by_name(self) -> dict[str, Input]:
         return {described.name: described for described in self.inputs}
 
+    @property
+    def offered(self) -> list[str]:
+        """The columns that training was offered as variables, in their order. Some may have been dropped."""
+        return [name for _, name in sorted((i.position, i.name) for i in self.inputs if i.position is not None)]
+
     def with_inputs(self, inputs: Iterable[Input]) -> Self:
         """The spec, with these descriptions of its columns. Only the levels that it lists keep their spellings."""
         kept = []

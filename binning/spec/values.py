@@ -14,6 +14,8 @@ MISSING_WORDS = ("", "NA", "N/A", "n/a", "NULL", "null", "NaN", "nan", "#N/A", "
 PADDING = " \t\r\n\0\u00a0\u2007\u2009\u200b\u202f\u3000\ufeff"
 #: The ways to write true and false, in lower case.
 BOOLEANS = (("true", "false"), ("t", "f"), ("yes", "no"), ("y", "n"), ("1", "0"))
+#: The most levels that one variable may have.
+MAX_LEVELS = 1_000_000
 
 _WHOLE_DECIMAL = re.compile(r"^(-?[0-9]+)\.0+$")
 _MIDNIGHT = re.compile(r"(?<=^\d{4}-\d\d-\d\d)[ T]00:00:00(\.0+)?$")
@@ -40,16 +42,16 @@ def level_text(value: object, spelling: Spelling = "any_case") -> str:
 class Levels:
     """Some known levels, and which of them a cell names. A spelling that could name two of them names neither.
 
-    Where they are all the levels of a variable (`complete`) and are true and false, any boolean names one.
+    `ordinary` has all of a variable's levels but its special codes. If they are true and false, any boolean names one.
     """
 
-    def __init__(self, known: Iterable[str], spelling: Spelling, complete: bool = False) -> None:
+    def __init__(self, known: Iterable[str], spelling: Spelling, ordinary: Iterable[str] = ()) -> None:
         self._known, self._spelling = frozenset(known), spelling
         self._by_key: dict[Hashable, str | None] = {}
-        for level in self._known if spelling != "as_typed" else ():
+        for level in self._known:
             key = self._key(level)
             self._by_key[key] = None if key in self._by_key else level
-        self._booleans = self._boolean_words() if complete and spelling != "as_typed" else {}
+        self._booleans = boolean_words(ordinary) if spelling != "as_typed" else {}
 
     def find(self, level: str) -> str | None:
         """The known level that `level`, as `level_text` spells it, stands for."""
@@ -64,10 +66,12 @@ class Levels:
         day = _MIDNIGHT.sub("", level)
         return day.casefold() if self._spelling == "any_case" else day
 
-    def _boolean_words(self) -> dict[str, str]:
-        words = {level.casefold(): level for level in self._known}
-        pair = next((pair for pair in BOOLEANS if words.keys() == {*pair}), BOOLEANS[0])
-        return {other[side]: words[pair[side]] for other in BOOLEANS for side in (0, 1) if pair[side] in words}
+
+def boolean_words(levels: Iterable[str]) -> dict[str, str]:
+    """The level that each way to write a boolean stands for, if the levels are such a pair or hold true or false."""
+    words = {level.casefold(): level for level in sorted(levels)}
+    pair = next((pair for pair in BOOLEANS if words.keys() == {*pair}), BOOLEANS[0])
+    return {other[side]: words[pair[side]] for other in BOOLEANS for side in (0, 1) if pair[side] in words}
 
 
 def na_is_level(levels: Collection[str]) -> bool:
@@ -88,7 +92,3 @@ def code_number(code: float | str) -> float:
         return float(code) + 0.0
     except ValueError:
         return -1e300 * (1 + zlib.crc32(str(code).encode()) / 2**32)
-
-
-#: A whole number written as a decimal.
-WHOLE_DECIMAL = r"^(-?\d+)\.0+$"

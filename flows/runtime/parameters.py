@@ -6,11 +6,10 @@ from datetime import date
 from pathlib import PurePath
 from typing import Any
 
-import pandas as pd
-
 from binloom.errors import InputError
 from binloom.model import Model
 from binloom.privacy import refuse_passwords
+from binloom.readers.frames import is_frame
 from binloom.settings import Settings
 
 #: Prefect refuses parameters over 512 KiB.
@@ -22,8 +21,8 @@ ROWS_AS_TEXT = re.compile(r"""\n|\{\s*["']""")
 
 
 def refuse_misplaced(parameters: Mapping[str, Any]) -> None:
-    """Refuse a password anywhere, and rows in any form but a pandas DataFrame as `data`."""
-    given = {name: v for name, v in parameters.items() if not (name == "data" and isinstance(v, pd.DataFrame))}
+    """Refuse a password anywhere, and rows in any form but a data frame as `data`."""
+    given = {name: v for name, v in parameters.items() if not (name == "data" and is_frame(v))}
     if isinstance(settings := given.get("settings"), Mapping):
         given |= {f"settings.{k}": v for k, v in settings.items() if str(k).endswith("data") or hasattr(v, "shape")}
     for name, value in given.items():
@@ -32,7 +31,7 @@ def refuse_misplaced(parameters: Mapping[str, Any]) -> None:
         else:
             is_table = _is_collection(value)
         if is_table or (isinstance(value, str) and ROWS_AS_TEXT.search(value)):
-            advice = "Give rows as the `data` parameter, in a file or a pandas DataFrame."
+            advice = "Give rows as the `data` parameter, in a file or a data frame."
             kind = f"{type(value).__module__}.{type(value).__name__}".removeprefix("builtins.")
             raise InputError(f"{name} cannot be this {kind}. {advice}")
     refuse_passwords(given)

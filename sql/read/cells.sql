@@ -1,4 +1,4 @@
-{# What one cell means. Every other file here builds on these macros. #}
+{# One cell in another storage. Every other file here builds on these macros. #}
 
 {% macro listed(values) %}({{ values|map("literal")|join(", ") }}){% endmacro %}
 
@@ -7,28 +7,17 @@
 {{ cell }}{{ "::VARCHAR" if storage == "decimal" }}::DOUBLE
 {%- endmacro %}
 
-{# A cell of any storage as the text that Python prints for it, but 4 for 4.0 and NULL for NaN. #}
+{# A cell of any storage as the text that Python prints for it, but with no zeros after its decimals, and NULL for NaN. #}
 {% macro as_text(cell, storage) -%}
 {% if storage == "boolean" %}CASE {{ cell }} WHEN true THEN 'True' WHEN false THEN 'False' END
 {%- elif storage == "text" %}{{ cell }}
-{%- elif storage in ("double", "decimal") %}nullif(regexp_replace({{ cell }}::VARCHAR, '\.0$|^-(nan)', '\1'), 'nan')
+{%- elif storage in ("double", "decimal") %}nullif(regexp_replace({{ cell }}::VARCHAR, '\.0+$|(\.\d*[1-9])0+$|^-(nan|0)(?:\.0)?$', '\1\2'), 'nan')
 {%- else %}{{ cell }}::VARCHAR
 {%- endif %}
 {%- endmacro %}
 
-{# The SQL twin of `values.level_text`. #}
-{% macro level(text, whole_decimal) -%}
-regexp_replace(trim({{ text }}, ' '), {{ whole_decimal|literal }}, '\1')
-{%- endmacro %}
-
-{# A number, however it is dressed: "$1,234.50", "(12)", "7,5 %". The survey has checked its shape. #}
-{% macro dressed_number(text, mark) -%}
-try_cast(
-    CASE WHEN regexp_matches({{ text }}, '^[^\d]*[-−(]|-$') THEN '-' ELSE '' END
-    || replace(regexp_replace(
-        regexp_extract({{ text }}, '[.,]?\d(.*\d)?'), '[^\d{{ mark }}eE+-]', '', 'g'), ',', '.')
-    || CASE WHEN contains({{ text }}, '%') THEN 'e-2' ELSE '' END  {# exact, where / 100 would round twice #}
-AS DOUBLE)
+{% macro unpadded(text, padding) -%}
+{{ "trim(%s, %s)"|format(text, padding|literal) if padding else text }}
 {%- endmacro %}
 
 {# A date as it is written, in lower case and without its time of day. #}

@@ -30,10 +30,10 @@ SELECT
             {{ plain_number(cell, guess.mark) }},
         {% endif %}
             CASE
-            {% for word, code in guess.codes.items() %}
+            {% for word, code in guess.words.items() if code is not none %}
                 WHEN trim({{ cell }}) = {{ word|literal }} THEN {{ code|literal }}
             {% endfor %}
-                WHEN trim({{ cell }}) NOT IN {{ listed(missing) }} THEN 'nan'::DOUBLE
+                WHEN trim({{ cell }}) NOT IN {{ listed(guess.words) }} THEN 'nan'::DOUBLE
             END
         )
     END AS {{ cell }},

@@ -72,7 +72,7 @@ def test_arrays_are_named_by_position():
     binner = Binner().fit(X, y)
     assert list(binner.transform(X)) == ["x0_woe", "x1_woe"]
     assert list(binner.get_feature_names_out(["a", "b"])) == ["a_woe", "b_woe"]
-    with pytest.raises(InputError, match="fitted on 2"):
+    with pytest.raises(InputError, match="expecting 2 features"):
         binner.transform(x)
 
 
@@ -140,9 +140,9 @@ def test_what_text_means(levels, labels):
         (lambda X, y: Binner().fit(X, y, -np.ones(len(y))), "not negative"),
         (lambda X, y: Binner().fit(X[["home", "home"]], y), "more than one column named 'home'"),
         (lambda X, y: Binner().fit(X[["blank"]], y), "blank: empty"),
-        (lambda X, y: Binner().fit(X.assign(income=["oops", *X["income"][1:]]), y), "holds 'oops'"),
+        (lambda X, y: Binner().fit(X.assign(income=["oops", *X["income"][1:]]), y), "has 'oops'"),
         (lambda X, y: Binner().fit(X, y).transform(X.drop(columns="home")), "no column 'home'"),
-        (lambda X, y: Binner().fit(X, y).transform(X.assign(income="high")), "income is numeric"),
+        (lambda X, y: Binner().fit(X, y).transform(X.assign(income="high")), "'income' is numeric"),
         (lambda X, y: Binner().fit(X, y).table("hom"), "Did you mean 'home'"),
     ],
 )

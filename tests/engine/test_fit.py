@@ -148,7 +148,7 @@ def test_rare_levels_are_pooled_unless_their_rate_is_extreme():
 def test_many_rare_levels_do_not_make_a_strong_variable():
     random = np.random.default_rng(0)
     levels = pd.Series(random.integers(5000, size=50_000), name="x").astype(str).radd("m")
-    assert Binner().fit(levels, random.random(50_000) < 0.07).summary()["iv"][0] < 0.02
+    assert Binner(type="categorical").fit(levels, random.random(50_000) < 0.07).summary()["iv"][0] < 0.02
 
 
 @pytest.mark.parametrize(("missing", "host"), [("nearest", 1), ("first", 0), ("last", 2), (2.5, 1), (3, 2)])

@@ -5,9 +5,10 @@ import pandas as pd
 import pytest
 from reading import as_csv, load, load_text
 
+from binloom.binning.spec.expected import Expected
 from binloom.binning.spec.values import MISSING_WORDS, code_number, level_text
 from binloom.errors import InputError
-from binloom.readers.request import Expected, Request
+from binloom.readers.request import Request
 
 NUMBERS = {
     "1,234,567.5": 1234567.5,
@@ -72,7 +73,9 @@ def test_the_setting_or_another_column_settles_the_decimal_mark(tmp_path):
     doubtful, only_x = as_csv({"x": ["1,234"], "y": ["1.234"]}), Request({"x": Expected("number")}, others=None)
     assert load_text(doubtful, tmp_path, decimal=".").values == {"x": [1234], "y": [1.234]}
     assert load_text(doubtful, tmp_path, decimal=",").values == {"x": [1.234], "y": [1234]}
-    assert load_text("x\tunread\n1.234\t0,5\n", tmp_path, only_x)["x"] == [1234]
+    assert load_text("x;y\n1.234;0,5\n", tmp_path, Request({"x": Expected()}))["x"] == [1234]
+    assert load_text("x\ty\tz\n1.234\t0,5\t0,5\n", tmp_path, Request({"x": Expected()}))["x"] == [1234]
+    assert load_text("x\tunread\tz\n1.234\t0,5\t0,5\n", tmp_path, only_x)["x"] == [1.234]
     with pytest.raises(InputError, match=r"'0\.5' is not a number when read\.decimal is ','"):
         load_text("x\n0.5\n", tmp_path, decimal=",")
 

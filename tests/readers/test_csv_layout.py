@@ -7,8 +7,9 @@ from datetime import date
 import pytest
 from reading import load, load_text
 
+from binloom.binning.spec.expected import Expected
 from binloom.errors import InputError
-from binloom.readers.request import Expected, Request
+from binloom.readers.request import Request
 
 ASKED = Request({"id": Expected("id"), "bad": Expected("text")})
 CLEAN = "id,income,home,bad\n007,1200.5,own,0\n008,,café,1\n"

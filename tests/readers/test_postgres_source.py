@@ -7,8 +7,9 @@ import pytest
 from postgres_server import free_port, postgres  # noqa: F401
 from reading import load
 
+from binloom.binning.spec.expected import Expected
 from binloom.errors import InputError, Unreachable
-from binloom.readers.request import Expected, Request
+from binloom.readers.request import Request
 from binloom.settings.sources import PostgresQuery
 
 UUID = "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"

@@ -4,9 +4,10 @@ import pandas as pd
 import pytest
 from reading import load
 
+from binloom.binning.spec.expected import Expected
 from binloom.errors import InputError
 from binloom.readers.read import read
-from binloom.readers.request import Expected, Request
+from binloom.readers.request import Request
 from binloom.settings.sources import ReadOptions
 from binloom.sql.database import connect
 

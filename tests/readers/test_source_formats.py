@@ -14,9 +14,10 @@ import pytest
 import xlsxwriter
 from reading import load
 
+from binloom.binning.spec.expected import Expected
 from binloom.errors import InputError, Unreachable
 from binloom.readers.read import files, read, read_errors
-from binloom.readers.request import Expected, Request
+from binloom.readers.request import Request
 from binloom.settings.sources import DuckDBTable, ReadOptions
 from binloom.sql.database import connect
 

@@ -11,9 +11,10 @@ import pyarrow.parquet as pq
 import pytest
 from reading import load, load_text
 
+from binloom.binning.spec.expected import Expected
 from binloom.binning.spec.values import code_number
 from binloom.errors import InputError
-from binloom.readers.request import Expected, Request
+from binloom.readers.request import Request
 
 WAITS = pd.to_timedelta([36, None, -6], unit="h")
 TIMES = pd.to_datetime(["2026-02-01 00:15", None, "2026-01-31 23:45"])

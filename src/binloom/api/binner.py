@@ -3,24 +3,29 @@
 import json
 import math
 import warnings
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils import Tags
+from sklearn.utils import Tags, TransformerTags
 from sklearn.utils.validation import check_is_fitted
 
 from binloom.api import frames
+from binloom.binning.fit.counts import locate
 from binloom.binning.fit.metrics import bin_table, summary
 from binloom.binning.fit.screen import drop_reason
 from binloom.binning.fit.variable import Fit, fit
 from binloom.binning.options import SHARED, Options, resolve
 from binloom.binning.spec import FORMAT, Spec, stored_json
+from binloom.binning.spec.expected import Expected
+from binloom.binning.spec.inputs import tidy
 from binloom.binning.tables import Columns, stack
 from binloom.errors import CannotBin, InputError, suggest
-from binloom.store import Store
+from binloom.settings.sources import ReadOptions
+from binloom.store import Store, migration
 from binloom.store.files import replacing
 
 Output = Literal["woe", "bin", "label"]
@@ -30,19 +35,22 @@ class Binner(TransformerMixin, BaseEstimator):
     """Bins each column against a target of 1 (bad) and 0 (good), and replaces values by their bin's WOE.
 
     The keywords are the keys of a settings file's `binning` section, such as method, max_bins, min_share,
-    trend and special. `variables` gives single columns their own: {"age": {"trend": "descending"}}.
+    trend and special. `variables` gives single columns their own: {"age": {"trend": "descending"}}. `read`
+    is the section of that name: {"missing": [-999], "decimal": ","}.
     """
 
-    def __init__(self, *, variables: dict[str, dict[str, Any]] | None = None, **options: Any) -> None:
+    def __init__(
+        self, *, variables: dict[str, dict[str, Any]] | None = None, read: dict[str, Any] | None = None, **options: Any
+    ) -> None:
         for key in options.keys() - Options.model_fields.keys():
             raise InputError(f"Binner takes no {key!r}.{suggest(key, Options.model_fields)}")
-        self.variables = variables
+        self.variables, self.read = variables, read
         for key in Options.model_fields:
             setattr(self, key, options.get(key))
 
     @classmethod
     def _get_param_names(cls) -> list[str]:
-        return sorted(["variables", *Options.model_fields])
+        return sorted(["variables", "read", *Options.model_fields])
 
     def __repr__(self) -> str:
         given = (f"{key}={value!r}" for key, value in self.get_params().items() if value is not None)
@@ -52,18 +60,23 @@ class Binner(TransformerMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
         tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.categorical = True
+        tags.transformer_tags = TransformerTags(preserves_dtype=[])
         return tags
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Find the bins. A column that cannot be binned is left out, and `summary` says why."""
-        columns = frames.columns(X)
+        given = frames.named_columns(frames.as_frame(X))
+        columns = dict(zip(_variable_names(given), given.values(), strict=True))
         common, own = self._options()
         for name in own.keys() - columns.keys():
             raise InputError(f"`variables` names {name!r}, which is not a column.{suggest(name, columns)}")
-        target = frames.target(y, sample_weight, np.shape(X)[0])
-        variables, bins, rows = {}, [], []
-        for name, column in columns.items():
-            options = resolve(common, own.get(name), name)
+        target = frames.target(y, sample_weight, next(iter(columns.values())))
+        resolved = {name: resolve(common, own.get(name), name) for name in columns}
+        read = frames.read(columns, {name: options.expected() for name, options in resolved.items()}, self._read())
+        variables, bins, rows, inputs = {}, [], [], []
+        for position, (name, column) in enumerate(read):
+            options = resolved[name]
+            inputs.append(column.meaning.input.model_copy(update={"position": position}))
             found = _fit_column(name, column, target, options, named=name in own)
             rows.append(_summary_row(name, found, options))
             if isinstance(found, Fit):
@@ -73,35 +86,37 @@ class Binner(TransformerMixin, BaseEstimator):
             reasons = "; ".join(f"{row['variable']}: {row['reason']}" for row in rows)
             raise InputError(f"No column can be binned. {reasons}")
         ordered = tuple(variables[name] for name in sorted(variables))
-        return self._hold(
-            Spec(woe_sign=common.woe_sign or SHARED["woe_sign"], variables=ordered), list(columns), bins, rows
-        )
+        spec = Spec(woe_sign=common.woe_sign or SHARED["woe_sign"], variables=ordered).with_inputs(inputs)
+        for described in spec.inputs:
+            if len({*described.spellings.values()} - {"True", "False"}):
+                joined = ", ".join(f"{cell!r} as {level!r}" for cell, level in [*described.spellings.items()][:5])
+                warnings.warn(f"{described.name}: spellings of one level are joined ({joined})", stacklevel=2)
+        return self._hold(spec, list(given), bins, rows)
 
-    def transform(self, X: Any, output: Output = "woe") -> pd.DataFrame:
-        """Each binned variable's WOE, bin id or label, as the column <variable>_<output>."""
+    def transform(self, X: Any, output: Output = "woe") -> Any:
+        """Each binned variable's WOE, bin id or label, as the column <variable>_<output> of a frame of X's kind."""
         if output not in ("woe", "bin", "label"):
             raise InputError(f"output must be woe, bin or label, not {output!r}.")
         names = self._binned()
-        columns = frames.columns(X, list(self.feature_names_in_))
+        frame = frames.as_frame(X, {len(names): names, self.n_features_in_: self._offered()})
+        columns = frames.find(frames.named_columns(frame), names)
         scored, unseen = {}, []
-        for name in names:
-            if name not in columns:
-                raise InputError(f"X has no column {name!r}.{suggest(name, columns.keys() - set(names))}")
+        for name, column in frames.read(columns, {n: Expected.by_spec(self.spec_, n) for n in names}, self._read()):
             variable = self.spec_.variable(name)
-            ids = frames.bin_ids(variable, columns[name])
+            ids = locate(variable, column.values, column.levels)
             values = [place if output == "bin" else getattr(b, output) for place, b in enumerate(variable.bins)]
             scored[f"{name}_{output}"] = np.array(values, object if output == "label" else None).take(ids)
             if count := sum(np.count_nonzero(ids == i) for i, b in enumerate(variable.bins) if not b.seen):
                 unseen.append(f"{name} ({count:,})")
         if unseen:
             warnings.warn(f"Rows with values that training never saw get WOE 0: {', '.join(unseen)}", stacklevel=3)
-        return pd.DataFrame(scored, index=columns[names[0]].index, copy=False)
+        return frames.like(columns[names[0]], scored)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """The names of `transform`'s columns; `input_features` renames the columns that `fit` was given."""
-        names = self._binned()
-        given = self.feature_names_in_ if input_features is None else input_features
-        renamed = dict(zip(self.feature_names_in_, given, strict=True))
+        names, offered = self._binned(), self._offered()
+        given = offered if input_features is None or [*input_features] == [*self.feature_names_in_] else input_features
+        renamed = dict(zip(offered, given, strict=True))
         return np.array([f"{renamed[name]}_woe" for name in names], object)
 
     @property
@@ -134,7 +149,7 @@ class Binner(TransformerMixin, BaseEstimator):
         common, own = self._options()
         content = {
             "format": FORMAT,
-            "settings": _parameters(common, own),
+            "settings": _parameters(common, own, self._read()),
             "columns": list(self.feature_names_in_),
             "spec": json.loads(self.spec_.to_json()),
             "tables": {"bins": _encoded(self.table()), "variables": _encoded(self.summary())},
@@ -145,16 +160,22 @@ class Binner(TransformerMixin, BaseEstimator):
 
     def _options(self) -> tuple[Options, dict[str, Options]]:
         common = Options.parse({key: getattr(self, key) for key in Options.model_fields}, "Binner")
-        return common, {str(name): Options.parse(keys, name) for name, keys in (self.variables or {}).items()}
+        return common, {tidy(str(name)): Options.parse(keys, name) for name, keys in (self.variables or {}).items()}
 
     def _hold(self, spec: Spec, columns: list[str], bins: list[Columns], rows: list[Columns]) -> Self:
         self.spec_, self._bins, self._summary = spec, bins, rows
         self.feature_names_in_, self.n_features_in_ = np.array(columns, object), len(columns)
         return self
 
-    def _binned(self) -> list[str]:
+    def _read(self) -> ReadOptions:
+        return ReadOptions.parse(self.read or {}, "read")
+
+    def _offered(self) -> list[str]:
         check_is_fitted(self)
-        return [name for name in self.feature_names_in_ if name in self.spec_.by_name]
+        return self.spec_.offered
+
+    def _binned(self) -> list[str]:
+        return [name for name in self._offered() if name in self.spec_.by_name]
 
 
 def load(path: str | Path, version: str | int = "champion") -> Binner:
@@ -163,19 +184,29 @@ def load(path: str | Path, version: str | int = "champion") -> Binner:
         stored = Store(path).version(version)
         settings, spec = stored.manifest.settings, stored.spec
         tables = ([stored.table(name).to_dict("list")] for name in ("bins", "variables"))
-        return Binner(**_parameters(settings.binning, settings.variables))._hold(spec, [*spec.by_name], *tables)
+        parameters = _parameters(settings.binning, settings.variables, ReadOptions(missing=settings.read.missing))
+        return Binner(**parameters)._hold(spec, spec.offered, *tables)
     content: dict[str, Any] = stored_json(Path(path), "Give a file that Binner.save wrote, or a store's folder.")
     if not {"settings", "columns", "spec", "tables"} <= content.keys():
         raise InputError(f"{path} was not written by Binner.save. Give such a file, or a store's folder.")
+    content = migration.saved_binner(content)
     tables = ([_decoded(content["tables"][name])] for name in ("bins", "variables"))
     return Binner(**content["settings"])._hold(Spec.parse(content["spec"], str(path)), content["columns"], *tables)
 
 
-def _fit_column(name: str, column: pd.Series, target: frames.Outcomes, options: Options, named: bool) -> Fit | str:
+def _variable_names(headers: Iterable[str]) -> list[str]:
+    """As the flows name them, unless two would then have one name."""
+    given = list(headers)
+    names = [tidy(header) or f"column{place}" for place, header in enumerate(given, 1)]
+    return names if len({*names}) == len(names) else given
+
+
+def _fit_column(name: str, column: frames.Values, target: frames.Outcomes, options: Options, named: bool) -> Fit | str:
     """A column's fit, or why it is dropped."""
-    profile, values, levels = frames.read_column(name, column, options)
     try:
-        return drop_reason(profile, named, lambda _: values) or fit(target.counts(name, values, levels), options)
+        return drop_reason(column.profile(), named, lambda _: column.values) or fit(
+            target.counts(name, column.values, column.levels), options
+        )
     except CannotBin as error:
         warnings.warn(f"{name} is left out: {error}", stacklevel=3)
         return str(error)
@@ -198,13 +229,14 @@ def _summary_row(name: str, found: Fit | str, options: Options) -> Columns:
     return row
 
 
-def _parameters(common: Options, own: Any) -> dict[str, Any]:
+def _parameters(common: Options, own: Any, read: ReadOptions) -> dict[str, Any]:
     """Binner's keywords for these settings, less the keys that only the flow's checks use."""
 
     def keys(options: Options) -> dict[str, Any]:
         return options.model_dump(mode="json", include=set(Options.model_fields), exclude_none=True)
 
-    return keys(common) | {"variables": {name: keys(options) for name, options in own.items()} or None}
+    variables = {name: keys(options) for name, options in own.items()}
+    return keys(common) | {"variables": variables or None, "read": read.model_dump(exclude_defaults=True) or None}
 
 
 def _encoded(table: pd.DataFrame) -> dict[str, Any]:

@@ -1,30 +1,175 @@
-"""A pandas column as the engine's values, by the rules that the readers apply to files."""
+"""An estimator's X, y and weights as the engine's values. `binning.spec.meaning` says what the cells mean."""
 
-import re
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
+import narwhals as nw
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
+from scipy.sparse import issparse
 
-from binloom.binning.fit.counts import BAD, GOOD, UNLABELLED, Counts, Floats, Ints, Layout, locate
+from binloom.binning.fit.counts import BAD, GOOD, UNLABELLED, Counts, Floats, Ints, Layout
 from binloom.binning.fit.screen import Profile
 from binloom.binning.fit.weights import by_weight, weighting
-from binloom.binning.options import Options
-from binloom.binning.spec import Variable
+from binloom.binning.spec.expected import Expected
 from binloom.binning.spec.float32 import decimals
-from binloom.binning.spec.values import MISSING_WORDS, code_number, level_text, na_is_level
-from binloom.errors import InputError
-from binloom.readers.dates import TELLING_SHAPES
-from binloom.readers.meaning import surveyed_kind
-from binloom.readers.survey import Survey
+from binloom.binning.spec.inputs import fold
+from binloom.binning.spec.meaning import Cells, Meaning, Stored, interpret
+from binloom.binning.spec.numerals import Marks
+from binloom.binning.spec.values import level_text
+from binloom.errors import InputError, suggest
+from binloom.readers.frames import PER_SECOND, columns_of, is_frame, to_arrow
+from binloom.settings.sources import ReadOptions
 
-_NUMBER = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf(inity)?)", re.ASCII | re.IGNORECASE)
-_ZERO_LED = re.compile(r"0\d+")
-_DATE = re.compile(rf"({TELLING_SHAPES})([t :,]+\d\d?:\d\d.*)?", re.IGNORECASE)
-_KINDS = {"numeric": "number", "categorical": "text"}
+Columns = dict[str, nw.Series[Any]]
+
+
+@dataclass(frozen=True)
+class Values:
+    """A column as it was read. NaN is missing, and the values of text are places in `levels`, which is sorted."""
+
+    meaning: Meaning
+    values: Floats
+    levels: tuple[str, ...] | None = None
+
+    def profile(self) -> Profile:
+        profile = Profile(self.meaning.input.name, self.meaning.input.kind)
+        if self.levels is None:
+            profile.add(self.values)
+        else:
+            places = pa.array(self.values, pa.int32(), from_pandas=True)
+            profile.add(pa.DictionaryArray.from_arrays(places, pa.array(self.levels, pa.large_string())))
+        return profile
+
+
+def as_frame(X: Any, names_by_width: Mapping[int, Sequence[str]] | None = None) -> Any:
+    """X, or for an array a pandas frame, whose columns are named by their number or else x0, x1 and so on."""
+    series = nw.from_native(X, allow_series=True, pass_through=True) if not is_frame(X) else None
+    if isinstance(series, nw.Series) and series.name:
+        return series.to_frame().to_native()
+    if is_frame(X):
+        return X
+    if issparse(X):
+        raise InputError("X is a sparse matrix. Give a data frame or a dense array.")
+    array = np.asarray(X, object if isinstance(X, list) else None)  # a list may mix numbers and text
+    if array.ndim not in (1, 2):
+        raise InputError("X must be a data frame, a series, or an array of one or two dimensions.")
+    frame = pd.DataFrame(array, copy=False)
+    width = frame.shape[1]
+    if names_by_width and width not in names_by_width:
+        raise InputError(f"X has {width} features, but Binner is expecting {max(names_by_width)} features as input.")
+    return frame.set_axis(names_by_width[width] if names_by_width else [f"x{i}" for i in range(width)], axis="columns")
+
+
+def named_columns(frame: Any) -> Columns:
+    columns: Columns = {}
+    for name, column in columns_of(frame):
+        if columns.setdefault(name, column) is not column:
+            raise InputError(f"X has more than one column named {name!r}.")
+    if not columns:
+        raise InputError("X has no columns.")
+    return columns
+
+
+def find(columns: Columns, names: Sequence[str]) -> Columns:
+    """The columns of these names, in any letter case."""
+    folded = {fold(name): column for name, column in columns.items()}
+    for name in names:
+        if fold(name) not in folded:
+            raise InputError(f"X has no column {name!r}.{suggest(name, columns.keys() - {*names})}")
+    return {name: columns.get(name, folded[fold(name)]) for name in names}
+
+
+def like(column: nw.Series[Any], arrays: Mapping[str, np.ndarray]) -> Any:
+    """A frame of the arrays, in the column's library and with its row labels."""
+    if (index := nw.maybe_get_index(column)) is not None:
+        return pd.DataFrame(arrays, index=index, copy=False)
+    return nw.from_arrow(pa.table(dict(arrays)), backend=column.implementation).to_native()
+
+
+def read(columns: Columns, expected: Mapping[str, Expected], options: ReadOptions) -> Iterator[tuple[str, Values]]:
+    """One column at a time, since each may take a copy."""
+    stored = [_stored(name, columns[name], known) for name, known in expected.items()]
+    meanings = interpret([cells for cells, _ in stored], options.missing, Marks(options.decimal))
+    for (cells, rows), meaning in zip(stored, meanings, strict=True):
+        yield cells.name, _values(cells, rows, meaning)
+
+
+def _stored(name: str, column: nw.Series[Any], expected: Expected) -> tuple[Cells, Any]:
+    """The column's cells, and its rows: as they are stored, or as places among the texts with -1 for missing."""
+    if expected.kind != "text" and _is_plain(column):
+        return Cells(name, expected, "number"), column.to_numpy()
+    array = to_arrow(column)
+    if pa.types.is_duration(array.type):
+        array = pa.array(_floats(array.cast(pa.int64())) / PER_SECOND[array.type.unit] / 86400, from_pandas=True)
+    cells = Cells(name, expected, _how_stored(array.type))
+    if not cells.needs_texts:
+        return cells, array
+    encoded = (
+        array.dictionary_encode()
+        if array.null_count < len(array)
+        else pa.nulls(len(array), pa.string()).dictionary_encode()
+    )
+    places = encoded.indices.fill_null(-1).to_numpy()
+    rows = np.bincount(places + 1, minlength=len(encoded.dictionary) + 1)[1:]
+    return replace(cells, texts=_texts(encoded.dictionary), rows=rows), places
+
+
+def _is_plain(column: nw.Series[Any]) -> bool:
+    """Whether NumPy holds the column's numbers already, so that they need no copy."""
+    dtype = getattr(column.to_native(), "dtype", None)
+    return isinstance(dtype, np.dtype) and (dtype.kind in "iu" or dtype == np.float64)
+
+
+def _how_stored(type_: pa.DataType) -> Stored:
+    if pa.types.is_boolean(type_):
+        return "boolean"
+    if pa.types.is_date(type_) or pa.types.is_timestamp(type_):
+        return "date"
+    checks = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, pa.types.is_null)
+    return "number" if any(check(type_) for check in checks) else "text"
+
+
+def _floats(array: pa.Array) -> Floats:
+    """A float32 or a decimal means the number that it prints as."""
+    if array.type == pa.float32():
+        return decimals(array.to_numpy(zero_copy_only=False))
+    exact = array.cast(pa.string()) if pa.types.is_decimal(array.type) else array
+    return exact.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+
+
+def _texts(cells: pa.Array) -> pa.Array:
+    """Distinct cells as they print, as `as_text` in `read/cells.sql` gives them."""
+    if pa.types.is_floating(cells.type):
+        return pa.array([repr(number + 0.0) for number in _floats(cells).tolist()])
+    if pa.types.is_decimal(cells.type):
+        return pa.array([f"{number.normalize():f}" for number in cells.to_pylist()])
+    if pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type):
+        return cells
+    return pa.array(
+        [c.decode(errors="replace") if isinstance(c, bytes) else str(c) for c in cells.to_pylist()], pa.string()
+    )
+
+
+def _values(cells: Cells, rows: Any, meaning: Meaning) -> Values:
+    if meaning.input.kind == "date":
+        return Values(meaning, np.zeros(len(rows)))
+    if meaning.input.kind == "text":
+        found = pa.array(meaning.levels(cells.texts), pa.large_string())
+        levels = pc.unique(found).drop_null().sort()
+        return Values(meaning, np.append(_floats(pc.index_in(found, levels)), np.nan)[rows], tuple(levels.to_pylist()))
+    if cells.texts is not None:
+        values = np.append(meaning.numbers(cells.texts), np.nan)[rows]
+    else:
+        values = rows.astype(np.float64, copy=False) if isinstance(rows, np.ndarray) else _floats(rows)
+    if meaning.missing_numbers:
+        values = np.where(np.isin(values, meaning.missing_numbers), np.nan, values)
+    if meaning.may_lack_percent:
+        meaning.check_fractions(np.fmax.reduce(np.abs(values[~np.isin(values, meaning.codes)]), initial=0))
+    return Values(meaning, values)
 
 
 @dataclass(frozen=True)
@@ -39,45 +184,33 @@ class Outcomes:
         return Counts(name, values, self.outcomes, units=self.units, levels=levels, layout=self.layout)
 
 
-def columns(X: Any, fitted: list[str] | None = None) -> dict[str, pd.Series]:
-    """X's columns by name. Those of an array are x0, x1 and so on, or else stand for the `fitted` ones."""
-    if isinstance(X, pd.Series) and X.name is not None:
-        X = X.to_frame()
-    if not isinstance(X, pd.DataFrame):
-        X = np.asarray(X, object if isinstance(X, list) else None)  # a list may mix numbers and text
-        if X.ndim not in (1, 2):
-            raise InputError("X must be a DataFrame, a Series, or a dense array of one or two dimensions.")
-        X = pd.DataFrame(X, copy=False)
-        if fitted and len(fitted) != X.shape[1]:
-            raise InputError(f"X has {X.shape[1]} columns, but the Binner was fitted on {len(fitted)}.")
-        X.columns = fitted or [f"x{place}" for place in range(X.shape[1])]
-    named = {str(name): column for name, column in X.items()}
-    if len(named) < X.shape[1]:
-        names = [str(name) for name in X.columns]
-        raise InputError(f"X has more than one column named {max(names, key=names.count)!r}.")
-    return named
-
-
-def target(y: Any, sample_weight: Any, rows: int) -> Outcomes:
-    outcomes = _outcomes(_vector(y, "y", rows))
+def target(y: Any, sample_weight: Any, column: nw.Series[Any]) -> Outcomes:
+    """`column` is any of X's, for its length and its row labels."""
+    if y is None:
+        raise InputError("Binner requires y to be passed, but the target y is None.")
+    outcomes = _outcomes(_vector(y, "y", column))
     if sample_weight is None:
         return Outcomes(outcomes, None, Layout())
-    weights = _vector(sample_weight, "sample_weight", rows).astype(np.float64, copy=False)
+    weights = _vector(sample_weight, "sample_weight", column).astype(np.float64, copy=False)
     if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
-        raise InputError("sample_weight must be finite and not negative, and not all 0.")
+        raise InputError("sample_weight must be finite and not negative, and its weights not all zero.")
     scheme = weighting(*by_weight(weights, outcomes))
     return Outcomes(outcomes, scheme.units(weights), Layout(weighting=scheme))
 
 
-def _vector(data: Any, name: str, rows: int) -> np.ndarray:
-    vector = np.asarray(data)
+def _vector(data: Any, name: str, column: nw.Series[Any]) -> np.ndarray:
+    vector, rows = np.asarray(data), len(column)
     if vector.shape not in ((rows,), (rows, 1)):
         raise InputError(f"{name} must have one value for each of the {rows:,} rows of X.")
+    ours, theirs = nw.maybe_get_index(column), getattr(data, "index", None)
+    if ours is not None and isinstance(theirs, pd.Index) and not ours.equals(theirs) and ours.isin(theirs).all():
+        advice = f"Give {name}.loc[X.index], or {name}.to_numpy() if they do belong together by position."
+        raise InputError(f"X and {name} have the same row labels in another order. {advice}")
     if vector.dtype.kind in "biu":
         return vector.ravel()
     try:
-        column = pd.Series(vector.ravel())
-        return _floats(column if vector.dtype.kind == "f" else column.astype("Float64"))
+        flat = pd.Series(vector.ravel())
+        return _floats(pa.array(flat if vector.dtype.kind == "f" else flat.astype("Float64")))
     except (TypeError, ValueError):
         found = ", ".join(map(str, pd.unique(vector.ravel())[:5]))
         raise InputError(f"{name} must be numbers, but holds {found}.") from None
@@ -94,105 +227,3 @@ def _outcomes(y: np.ndarray) -> Ints:
     if not (bads and goods):
         raise InputError(f"y has only one class: {goods:,} goods (0) and {bads:,} bads (1).")
     return outcomes
-
-
-def read_column(name: str, column: pd.Series, options: Options) -> tuple[Profile, Floats, tuple[str, ...] | None]:
-    """A training column's profile, its values, and the levels that they index if it is categorical."""
-    if column.dtype.kind in "iuf" and options.type != "categorical":
-        return _number_column(name, _floats(column))
-    if column.dtype.kind in "mM" and options.type is None:
-        return Profile(name, "date", len(column), int(column.count())), np.empty(0), None
-    places, texts = _texts(column)
-    rows = np.bincount(places + 1, minlength=len(texts) + 1)[1:]
-    words = {level_text(code) for code in options.special or ()}
-    cells = [(t, n) for t, n in zip(texts, rows.tolist(), strict=True) if t not in words and t not in MISSING_WORDS]
-    kind = _KINDS[options.type] if options.type else surveyed_kind(_survey(cells))[0]
-    if kind == "number":
-        return _number_column(name, _parsed(name, texts, words)[places])
-    words.update(*options.groups or (), ["NA"] if na_is_level(texts) else [])
-    values, levels = _indexed(texts, words)
-    profile = Profile(name, "date" if kind == "date" else "text")
-    profile.add(
-        pa.DictionaryArray.from_arrays(
-            pa.array(values[places], pa.int32(), from_pandas=True), pa.array(levels, pa.string())
-        )
-    )
-    return profile, values[places], levels
-
-
-def _survey(cells: list[tuple[str, int]]) -> Survey:
-    """What the readers need to know of distinct texts, and their rows, to tell numbers from dates and words."""
-    numbers = [text for text, _ in cells if _NUMBER.fullmatch(text)]
-    return Survey(
-        rows=sum(rows for _, rows in cells),
-        numbers=len(numbers),
-        zero_led=next(filter(_ZERO_LED.fullmatch, numbers), None),
-        whole=not any("." in number for number in numbers),
-        words=len(cells) - len(numbers),
-        date_rows=sum(rows for text, rows in cells if _DATE.fullmatch(text) and not _NUMBER.fullmatch(text)),
-    )
-
-
-def bin_ids(variable: Variable, column: pd.Series) -> Ints:
-    """The bin of each row of a column to be scored."""
-    if variable.type == "categorical":
-        places, texts = _texts(column)
-        return locate(variable, *_indexed(texts, variable.level_bins))[places]
-    if column.dtype.kind not in "iuf":
-        places, texts = _texts(column)
-        return locate(variable, _parsed(variable.name, texts, {*map(level_text, variable.codes)}))[places]
-    marks = [*variable.cuts, *(code for code in variable.codes if isinstance(code, float))]
-    return locate(variable, _floats(column, near=marks))
-
-
-def _number_column(name: str, values: Floats) -> tuple[Profile, Floats, None]:
-    profile = Profile(name, "number")
-    profile.add(values)
-    return profile, values, None
-
-
-def _floats(column: pd.Series, near: list[float] | None = None) -> Floats:
-    """Numbers as float64, where a float32 means the decimal that it prints as.
-
-    Comparisons with the numbers in `near` need that decimal only for the float32 nearest to each.
-    """
-    plain = isinstance(column.dtype, np.dtype)
-    values = column.to_numpy(np.float64) if plain else column.to_numpy(np.float64, na_value=np.nan)
-    if column.dtype.kind != "f" or column.dtype.itemsize != 4:
-        return values
-    if near is None:
-        return decimals(values.astype(np.float32))
-    values = values.copy()
-    with np.errstate(over="ignore"):
-        for single in np.array(near, np.float32):
-            values[values == single] = float(str(single))
-    return values
-
-
-def _texts(column: pd.Series) -> tuple[Ints, list[str]]:
-    """Each row's place among the texts of the distinct cells, or -1 if it is missing."""
-    if column.dtype.kind == "f":
-        column = pd.Series(_floats(column))
-    places, cells = pd.factorize(column.array)
-    return places, [level_text(cell) for cell in cells.tolist()]
-
-
-def _indexed(texts: list[str], known: Collection[str]) -> tuple[Floats, tuple[str, ...]]:
-    """The place of each text among the sorted levels, and then NaN. A `known` word is never missing."""
-    levels = tuple(sorted({text for text in texts if text in known or text not in MISSING_WORDS}))
-    place = {level: i for i, level in enumerate(levels)}
-    return np.array([*(place.get(text, np.nan) for text in texts), np.nan]), levels
-
-
-def _parsed(name: str, texts: list[str], words: Collection[str]) -> Floats:
-    """The number of each text, and then NaN for place -1."""
-
-    def number(text: str) -> float:
-        if text in words or _NUMBER.fullmatch(text):
-            return code_number(text)
-        if text in MISSING_WORDS:
-            return np.nan
-        advice = "Correct it, make it a special code, or fit with type: categorical."
-        raise InputError(f"{name} is numeric but holds {text!r}. {advice}")
-
-    return np.array([*map(number, texts), np.nan])

@@ -6,7 +6,8 @@ import tempfile
 from pathlib import Path
 
 from binloom.binning.options import DEFAULT_METHOD, DEFAULTS, METHODS
-from binloom.readers.opening import opened, training_request
+from binloom.readers.opening import opened
+from binloom.readers.request import training_request
 from binloom.settings import Settings
 from binloom.sql import window as windows
 from binloom.sql.profile import TableProfile, profile
@@ -20,12 +21,12 @@ def starter_file(settings: Settings, folder: Path, name_store: bool) -> str:
     request = training_request(settings)
     with (
         tempfile.TemporaryDirectory() as scratch,
-        opened(settings.data, request, settings, Path(scratch)) as (db, columns),
+        opened(settings.data, request, settings, Path(scratch)) as (db, meanings),
     ):
         census = windows.take_census(db, None, settings.period, settings.target.column)
         target = resolve_target(settings.target, census.labels)
         windows.open_window(db, census, None, target, [], 0)
-        table = profile(db, columns, settings)
+        table = profile(db, [meaning.column for meaning in meanings], settings)
     ids = [name for name, reason in table.dropped.items() if reason.startswith("id-like")]
     dates = [column.name for column in table.candidates if column.kind == "date"]
     encoding = settings.read.encoding

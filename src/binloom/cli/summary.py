@@ -30,7 +30,9 @@ def rebin(result: "Rebinned") -> None:
     _variables(tables["variables"], compared=version.manifest.parent is not None)
     for column in version.manifest.data.columns:
         if column.note:
-            say(f"Read {column.name}: {column.note}")
+            spellings = version.spec.input_by_name[column.name].spellings
+            joined = _some(f"{cell!r} as {level!r}" for cell, level in spellings.items())
+            say(f"Read {column.name}: {column.note}" + (f" ({joined})" if joined else ""))
     if "rules" in tables:
         _rules(tables)
     if "scorecard" in tables:

@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from binloom.binning.spec.expected import Expected
+from binloom.binning.spec.inputs import fold, tidy
+from binloom.binning.spec.meaning import Cells
 from binloom.errors import InputError, suggest
-from binloom.readers.header import fold, tidy
 from binloom.readers.part import Field, Part, Storage
-from binloom.readers.request import Expected, Request
+from binloom.readers.request import Request
 from binloom.sql import render
 
 MAX_COLUMNS = 10_000
@@ -20,12 +22,13 @@ class Chosen:
     """A column to read."""
 
     name: str
-    want: Expected
+    expected: Expected
     storage: Storage
     fields: tuple[Field | None, ...]  # in each part; None where a part lacks an optional column
     mixed: bool = False  # whether the parts store it in different ways
     nameless: bool = False
-    converted: bool = False  # already a DOUBLE with no NaN or -0.0
+    #: The first cells of a column of text that has been stored as DOUBLE, with no NaN or -0.0.
+    sample: Cells | None = None
 
 
 def choose(parts: Sequence[Part], request: Request) -> list[Chosen]:
@@ -35,7 +38,7 @@ def choose(parts: Sequence[Part], request: Request) -> list[Chosen]:
     for found in headers:
         for key, [(name, _), *_] in found.items():
             spelled.setdefault(key, name)
-    for name in (*(name for name, want in request.columns.items() if want.required), *request.exclude):
+    for name in (*(name for name, expected in request.columns.items() if expected.required), *request.exclude):
         if fold(name) not in spelled:
             raise InputError(f"{parts[0].name} has no column {name!r}.{_hint(name, list(spelled.values()))}")
 
@@ -43,9 +46,10 @@ def choose(parts: Sequence[Part], request: Request) -> list[Chosen]:
     excluded = set(map(fold, request.exclude)) - set(asked)
     chosen = []
     for key, name in (spelled | {key: name for key, name in asked.items() if key in spelled}).items():
-        want = request.columns.get(name, request.others)
-        if want and key not in excluded:
-            chosen.append(_across(parts, [found.get(key, []) for found in headers], name, want, key in asked))
+        expected = request.columns.get(name, request.others)
+        if expected and key not in excluded:
+            expected = replace(expected, joins=name.casefold() not in request.tested)
+            chosen.append(_across(parts, [found.get(key, []) for found in headers], name, expected, key in asked))
     if not chosen:
         raise InputError(f"{parts[0].name} has none of the columns to read.")
     return chosen
@@ -74,20 +78,20 @@ def _hint(name: str, known: list[str]) -> str:
 
 
 def _across(
-    parts: Sequence[Part], found: list[list[tuple[str, Field]]], name: str, want: Expected, asked: bool
+    parts: Sequence[Part], found: list[list[tuple[str, Field]]], name: str, expected: Expected, asked: bool
 ) -> Chosen:
     """One column, from what each part holds under its name."""
     nameless = not asked and not any(field.header.strip() for matches in found for _, field in matches)
     for part, matches in zip(parts, found, strict=True):
         if len(matches) > 1:
             raise InputError(f"{part.name} has a duplicate column {name!r}. Rename one, or exclude it.")
-        if not matches and want.required and not nameless:
+        if not matches and expected.required and not nameless:
             advice = "Add it" if asked else "Add it, or exclude it"
             raise InputError(f"{part.name} has no column {name!r}, which other files have. {advice}.")
     fields = tuple(matches[0][1] if matches else None for matches in found)
     storages = {field.storage for field in fields if field}
     if len(storages) == 1 and (len(parts) == 1 or storages != {"decimal"}):
-        return Chosen(name, want, storages.pop(), fields, nameless=nameless)
+        return Chosen(name, expected, storages.pop(), fields, nameless=nameless)
     # Left to itself, DuckDB would widen a float32 0.7 to 0.699999988, and round a long id.
-    numeric = storages <= {"integer", "double", "decimal"} and want.kind in (None, "number")
-    return Chosen(name, want, "double" if numeric else "text", fields, mixed=True, nameless=nameless)
+    numeric = storages <= {"integer", "double", "decimal"} and expected.kind in (None, "number")
+    return Chosen(name, expected, "double" if numeric else "text", fields, mixed=True, nameless=nameless)

@@ -1,10 +1,10 @@
 """Where the table lies in a text file or a sheet: below any titles."""
 
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median_low
 
+from binloom.binning.spec.inputs import fold
 from binloom.readers.request import Request
 
 #: The header must be among this many rows. Twice as many are looked at, to compare it with the rows below.
@@ -19,16 +19,6 @@ class Header:
     row: int
     cells: tuple[str, ...]
     hits: int  # how many of the columns that were asked for it holds
-
-
-def tidy(name: str) -> str:
-    """A column's name, without padding or line breaks."""
-    return " ".join(unicodedata.normalize("NFC", name).split())
-
-
-def fold(name: str) -> str:
-    """What two spellings of a column's name have in common."""
-    return tidy(name).casefold()
 
 
 def find_header(rows: Sequence[Row], request: Request) -> Header | None:

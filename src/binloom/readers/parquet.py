@@ -10,8 +10,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from binloom.readers.header import fold
-from binloom.readers.part import Field, Part, exact_path, is_printed, positions, stored_part, typed_part
+from binloom.binning.spec.inputs import fold
+from binloom.readers.frames import is_printed
+from binloom.readers.part import Field, Part, exact_path, positions, stored_part, typed_part
 from binloom.readers.request import Request
 from binloom.sql import render
 from binloom.sql.database import Database

@@ -12,12 +12,12 @@ from zoneinfo import ZoneInfo
 import pyarrow as pa
 
 from binloom.errors import InputError
+from binloom.readers.frames import PER_SECOND, plain
 from binloom.sql import literal
 from binloom.sql.database import Database
 
 #: How a source holds a column. A decimal (DECIMAL or float32) means the number it prints as.
 Storage = Literal["integer", "double", "decimal", "boolean", "date", "text"]
-Mark = Literal[".", ","]
 
 _STORAGE: dict[str, Storage] = {
     "double": "double",
@@ -27,7 +27,6 @@ _STORAGE: dict[str, Storage] = {
     "date": "date",
     "varchar": "text",
 }
-_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 
 
 @dataclass(frozen=True)
@@ -67,41 +66,23 @@ def stored_part(db: Database, name: str, rows: pa.Table | pa.RecordBatchReader) 
     """Copy Arrow rows into a table, which every cursor of `db` can see."""
     schema, table = rows.schema, new_table()
     names = positions(len(schema))
-    plain = pa.schema(zip(names, map(_plain_type, schema.types), strict=True))
     batches = rows.to_batches() if isinstance(rows, pa.Table) else rows
-    converted = (pa.record_batch(list(map(_plain, batch.columns)), schema=plain) for batch in batches)
-    db.from_arrow(pa.RecordBatchReader.from_batches(plain, converted)).create(table)
+    converted = (pa.record_batch(list(map(_for_duckdb, batch.columns)), names) for batch in batches)
+    types = pa.schema(zip(names, (_for_duckdb(pa.nulls(0, type_)).type for type_ in schema.types), strict=True))
+    db.from_arrow(pa.RecordBatchReader.from_batches(types, converted)).create(table)
     return typed_part(db, name, table, schema.names, schema.types)
-
-
-def is_printed(type_: pa.DataType) -> bool:
-    """Whether DuckDB lacks a type, so that its values are read as they print: float16, periods and intervals."""
-    return type_ == pa.float16() or getattr(type_, "extension_name", "").startswith("pandas.")
 
 
 def _value_type(type_: pa.DataType) -> pa.DataType:
     return type_.value_type if pa.types.is_dictionary(type_) else type_
 
 
-def _plain_type(type_: pa.DataType) -> pa.DataType:
-    """The type to hand to DuckDB. A duration is its count of units and an instant is in UTC, as in Parquet."""
-    type_ = _value_type(type_)
-    if type_ == pa.float16() or pa.types.is_decimal256(type_):
-        return pa.float64()
-    if pa.types.is_duration(type_):
-        return pa.int64()
-    if getattr(type_, "tz", None):
-        return pa.timestamp(type_.unit, "UTC")
-    return pa.string() if is_printed(type_) else type_
-
-
-def _plain(array: pa.Array) -> pa.Array:
-    if pa.types.is_dictionary(array.type):
-        return _plain(array.dictionary).take(array.indices)
-    plain = _plain_type(array.type)
-    if is_printed(array.type) or pa.types.is_decimal256(array.type):
-        array = pa.array(array.to_pandas().astype("string").to_numpy(na_value=None), pa.string())
-    return array if array.type == plain else array.cast(plain)
+def _for_duckdb(array: pa.Array) -> pa.Array:
+    """A duration is its count of units and an instant is in UTC, as in Parquet."""
+    array = plain(array)
+    if pa.types.is_duration(array.type):
+        return array.cast(pa.int64())
+    return array.cast(pa.timestamp(array.type.unit, "UTC")) if getattr(array.type, "tz", None) else array
 
 
 def typed_part(db: Database, name: str, relation: str, headers: Sequence[str], written: Sequence[pa.DataType]) -> Part:
@@ -113,7 +94,7 @@ def typed_part(db: Database, name: str, relation: str, headers: Sequence[str], w
 
 def _field(header: str, cell: str, type_id: str, written: pa.DataType) -> Field:
     if pa.types.is_duration(written):
-        return Field(header, f"({cell} / {_PER_SECOND[written.unit]} / 86400)", "double")
+        return Field(header, f"({cell} / {PER_SECOND[written.unit]} / 86400)", "double")
     if type_id in _STORAGE:
         return Field(header, cell, _STORAGE[type_id])
     if type_id.endswith(("int", "integer")):

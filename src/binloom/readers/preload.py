@@ -9,12 +9,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 
+from binloom.binning.spec.inputs import Mark
+from binloom.binning.spec.meaning import Cells, kind_of, seen_marks
+from binloom.binning.spec.numerals import Marks, Survey, matching
 from binloom.readers.choose import Chosen, stacked
-from binloom.readers.meaning import surveyed_kind
-from binloom.readers.numbers import Marks, codes
-from binloom.readers.part import Field, Mark, Part
-from binloom.readers.request import Expected
-from binloom.readers.survey import Survey, missing_words, survey
+from binloom.readers.columns import cells_of
+from binloom.readers.part import Part
 from binloom.settings.sources import ReadOptions
 from binloom.sql import render
 from binloom.sql.database import Database
@@ -28,58 +28,45 @@ class _Guess:
     mark: Mark | None  # None: whole numbers only
     may_be_code: bool  # a later 007 would make it text
     has_nan: bool  # looking out for the text NaN costs a tenth of the time, so it is done only if seen
-    codes: Mapping[str, float]
+    words: Mapping[str, float | None]
 
 
 def preload(
     db: Database, parts: Sequence[Part], columns: Sequence[Chosen], options: ReadOptions, marks: Marks
-) -> tuple[list[Chosen], Marks]:
-    """Fill the table `source`. Return its columns as stored, and what was seen of the decimal mark."""
+) -> list[Chosen]:
+    """Fill the table `source`, and give its columns as they are stored."""
     first = next(position for position, part in enumerate(parts) if part.untyped)
-    texts = {field: column for column in columns if (field := column.fields[first])}
-    seen = _survey_first_rows(db, parts[first], texts, options)
-    marks = marks.seeing(seen.values())
-    guesses = {c.name: guess for field, c in texts.items() if (guess := _guess(c, seen[field.sql], marks))}
-    while broken := _store(db, stacked(parts, columns), columns, guesses, options):
+    texts = [replace(c, storage="text", fields=(c.fields[first],), mixed=False) for c in columns if c.fields[first]]
+    rows = max(_MIN_SAMPLE_ROWS, _SAMPLE_CELLS // len(columns))
+    db.execute(render("read/first_rows", relation=stacked([parts[first]], texts), rows=rows))
+    samples = cells_of(db, "first_rows", texts)
+    surveys = [sample.survey(options.missing) for sample in samples]
+    marks = seen_marks(marks, samples, surveys)
+    found = ((s.name, _guess(s, survey, options, marks)) for s, survey in zip(samples, surveys, strict=True) if survey)
+    guesses = {name: guess for name, guess in found if guess}
+    while broken := _store(db, stacked(parts, columns), columns, guesses):
         db.execute("DROP TABLE source")
         guesses = {name: guess for name, guess in guesses.items() if name not in broken}
-    return [replace(c, storage="double", converted=True) if c.name in guesses else c for c in columns], marks
+    converted = {sample.name: replace(sample, stored="number") for sample in samples if sample.name in guesses}
+    return [replace(c, storage="double", sample=converted[c.name]) if c.name in converted else c for c in columns]
 
 
-def _survey_first_rows(
-    db: Database, part: Part, chosen: Mapping[Field, Chosen], options: ReadOptions
-) -> dict[str, Survey]:
-    """Every column is looked at, so that the decimal mark does not depend on which ones were asked for."""
-    rows = max(_MIN_SAMPLE_ROWS, _SAMPLE_CELLS // len(part.fields))
-    db.execute(render("read/first_rows", relation=part.relation, rows=rows))
-    columns = [Chosen(f.sql, chosen[f].want if f in chosen else Expected(), "text", (f,)) for f in part.fields]
-    seen = survey(db, "first_rows", columns, options)
-    db.execute("DROP TABLE first_rows")
-    return seen
-
-
-def _guess(column: Chosen, seen: Survey, marks: Marks) -> _Guess | None:
-    kind, mark = column.want.kind or surveyed_kind(seen)[0], marks.of(seen)
-    if kind != "number" or seen.words or not seen.plain:
+def _guess(sample: Cells, seen: Survey, options: ReadOptions, marks: Marks) -> _Guess | None:
+    mark = marks.of(seen, sample.expected.decimal)
+    if mark is None and marks.usual_point and "," not in marks.proven.values():
+        mark = "."
+    # Units, thousands separators, or a mark that later rows may yet settle, need the patterns.
+    is_plain = seen.characters <= {*"+-eEinftyINFTYaA", mark} and not seen.has_trailing_minus
+    if kind_of(sample, seen)[0] != "number" or seen.words or not is_plain:
         return None
-    # Thousands separators, or a mark that later rows may yet settle.
-    if mark != "." and (seen.with_point or seen.doubtful_point):
-        return None
-    if mark != "," and (seen.with_comma or seen.doubtful_comma):
-        return None
-    return _Guess(mark, column.want.kind is None and seen.whole, seen.has_nan, codes(column))
+    may_be_code = sample.expected.kind is None and mark not in seen.characters
+    has_nan = bool(matching(sample.texts, r"(?i:\s*nan\s*)").any())
+    return _Guess(mark, may_be_code, has_nan, sample.number_words(options.missing))
 
 
-def _store(
-    db: Database,
-    relation: str,
-    columns: Sequence[Chosen],
-    guesses: Mapping[str, _Guess],
-    options: ReadOptions,
-) -> set[str]:
+def _store(db: Database, relation: str, columns: Sequence[Chosen], guesses: Mapping[str, _Guess]) -> set[str]:
     """Store the rows, and return the columns whose guess some cell proved wrong."""
-    missing = missing_words(options)
-    db.execute(render("read/preload", relation=relation, columns=columns, guesses=guesses, missing=missing))
+    db.execute(render("read/preload", relation=relation, columns=columns, guesses=guesses))
     if not guesses:
         return set()
     [broken] = db.execute(render("read/broken", names=guesses)).fetchall()

@@ -7,14 +7,14 @@ from functools import partial
 from pathlib import Path
 
 import duckdb
-import pandas as pd
+from narwhals.typing import IntoFrame
 
-from binloom.binning.spec.inputs import Column
+from binloom.binning.spec.meaning import Meaning
+from binloom.binning.spec.numerals import Marks
 from binloom.errors import InputError
 from binloom.readers.choose import choose, stacked
+from binloom.readers.columns import readings
 from binloom.readers.delimited import explain
-from binloom.readers.meaning import readings
-from binloom.readers.numbers import Marks
 from binloom.readers.part import Part
 from binloom.readers.preload import preload
 from binloom.readers.request import Request
@@ -36,26 +36,33 @@ _NOT_THE_INPUT = re.compile(r"no space|quota|too large|writ(e|ing)|out of memory
 
 def read(
     db: Database,
-    source: Source | pd.DataFrame,
+    source: Source | IntoFrame,
     request: Request,
     options: ReadOptions,
     scratch: Path,
     password: str | None = None,
-) -> tuple[Column, ...]:
+) -> list[Meaning]:
     """Leave the requested columns in `db` as `source`, typed and in the input's order, and describe them."""
     opened = partial(open_parts, db, source, request, options, scratch, password)
     with read_errors():
         parts = opened()
-        if not any(part.untyped for part in parts):
-            return _view(db, parts, request, options)
+        is_text = any(part.untyped for part in parts)
         try:
-            return _table(db, parts, request, options)
+            meanings = (_table if is_text else _view)(db, parts, request, options)
         except duckdb.InvalidInputException:
+            if not is_text:
+                raise
             # DuckDB's strict parser also stops at mixed line ends and at lines of spaces, which are harmless.
             parts = opened(rewrite=True)
             for part in parts:
                 _check_lines(db, part)
-            return _table(db, parts, request, options)
+            meanings = _table(db, parts, request, options)
+        for meaning in meanings:
+            if meaning.may_lack_percent:
+                largest = render("read/largest", name=meaning.input.name, codes=meaning.codes)
+                meaning.check_fractions(db.execute(largest).fetchall()[0][0])
+    request.on_read(parts)
+    return meanings
 
 
 @contextmanager
@@ -71,34 +78,32 @@ def read_errors() -> Iterator[None]:
         raise InputError(f"An input file is damaged, or has changed ({reason}). Export it again.") from None
 
 
-def _view(db: Database, parts: Sequence[Part], request: Request, options: ReadOptions) -> tuple[Column, ...]:
+def _view(db: Database, parts: Sequence[Part], request: Request, options: ReadOptions) -> list[Meaning]:
     """Typed sources are cheap to scan, so they stay where they are."""
     columns = choose(parts, request)
     relation = stacked(parts, columns)
     _check_rows(db, relation, parts)
-    found = readings(db, relation, columns, options, Marks(options.decimal, usual_point=True))
-    db.execute(render("read/view", relation=relation, values={r.column.name: r.sql for r in found}))
-    request.on_read(parts)
-    return tuple(reading.column for reading in found)
+    found = readings(db, relation, columns, options, Marks(options.decimal))
+    db.execute(render("read/view", relation=relation, values={meaning.input.name: sql for meaning, sql in found}))
+    return [meaning for meaning, _ in found]
 
 
-def _table(db: Database, parts: Sequence[Part], request: Request, options: ReadOptions) -> tuple[Column, ...]:
+def _table(db: Database, parts: Sequence[Part], request: Request, options: ReadOptions) -> list[Meaning]:
     """Text is parsed and converted once."""
     marks = Marks(options.decimal, usual_point=all(part.usual_point for part in parts))
-    columns, marks = preload(db, parts, choose(parts, request), options, marks)
+    columns = preload(db, parts, choose(parts, request), options, marks)
     _check_rows(db, "source", parts)
     kept = []
-    for column, reading in zip(columns, readings(db, "source", columns, options, marks), strict=True):
-        name = column.name
-        if reading.sql != ident(name) and (reading.column.kind != "id" or column.storage == "text"):
-            db.execute(render("read/convert", name=name, kind=reading.column.kind, value=reading.sql))
+    for column, (meaning, sql) in zip(columns, readings(db, "source", columns, options, marks), strict=True):
+        name, kind = column.name, meaning.input.kind
+        if sql != ident(name) and (kind != "id" or column.storage == "text"):
+            db.execute(render("read/convert", name=name, kind=kind, value=sql))
         # No name and no values: the margin of a sheet, or what follows a last delimiter.
         if column.nameless and _is_empty(db, name):
             db.execute(f"ALTER TABLE source DROP COLUMN {ident(name)}")
         else:
-            kept.append(reading.column)
-    request.on_read(parts)
-    return tuple(kept)
+            kept.append(meaning)
+    return kept
 
 
 def _is_empty(db: Database, name: str) -> bool:

@@ -6,11 +6,12 @@ from string import ascii_uppercase
 import numpy as np
 import pandas as pd
 
+from binloom.binning.spec.expected import Expected
+from binloom.binning.spec.inputs import fold
 from binloom.binning.spec.values import code_number, number_text
 from binloom.errors import InputError
-from binloom.readers.header import fold
 from binloom.readers.part import Part
-from binloom.readers.request import Expected, Request
+from binloom.readers.request import Request
 from binloom.readers.typed import frame_part
 from binloom.sql.database import Database
 
@@ -29,19 +30,19 @@ def sas_part(db: Database, path: Path, request: Request, encoding: str) -> Part:
         if isinstance(error, MemoryError | OSError):
             raise
         raise InputError(f"{path} is not a readable SAS file ({error}). Export it again.") from None
-    wants = {fold(name): want for name, want in request.columns.items()}
+    wants = {fold(name): expected for name, expected in request.columns.items()}
     for name in frame.select_dtypes("float"):
-        if want := wants.get(fold(name), request.others):
-            frame[name] = _with_codes(frame[name].to_numpy(), want)
+        if expected := wants.get(fold(name), request.others):
+            frame[name] = _with_codes(frame[name].to_numpy(), expected)
     return frame_part(db, frame, request, str(path))
 
 
-def _with_codes(numbers: np.ndarray, want: Expected) -> np.ndarray:
+def _with_codes(numbers: np.ndarray, expected: Expected) -> np.ndarray:
     """A numeric column with its declared special missing values as codes. The others stay missing."""
-    words = sorted(word for word in want.words if word.upper() in _TAGS)
+    words = sorted(word for word in expected.words if word.upper() in _TAGS)
     if not words:
         return numbers
-    missing, as_text = np.isnan(numbers), want.kind == "text"
+    missing, as_text = np.isnan(numbers), expected.kind == "text"
     tags = ~(numbers.view(np.uint64) >> 40).astype(np.uint8)  # the third byte, inverted; pandas keeps every bit
     cells = np.array([number_text(number) for number in numbers], object) if as_text else numbers.copy()
     cells[missing] = None

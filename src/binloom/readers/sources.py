@@ -10,8 +10,8 @@ from contextlib import contextmanager
 from itertools import groupby
 from pathlib import Path
 
-import pandas as pd
 import pyarrow as pa
+from narwhals.typing import IntoFrame
 from python_calamine import CalamineError
 
 from binloom.errors import InputError, suggest
@@ -34,9 +34,9 @@ _FORMATS = {
 }
 
 
-def files(source: Source | pd.DataFrame) -> list[Path]:
+def files(source: Source | IntoFrame) -> list[Path]:
     """The local files of a source, sorted by name. A path that exists is never taken for a pattern."""
-    if isinstance(source, PostgresQuery | pd.DataFrame):
+    if not isinstance(source, str | DuckDBTable):
         return []
     name = source.duckdb if isinstance(source, DuckDBTable) else source
     if scheme := re.match(r"(\w{2,})://", name):  # the rest is not shown: it may hold a password
@@ -61,7 +61,7 @@ def _matches(pattern: str) -> list[Path]:
 
 def open_parts(
     db: Database,
-    source: Source | pd.DataFrame,
+    source: Source | IntoFrame,
     request: Request,
     options: ReadOptions,
     scratch: Path,
@@ -69,7 +69,7 @@ def open_parts(
     rewrite: bool = False,
 ) -> list[Part]:
     """With `rewrite`, every text file is read from a copy that has one kind of line end."""
-    if isinstance(source, pd.DataFrame):
+    if not isinstance(source, Source):
         return [frame_part(db, source, request)]
     if isinstance(source, PostgresQuery):
         return [postgres_part(db, source, password)]

@@ -1,43 +1,31 @@
-"""Sources whose columns have types: pandas frames and DuckDB tables."""
+"""Sources whose columns have types: data frames and DuckDB tables."""
 
-from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import duckdb
 import pandas as pd
 import pyarrow as pa
 
+from binloom.binning.spec.inputs import fold
 from binloom.errors import InputError, Unreachable, suggest
-from binloom.readers.header import fold
+from binloom.readers.frames import columns_of, to_arrow
 from binloom.readers.part import Part, new_table, positions, stored_part, typed_part
 from binloom.readers.request import Request
 from binloom.sql import render
 from binloom.sql.database import Database
 
 
-def frame_part(db: Database, frame: pd.DataFrame, request: Request, name: str = "The data frame") -> Part:
-    """A frame's columns, and the levels of its index that are asked for by name."""
-    columns = [(str(header), values) for header, values in frame.items()]
-    absent = set(map(fold, request.columns)) - {fold(header) for header, _ in columns}
-    levels = [level for level in frame.index.names if level is not None and fold(str(level)) in absent]
-    columns[:0] = [(str(level), frame.index.get_level_values(level).to_series()) for level in levels]
+def frame_part(db: Database, frame: Any, request: Request, name: str = "The data frame") -> Part:
+    """A frame's columns, and the levels of a pandas index that are asked for by name."""
+    columns = list(columns_of(frame))
+    if isinstance(frame, pd.DataFrame):
+        absent = set(map(fold, request.columns)) - {fold(header) for header, _ in columns}
+        levels = [level for level in frame.index.names if level is not None and fold(str(level)) in absent]
+        columns[:0] = columns_of(pd.DataFrame({level: frame.index.get_level_values(level) for level in levels}))
     if not columns:
         raise InputError(f"{name} has no columns.")
-    arrays = [_to_arrow(values) for _, values in columns]
-    return stored_part(db, name, pa.table(arrays, names=[header for header, _ in columns]))
-
-
-def _to_arrow(values: pd.Series) -> pa.Array:
-    if isinstance(values.dtype, pd.SparseDtype):
-        values = values.sparse.to_dense()
-    with suppress(pa.ArrowException, OverflowError):
-        array = pa.array(values, from_pandas=True)
-        if pa.types.is_dictionary(array.type):
-            array = array.cast(array.type.value_type)
-        if not isinstance(array.type, pa.BaseExtensionType) and array.type != pa.float16():
-            return array
-    # Mixed objects, periods and intervals have no type in DuckDB, so they are read as they print.
-    return pa.array(values.astype("string"), from_pandas=True)
+    return stored_part(db, name, pa.table([to_arrow(column) for _, column in columns], [name for name, _ in columns]))
 
 
 def duckdb_part(db: Database, path: Path, table: str) -> Part:

@@ -7,11 +7,12 @@ from typing import Any
 import pyarrow as pa
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+from binloom.binning.spec.inputs import Mark
 from binloom.binning.spec.values import number_text
 from binloom.errors import InputError, suggest
 from binloom.readers.footer import refuse_footer
 from binloom.readers.header import HEAD_ROWS, Header, find_header
-from binloom.readers.part import Mark, Part, stored_part
+from binloom.readers.part import Part, stored_part
 from binloom.readers.request import Request
 from binloom.settings.sources import ReadOptions
 from binloom.sql.database import Database

@@ -162,6 +162,10 @@ class Settings(Model):
     def options(self, variable: str) -> Options:
         return resolve(self.binning, self.variables.get(variable), variable)
 
+    def resolved_options(self) -> dict[str, dict[str, Any]]:
+        """The options of each named variable, and under "" of all others, with every default written out."""
+        return {name: self.options(name).model_dump(mode="json", exclude_none=True) for name in ("", *self.variables)}
+
     def recipe(self) -> dict[str, Any]:
         """The settings that shape a version, as against those that say where and how it runs."""
         elsewhere = {"data", "scoring_data", "store", "read", "scoring", "as_of", "runner", "memory_limit"}

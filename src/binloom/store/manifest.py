@@ -1,10 +1,12 @@
 """What a version records about the run that made it, and what the store records about its champions."""
 
 from datetime import UTC, datetime
+from typing import Any
 
 from pydantic import Field
 
 from binloom.binning.fit.counts import Layout
+from binloom.binning.options import SHARED, Options
 from binloom.binning.spec import FORMAT
 from binloom.binning.spec.inputs import Column
 from binloom.model import Model
@@ -45,6 +47,8 @@ class Manifest(Model):
     inputs_hash: str  # of the rows, the settings and the product version
     data: TrainingData
     settings: Settings
+    #: See `Settings.resolved_options`.
+    resolved: dict[str, dict[str, Any]]
     libraries: dict[str, str]
     prefect_run_id: str | None
     files: dict[str, str] = {}  # SHA-256 by name
@@ -53,6 +57,10 @@ class Manifest(Model):
     def release(self) -> str:
         """The version of binloom that made it."""
         return self.libraries["binloom"]
+
+    def options(self, variable: str) -> Options:
+        """How a variable was binned, whatever today's defaults are."""
+        return Options.model_validate(SHARED | self.resolved.get(variable, self.resolved[""]))
 
     def redefined_by(self, data: TrainingData, settings: Settings) -> list[str]:
         """The settings that make another run's WOE mean something else than this version's."""

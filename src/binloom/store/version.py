@@ -9,7 +9,7 @@ import pandas as pd
 
 from binloom.binning.spec import Spec, stored_json
 from binloom.errors import Damaged, InputError, suggest
-from binloom.settings import Settings
+from binloom.store import migration
 from binloom.store.files import Tables, is_intact
 from binloom.store.manifest import Manifest
 from binloom.store.snapshots import is_whole, snapshot_file
@@ -37,14 +37,14 @@ class Version:
             raise Damaged(seal, self.remedy)
         if not is_intact(path, seal.read_text("ascii", "replace").strip()) or content["version"] != self.number:
             raise Damaged(path, self.remedy)
-        return Manifest.parse(content, str(path))
+        return Manifest.parse(migration.manifest(content), str(path))
 
     @cached_property
     def spec(self) -> Spec:
         path = self.path / "spec.json"
         if not is_intact(path, self.manifest.files[path.name]):
             raise Damaged(path, self.remedy)
-        return Spec.parse(stored_json(path, self.remedy), str(path))
+        return Spec.parse(migration.spec(stored_json(path, self.remedy), self.manifest), str(path))
 
     @property
     def damage(self) -> Damaged | None:
@@ -68,12 +68,6 @@ class Version:
     @property
     def report(self) -> Path:
         return self.path / "report.html"
-
-    def reading(self, settings: Settings) -> Settings:
-        """`settings`, with the missing words and the date format of this version's training data by default."""
-        learnt = self.manifest.settings.read.model_dump(include={"missing", "date_format"})
-        read = settings.read.model_copy(update=learnt | settings.read.model_dump(exclude_defaults=True))
-        return settings.model_copy(update={"read": read})
 
     def table(self, name: str) -> pd.DataFrame:
         tables = self.tables()

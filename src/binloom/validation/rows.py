@@ -6,11 +6,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import narwhals as nw
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet as pq
+from narwhals.typing import IntoFrame
 
 from binloom.errors import InputError
 from binloom.readers.part import Part
@@ -37,7 +39,7 @@ class SuiteInput:
 def suite_input(
     expectations: list[Expectation],
     db: Database,
-    source: Source | pd.DataFrame,
+    source: Source | IntoFrame,
     parts: Sequence[Part],
     decimal: str | None,
 ) -> SuiteInput:
@@ -48,8 +50,9 @@ def suite_input(
 
     paths = files(source)
     endings = {path.suffix.lower() for path in paths}
-    if isinstance(source, pd.DataFrame):
-        pieces = [(list(source.columns), source.loc[:, [is_needed(name) for name in source.columns]])]
+    if not isinstance(source, Source):
+        frame = source if isinstance(source, pd.DataFrame) else nw.from_native(source).lazy().collect().to_pandas()
+        pieces = [(list(frame.columns), frame.loc[:, [is_needed(name) for name in frame.columns]])]
     elif endings and endings <= {".parquet", ".pq"}:
         pieces = [_parquet(path, is_needed) for path in paths]
     else:

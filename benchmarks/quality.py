@@ -27,7 +27,7 @@ THEIR_SETTINGS = {"Defaults": {}, "Pooled": POOLED, "Merged": POOLED | {"max_pva
 Encoded = tuple[pd.DataFrame, pd.DataFrame, int]
 
 
-def iv_gaps(name: str, X: pd.DataFrame, y: pd.Series) -> list[float]:
+def iv_gaps(name: str, X: pd.DataFrame, y: pd.Series, prebins: dict) -> list[float]:
     """Our IV less optbinning's, for each numeric variable and trend."""
     gaps = []
     for trend, their_trend in TRENDS.items():
@@ -39,7 +39,7 @@ def iv_gaps(name: str, X: pd.DataFrame, y: pd.Series) -> list[float]:
                 min_bin_size=MIN_SHARE,
                 monotonic_trend=their_trend,
                 special_codes=special_codes(SPECIAL.get(name)),
-                **FINE_PREBINS,
+                **prebins,
             ).fit(X[column], y)
             theirs.binning_table.build()
             gaps.append(iv - theirs.binning_table.iv)
@@ -74,13 +74,13 @@ def held_out(encode, name: str, X: pd.DataFrame, y: pd.Series) -> np.ndarray:
     return np.array(results)
 
 
-def iv_table(folder: Path) -> None:
+def iv_table(folder: Path, title: str, prebins: dict) -> None:
     rows = []
     for name, X, y in every_set(folder):
-        gaps = np.round(iv_gaps(name, X, y), 9)
+        gaps = np.round(iv_gaps(name, X, y, prebins), 9)
         counts = (len(gaps), sum(gaps > 0), sum(gaps == 0), sum(gaps < 0))
         rows.append([name, *map(str, counts), f"{gaps.mean():+.4f}"])
-    print_table(["Data", "Fits", "Higher IV", "Equal", "Lower", "Mean difference"], rows)
+    print_table([title, "Fits", "Higher IV", "Equal", "Lower", "Mean difference"], rows)
 
 
 def gini_table(folder: Path) -> None:
@@ -94,5 +94,6 @@ def gini_table(folder: Path) -> None:
 if __name__ == "__main__":
     warnings.simplefilter("ignore")  # held-out rows have unseen levels, as they should
     data = folder_argument(__doc__)
-    iv_table(data)
+    iv_table(data, "Its default pre-bins", {})
+    iv_table(data, "Finer pre-bins", FINE_PREBINS)
     gini_table(data)

@@ -4,7 +4,7 @@ import sys
 
 #: Pools levels under 1% of the rows, as binloom pools rare levels. Without it, optbinning overfits postcodes.
 POOLED = {"cat_cutoff": 0.01}
-#: The most accurate of the settings that were tried on the public data sets.
+#: The nearest to binloom's defaults: bins down to 1% of the rows, and monotonic trends.
 TUNED = POOLED | {"min_prebin_size": 0.01, "monotonic_trend": "auto_asc_desc"}
 #: Quantiles in place of a tree for each variable: less work, and cuts that ignore the target.
 QUICK = POOLED | {"prebinning_method": "quantile"}

@@ -73,7 +73,7 @@ def test_arrays_are_named_by_position():
     assert list(binner.transform(X)) == ["x0_woe", "x1_woe"]
     assert list(binner.get_feature_names_out(["a", "b"])) == ["a_woe", "b_woe"]
     with pytest.raises(InputError, match="expecting 2 features"):
-        binner.transform(x)
+        binner.transform(x[:, None])
 
 
 def test_a_saved_binner_works_in_a_new_process_without_prefect(data, tmp_path):

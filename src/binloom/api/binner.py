@@ -4,13 +4,14 @@ import json
 import math
 import warnings
 from collections.abc import Iterable
+from inspect import Parameter, Signature
 from pathlib import Path
 from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils import Tags, TransformerTags
+from sklearn.utils import ClassifierTags, Tags, TransformerTags
 from sklearn.utils.validation import check_is_fitted
 
 from binloom.api import frames
@@ -48,9 +49,11 @@ class Binner(TransformerMixin, BaseEstimator):
         for key in Options.model_fields:
             setattr(self, key, options.get(key))
 
-    @classmethod
-    def _get_param_names(cls) -> list[str]:
-        return sorted(["variables", "read", *Options.model_fields])
+    # scikit-learn, and an editor's help, take the parameters from the signature.
+    __init__.__signature__ = Signature(  # type: ignore[attr-defined]
+        [Parameter("self", Parameter.POSITIONAL_OR_KEYWORD)]
+        + [Parameter(key, Parameter.KEYWORD_ONLY, default=None) for key in ("variables", "read", *Options.model_fields)]
+    )
 
     def __repr__(self) -> str:
         given = (f"{key}={value!r}" for key, value in self.get_params().items() if value is not None)
@@ -61,6 +64,7 @@ class Binner(TransformerMixin, BaseEstimator):
         tags.target_tags.required = True
         tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.categorical = True
         tags.transformer_tags = TransformerTags(preserves_dtype=[])
+        tags.classifier_tags = ClassifierTags(multi_class=False)  # the target has two classes
         return tags
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:

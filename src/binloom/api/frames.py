@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import issparse
+from sklearn.utils import check_array
 
 from binloom.binning.fit.counts import BAD, GOOD, UNLABELLED, Counts, Floats, Ints, Layout
 from binloom.binning.fit.screen import Profile
@@ -52,13 +53,15 @@ def as_frame(X: Any, names_by_width: Mapping[int, Sequence[str]] | None = None) 
         return series.to_frame().to_native()
     if is_frame(X):
         return X
-    if issparse(X):
-        raise InputError("X is a sparse matrix. Give a data frame or a dense array.")
-    array = np.asarray(X, object if isinstance(X, list) else None)  # a list may mix numbers and text
-    if array.ndim not in (1, 2):
-        raise InputError("X must be a data frame, a series, or an array of one or two dimensions.")
-    frame = pd.DataFrame(array, copy=False)
-    width = frame.shape[1]
+    # A list may mix numbers and text. One dimension is one column.
+    array = X if issparse(X) else np.asarray(X, object if isinstance(X, list) else None)
+    is_column = array.ndim == 1 and (not names_by_width or 1 in names_by_width)
+    try:
+        array = check_array(array[:, None] if is_column else array, dtype=None, ensure_all_finite=False)
+    except (TypeError, ValueError) as error:
+        advice = " Reshape your data to rows and columns." * (array.ndim == 1)
+        raise InputError(str(error).splitlines()[0] + advice) from None
+    frame, width = pd.DataFrame(array, copy=False), array.shape[1]
     if names_by_width and width not in names_by_width:
         raise InputError(f"X has {width} features, but Binner is expecting {max(names_by_width)} features as input.")
     return frame.set_axis(names_by_width[width] if names_by_width else [f"x{i}" for i in range(width)], axis="columns")
@@ -203,7 +206,13 @@ def _vector(data: Any, name: str, column: nw.Series[Any]) -> np.ndarray:
     if vector.shape not in ((rows,), (rows, 1)):
         raise InputError(f"{name} must have one value for each of the {rows:,} rows of X.")
     ours, theirs = nw.maybe_get_index(column), getattr(data, "index", None)
-    if ours is not None and isinstance(theirs, pd.Index) and not ours.equals(theirs) and ours.isin(theirs).all():
+    if (
+        ours is not None
+        and isinstance(theirs, pd.Index)
+        and not ours.equals(theirs)
+        and ours.isin(theirs).all()
+        and theirs.isin(ours).all()
+    ):
         advice = f"Give {name}.loc[X.index], or {name}.to_numpy() if they do belong together by position."
         raise InputError(f"X and {name} have the same row labels in another order. {advice}")
     if vector.dtype.kind in "biu":

@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test test-slow bench screenshot constraints
+.PHONY: demo test test-slow bench screenshot tables constraints
 
 demo: $(VENV)/.product
 	$(BIN)/binloom demo
@@ -28,6 +28,9 @@ bench: $(VENV)/.dev
 
 screenshot: $(VENV)/.dev
 	$(BIN)/python docs/screenshot.py
+
+tables: $(VENV)/.product
+	$(BIN)/python docs/tables.py
 
 # Pin whatever is installed now.
 constraints:

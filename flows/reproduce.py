@@ -11,6 +11,7 @@ import pandas as pd
 
 from binloom import __version__
 from binloom.binning.spec import Spec
+from binloom.binning.tables import conform
 from binloom.errors import GateError, InputError
 from binloom.flows.base import binloom_flow, run_settings
 from binloom.flows.build import build
@@ -48,7 +49,8 @@ def reproduce(
             rerun = build(stored.snapshot, manifest.data, then, parent, scratch)
             # The checks were of the source, not of the snapshot.
             expected = {name: table for name, table in stored.tables().items() if name != "checks"}
-            differences = [*_spec_differences(stored.spec, rerun.spec), *_table_differences(expected, rerun.tables)]
+            tables = {name: conform(name, table) for name, table in rerun.tables.items()}
+            differences = [*_spec_differences(stored.spec, rerun.spec), *_table_differences(expected, tables)]
         else:
             counted = recount(stored, then, scratch)
             expected = {name: stored.table(name)[table.columns] for name, table in counted.items()}

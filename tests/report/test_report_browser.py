@@ -1,8 +1,6 @@
 import pytest
 from playwright.sync_api import expect
-from report_cases import ODD_LEVELS, ODD_NAMES, monitor_page
-
-from binloom.report.headings import HEADINGS
+from report_cases import BIN_HEADINGS, ODD_LEVELS, ODD_NAMES, monitor_page
 
 
 def listed(page):
@@ -46,7 +44,7 @@ def test_a_variable_shows_its_stored_figures(visit, demo):
     choose(page, "age")
     table = page.locator("[data-rows=bins][data-columns]")
     expect(table.locator("td:first-child")).to_have_text(list(bins["label"]))
-    assert table.locator("th").all_text_contents() == list(HEADINGS.values())
+    assert table.locator("th").all_text_contents() == BIN_HEADINGS
     first = bins.iloc[0]
     figures = [f"{first.obs:,}", f"{first.obs_share:.2%}", f"{first.bad:,}", f"{first.bad_rate:.2%}"]
     assert table.locator("td").all_text_contents()[1:5] == figures
@@ -57,6 +55,14 @@ def test_a_variable_shows_its_stored_figures(visit, demo):
     choose(page, "product")
     expect(page.locator("#variable-facts")).to_contain_text("constant")
     expect(page.locator(".per-variable [data-rows]:visible")).to_have_count(0)
+
+
+def test_the_page_rounds_as_the_terminal_does(visit, demo, cli):
+    page = visit(demo[1].report)
+    for name in ("coefficients", "cutoffs", "performance", "comparison", "waterfall"):
+        printed = cli("show", name, "--store", demo[1].path.parents[1]).out
+        cells = page.locator(f"[data-rows={name}][data-columns] :is(th, td)").all_text_contents()
+        assert " ".join(cells).split() == printed.split()
 
 
 def test_monitoring_leads_with_the_drift(visit, demo):

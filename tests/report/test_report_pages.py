@@ -50,7 +50,7 @@ def test_a_rule_is_judged_by_its_last_month_with_evidence(demo):
             "evidence": ["holds", "not shown", "not shown", "holds", "no evidence", "no evidence"],
         }
     )
-    found = findings.of_monitoring(monitoring.history(demo[0]) | {"monitoring_rules": rules})
+    found = findings.of_monitoring({**monitoring.history(demo[0]), "monitoring_rules": rules})
     assert [f.advice for f in found if f.section == "rules"] == ["The latest Lift could be chance: faded."]
 
 

@@ -1,9 +1,8 @@
 import openpyxl
 import pytest
-from report_cases import ODD_LEVELS, ODD_NAMES
+from report_cases import BIN_HEADINGS, ODD_LEVELS, ODD_NAMES
 
 from binloom.export.workbook import write_workbook
-from binloom.report.headings import HEADINGS
 from binloom.store import monitoring
 
 # openpyxl cannot read the solid fill of a data bar.
@@ -13,7 +12,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*extension is not supported")
 @pytest.fixture
 def exported(tmp_path):
     def exported(version):
-        write_workbook(tmp_path / "partial", version.manifest, version.tables() | monitoring.history(version))
+        write_workbook(tmp_path / "partial", version.manifest, {**version.tables(), **monitoring.history(version)})
         return openpyxl.load_workbook((tmp_path / "partial").rename(tmp_path / "book.xlsx"))
 
     return exported
@@ -35,7 +34,7 @@ def test_bins_are_numbers_under_the_known_headings(exported, demo):
     assert wanted <= set(book.sheetnames)
     assert {sheet.freeze_panes for sheet in book} == {"B2"}
     found = columns(book["Bins"])
-    assert list(found) == ["Variable", *HEADINGS.values()]
+    assert list(found) == ["Variable", *BIN_HEADINGS]
     assert values(found["#Obs"]) == list(bins["obs"])
     assert values(found["WOE"]) == pytest.approx(list(bins["woe"]), rel=1e-14)
     assert found["%Bad_Rate"][0].number_format == "#,##0.00%"
@@ -50,6 +49,13 @@ def test_monitoring_reaches_the_summary_and_the_psi_grid(exported, demo):
     grid = columns(book["PSI in monitoring"])
     last = months[months["period"] == "2026-06"].set_index("variable")["psi"]
     assert values(grid["2026-06"]) == pytest.approx(list(last[values(grid["Variable"])]))
+
+
+def test_points_and_p_values_are_rounded_as_elsewhere(exported, demo):
+    book = exported(demo[0])
+    assert columns(book["Scorecard"])["Points"][0].number_format == "#,##0.00##"
+    assert columns(book["Coefficients"])["p-value"][0].number_format == '[<0.0001]"<0.0001";#,##0.0000'
+    assert "Lift by amount" not in columns(book["Rules"])
 
 
 def test_text_never_becomes_a_formula(exported, odd):

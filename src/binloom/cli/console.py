@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 
+from binloom.binning.tables import TABLES, Column, describe
+from binloom.binning.tables.types import NUMBER_4
 from binloom.cli.flags import Format
 from binloom.spreadsheet import as_text
 
@@ -20,7 +22,6 @@ if TYPE_CHECKING:
 results = Console(markup=False, highlight=False, emoji=False)
 errors = Console(markup=False, highlight=False, emoji=False, stderr=True)
 
-_PERCENT = re.compile(r".*(_share|_rate|_rate_lower|_rate_upper)|share|rows_moved|reliance|predicted|bads_rejected")
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
@@ -41,27 +42,25 @@ def shown_path(path: Path) -> str:
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
-def cell(column: str, value: Any) -> str:
-    if value is None or (isinstance(value, float) and math.isnan(value)):
+def cell(column: Column, value: Any) -> str:
+    if value is None:
         return ""
     if isinstance(value, bool):
         return "yes" if value else "no"
-    if isinstance(value, float):
-        if _PERCENT.fullmatch(column):
-            return f"{value:.2%}"
-        if column.endswith(("_p", "p_value")):
-            return f"{value:.2g}"
-        return f"{value:,.2f}" if re.search("lift|points|odds|cut_off", column) else f"{value:,.4f}"
+    if isinstance(value, float):  # a query may give any name to a fraction, even a count's
+        return (column if column.digits or (column.digits == 0 and value.is_integer()) else NUMBER_4).rounded(value)
     return f"{value:,}" if isinstance(value, int) else printable(str(value))
 
 
-def print_table(table: "pd.DataFrame", headings: dict[str, str] | None = None) -> None:
+def print_table(table: "pd.DataFrame", declared: str = "") -> None:
+    """Under the headings of the `declared` table. Without one, as for a query, columns keep their names."""
     from rich.cells import cell_len
 
-    names = [printable((headings or {}).get(name, str(name))) for name in table.columns]
+    columns = [describe(name, declared) for name in table]
+    names = [column.heading for column in columns] if declared else [printable(name) for name in table]
     numeric = [dtype.kind in "iuf" for dtype in table.dtypes]
     values = table.astype(object).where(table.notna(), None).itertuples(index=False, name=None)
-    rows = [[cell(str(name), value) for name, value in zip(table.columns, row, strict=True)] for row in values]
+    rows = [list(map(cell, columns, row)) for row in values]
     widths = [max(map(cell_len, column)) for column in zip(names, *rows, strict=True)]
     for i, row in enumerate([names, *rows]):
         gaps = (" " * (width - cell_len(text)) for width, text in zip(widths, row, strict=True))
@@ -74,8 +73,8 @@ def print_table(table: "pd.DataFrame", headings: dict[str, str] | None = None) -
             say(line.rstrip(), "bold")
 
 
-def print_as(table: "pd.DataFrame", form: Format, brief: list[str] | None = None) -> None:
-    """The whole table for programs, or its `brief` columns for people."""
+def print_as(table: "pd.DataFrame", form: Format, declared: str = "") -> None:
+    """The whole table for programs, or for people the `declared` table's terminal columns that hold something."""
     if form == Format.csv:
         texts = {name: table[name].map(as_text) for name in table if table[name].dtype.kind == "O"}
         table.assign(**texts).rename(columns=as_text).to_csv(sys.stdout, index=False, lineterminator="\n")
@@ -85,7 +84,8 @@ def print_as(table: "pd.DataFrame", form: Format, brief: list[str] | None = None
         finite = table.astype(object).replace({math.inf: "inf", -math.inf: "-inf"}).where(table.notna(), None)
         print(json.dumps(finite.to_dict("records"), indent=1, ensure_ascii=False, default=str))
     else:
-        print_table(table[[name for name in brief if name in table]] if brief else table)
+        brief = table.filter(TABLES[declared].terminal) if declared else table
+        print_table(brief.dropna(axis="columns", how="all") if declared and len(table) else brief, declared)
 
 
 @contextmanager

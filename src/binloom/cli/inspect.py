@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from binloom.binning.tables import TABLES, describe, stack
 from binloom.cli import flags as o
 from binloom.cli.console import print_as, print_table, say, warn
 from binloom.errors import InputError, suggest
@@ -13,29 +14,20 @@ if TYPE_CHECKING:
 
     from binloom.store import Version
 
-#: The columns that people see, where a table has too many for a screen.
-BRIEF = {
-    "variables": "variable status decision iv noise_floor gini bins trend missing_share reason leakage",
-    "periods": "variable period rows psi status bad_rate iv ks woe_drift reason",
-    "monitoring": "variable period rows psi status bad_rate iv ks woe_drift reason",
-    "period_bins": "variable period label share reference_share psi bad_rate woe observed_woe reversal_p",
-    "monitoring_bins": "variable period label share reference_share psi bad_rate woe observed_woe reversal_p",
-    "rules": "condition status hits hit_share bads bad_rate lift lift_lower amount_lift in_set reason",
-}
-BIN_COLUMNS = ["label", "obs", "obs_share", "bad", "bad_rate", "lift", "head_lift", "tail_lift", "woe", "iv"]
-
-_TABLES = "bins, variables, periods, checks, monitoring, rules, scorecard, manifest, or any table in docs/store.md."
-
 
 def show(
-    table: Annotated[str, Argument(metavar="TABLE", help=_TABLES)],
+    table: Annotated[str, Argument(metavar="TABLE", help=f"manifest, or one of: {', '.join(TABLES)}.")],
     version: o.VersionOption = "latest",
     variable: Annotated[str | None, Option(metavar="NAME", help="Only this variable's rows.")] = None,
+    explain: Annotated[bool, Option("--explain", help="Print what each column means instead.")] = False,
     form: o.FormatOption = o.Format.table,
     store: o.StoreDir = None,
     config: o.Config = None,
 ) -> None:
     """Print one of a version's tables."""
+    if explain:
+        _explain(table, form)
+        return
     chosen = o.store_of(config, store).version(version)
     if table == "manifest":
         print(chosen.manifest.model_dump_json(indent=1))
@@ -46,7 +38,7 @@ def show(
     if table == "bins" and form == o.Format.table:
         _print_bins(rows, chosen)
     else:
-        print_as(rows, form, BRIEF.get(table, "").split())
+        print_as(rows, form, table)
 
 
 def versions(
@@ -91,17 +83,8 @@ def diff(
         f"Version {before.number} to {after.number}: {len(changed)} of {len(table)} variables differ.\n",
         "bold",
     )
-    shown = [
-        "variable",
-        "change",
-        "iv_before",
-        "iv_after",
-        "iv_change",
-        "rows_moved",
-        "mean_woe_shift",
-        "max_woe_shift",
-    ]
-    print_table(table[shown])
+    shown = "variable change iv_before iv_after iv_change rows_moved mean_woe_shift max_woe_shift"
+    print_table(table[shown.split()], "changes")
     for row in changed[changed["change"] == "edges"].itertuples():
         say(f"\n{row.variable}\n  from  {row.edges_before or '(one bin)'}\n  to    {row.edges_after or '(one bin)'}")
     for part in ("rules", "scorecard"):
@@ -123,6 +106,16 @@ def query(
     print_as(run_query(storage, sql), form)
     for fault in catalog.faults(storage):
         warn(fault)
+
+
+def _explain(table: str, form: o.Format) -> None:
+    if table not in TABLES:
+        raise InputError(f"There is no {table} table to explain.{suggest(table, TABLES)} See `binloom show --help`.")
+    declared, columns = TABLES[table], {name: describe(name, table) for name in TABLES[table].columns}
+    if form == o.Format.table:
+        say(f"{declared.title}: a row per {declared.row}. {declared.note}\n", "bold")
+    rows = ({"column": name, "heading": c.heading, "type": c.type, "meaning": c.meaning} for name, c in columns.items())
+    print_as(stack(rows), form)
 
 
 def _table(version: "Version", name: str) -> "pd.DataFrame":
@@ -151,11 +144,10 @@ def _of_variable(rows: "pd.DataFrame", name: str, version: "Version") -> "pd.Dat
 
 
 def _print_bins(bins: "pd.DataFrame", version: "Version") -> None:
-    from binloom.report.headings import HEADINGS
-
     by_variable = dict(iter(bins.groupby("variable")))
     for row in version.table("variables").itertuples():
         if row.variable in by_variable:
-            say(f"{row.variable}: IV {row.iv:.4f}, KS {row.ks:.4f}, {row.method}, {row.trend}", "bold cyan")
-            print_table(by_variable[row.variable][BIN_COLUMNS], HEADINGS)
+            iv, ks = describe("iv").rounded(row.iv), describe("ks").rounded(row.ks)
+            say(f"{row.variable}: IV {iv}, KS {ks}, {row.method}, {row.trend}", "bold cyan")
+            print_as(by_variable[row.variable], o.Format.table, "bins")
             say()

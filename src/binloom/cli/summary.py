@@ -14,14 +14,6 @@ if TYPE_CHECKING:
     from binloom.tasks.apply import Scored
 
 TOP = 12
-HEADINGS = {
-    "iv": "IV",
-    "ks": "KS",
-    "gini": "Gini",
-    "psi": "PSI",
-    "missing_share": "missing",
-    "woe_drift": "WOE drift",
-}
 
 
 def rebin(result: "Rebinned") -> None:
@@ -67,7 +59,7 @@ def monitor(result: "Monitored") -> None:
     severity = table["status"].map({"alert": 0, "watch": 1, "ok": 2})
     ranked = table.assign(severity=severity).sort_values(["severity", "period", "psi"], ascending=[True, False, False])
     shown = ranked[["variable", "period", "status", "rows", "psi", "woe_drift", "reason"]].head(TOP)
-    print_table(shown.dropna(axis="columns", how="all"), HEADINGS)
+    print_table(shown.dropna(axis="columns", how="all"), "monitoring")
     if len(ranked) > TOP:
         say(f"... and {len(ranked) - TOP:,} more: binloom show monitoring")
     say(f"\nReport   {shown_path(result.report)}")
@@ -96,7 +88,7 @@ def _variables(table: pd.DataFrame, compared: bool) -> None:
         for row in binned.itertuples()
     ]
     columns = ["variable", "iv", "gini", "bins", "trend", "missing_share", *(["decision"] * compared)]
-    print_table(binned[columns].assign(note=notes).head(TOP), HEADINGS)
+    print_table(binned[columns].assign(note=notes).head(TOP), "variables")
     if len(binned) > TOP:
         say(f"... and {len(binned) - TOP:,} more: binloom show variables")
     if compared or len(gone) or len(leaks):
@@ -115,7 +107,7 @@ def _rules(tables: Mapping[str, pd.DataFrame]) -> None:
     confirmed = rules[rules["status"] == "confirmed"]
     say(f"\nRules: {len(confirmed)} of {len(rules)} candidates confirmed on held-out rows.", "bold")
     if len(confirmed):
-        print_table(confirmed[["condition", "hit_share", "lift", "held_out_lift", "in_set"]].head(TOP))
+        print_table(confirmed[["condition", "hit_share", "lift", "held_out_lift", "in_set"]].head(TOP), "rules")
         before, after = steps[steps["kind"] != "new"].iloc[-1], steps.iloc[-1]
         rates = (f"from {before[key]:.2%} to {after[key]:.2%}" for key in ("approval_rate", "bad_rate"))
         say("The set takes approvals {}, and their bad rate {}.".format(*rates))

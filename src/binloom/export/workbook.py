@@ -10,9 +10,9 @@ import pandas as pd
 from xlsxwriter import Workbook
 from xlsxwriter.worksheet import Worksheet
 
+from binloom.binning.tables import TABLES, Column, describe
 from binloom.report import facts, findings
-from binloom.report.columns import Style, style
-from binloom.report.views import VIEWS, Tables, filled, narrowed
+from binloom.report.views import LISTED, Tables, filled, narrowed
 from binloom.store import Manifest
 
 DATA_BARS = {"bad_rate": "#E9A39D", "lift": "#9DBBDD"}
@@ -30,11 +30,10 @@ def write_workbook(path: Path, manifest: Manifest, tables: Tables) -> None:
     with path.open("wb") as file, Workbook(file, {"in_memory": True}) as workbook:
         book = _Book(workbook)
         book.summary(manifest, found)
-        for name, view in VIEWS.items():
-            if name in found:
-                table = narrowed(found[name], view.columns)
-                book.table(view.title, table, [style(column, name) for column in table])
-            if name in found and name in PSI_SHEETS:
+        for name in (name for name in LISTED if name in found):
+            table = narrowed(name, found[name])
+            book.table(TABLES[name].title, table, [describe(column, name) for column in table])
+            if name in PSI_SHEETS:
                 book.psi(PSI_SHEETS[name], found[name])
         book.pairs("Lineage", facts.lineage(manifest) | facts.recipe(manifest))
 
@@ -50,7 +49,7 @@ class _Book:
         row = 1
         for (name, column), value in facts.version_figures(manifest, tables).items():
             _write(sheet, row, 0, name, self.look())
-            _write(sheet, row, 1, value, self.look(align="left", **_number_format(style(column))))
+            _write(sheet, row, 1, value, self.look(align="left", **_number_format(describe(column))))
             row += 1
         groups = {"What needs action": findings.of_version(manifest, tables)}
         if "monitoring" in tables:
@@ -63,7 +62,7 @@ class _Book:
                 self._line(sheet, row, line, WRAPPED)
                 row += 1
 
-    def table(self, title: str, table: pd.DataFrame, styles: Sequence[Style]) -> Worksheet:
+    def table(self, title: str, table: pd.DataFrame, styles: Sequence[Column]) -> Worksheet:
         widths = [_width(look, table[column]) for column, look in zip(table, styles, strict=True)]
         sheet = self._sheet(title, [look.heading for look in styles], widths)
         sheet.autofilter(0, 0, len(table), len(styles) - 1)
@@ -80,7 +79,7 @@ class _Book:
 
     def psi(self, title: str, months: pd.DataFrame) -> None:
         wide = months[months["rows"] > 0].pivot(index="variable", columns="period", values="psi")
-        styles = [style("variable"), *(style("psi")._replace(heading=month) for month in wide)]
+        styles = [describe("variable"), *(describe("psi")._replace(heading=month) for month in wide)]
         sheet = self.table(title, wide.reset_index(), styles)
         ends = {"min_type": "num", "min_value": 0, "max_type": "num", "max_value": 0.25}
         colours = {"type": "2_color_scale", "min_color": "#FFFFFF", "max_color": "#8FB0D6"}
@@ -122,13 +121,14 @@ def _write(sheet: Worksheet, row: int, column: int, value: Any, look: Any) -> No
         sheet.write_string(row, column, text, look)
 
 
-def _number_format(look: Style) -> dict[str, str]:
+def _number_format(look: Column) -> dict[str, str]:
     if look.digits is None:
         return {}
-    return {"num_format": f"#,##{0:.{look.digits}f}{'%' * look.percent}"}
+    small = f'[<{look.floor}]"<{look.floor}";' if look.floor else ""
+    return {"num_format": f"{small}#,##{0:.{look.digits}f}{'#' * look.extra_digits}{'%' * look.percent}"}
 
 
-def _width(look: Style, values: pd.Series) -> int:
+def _width(look: Column, values: pd.Series) -> int:
     """In characters, with room for the filter's button. Bytes stand in for width, as Chinese is double."""
     texts = values.dropna().unique() if look.digits is None else ["000,000.00"]
     longest = max((min(len(str(text).encode()), 2 * len(str(text))) for text in texts), default=0)

@@ -8,7 +8,7 @@ from binloom.report.views import Tables, latest
 from binloom.settings.sources import DuckDBTable, PostgresQuery, Source
 from binloom.store import Manifest
 
-#: A heading, and the column of columns.py whose rounding it takes, with the value.
+#: A heading, and the column whose rounding it takes, with the value.
 Figures = dict[tuple[str, str], float]
 
 

@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from binloom.binning.tables import TABLES, describe
 from binloom.report import charts, facts, findings, overview_charts
 from binloom.report.bundle import vega_bundle
-from binloom.report.columns import style
-from binloom.report.views import VIEWS, Tables, filled, latest, narrowed
+from binloom.report.views import LISTED, Tables, filled, latest, narrowed
 from binloom.store import Manifest
 
 CHARTS = (
@@ -31,7 +31,6 @@ CHARTS = (
     overview_charts.score_shift,
     overview_charts.hits_by_month,
 )
-MONTH_BINS = "variable period bin label rows share reference_share psi bad bad_rate bad_rate_lower bad_rate_upper"
 #: With fewer outcomes than this in a month, a bin's bad rate would swamp its chart with noise.
 FEW_OUTCOMES = 20
 #: JSON has no infinity, which the odds of a bin with no goods can be. tables.js prints this as ∞.
@@ -114,15 +113,15 @@ def _page(
     **context: Any,
 ) -> str:
     embedded = {
-        name: _table(name, narrowed(table, f"{VIEWS[name].columns} bin kind"))
+        name: _table(name, narrowed(name, table, "bin", "kind"))
         for name, table in tables.items()
-        if name in VIEWS and name != "variables"
+        if name in LISTED and name != "variables"
     }
     embedded["variables"] = _table("variables", variables)
     if month_bins is not None:  # by far the largest table, and it is only drawn
         rates = month_bins["bad_rate"].where(month_bins["good"] + month_bins["bad"] >= FEW_OUTCOMES)
-        drawn = narrowed(month_bins, MONTH_BINS).assign(bad_rate=rates)
-        embedded["month_bins"] = _table("month_bins", drawn, decimals=5)
+        drawn = narrowed("period_bins", month_bins).assign(bad_rate=rates)
+        embedded["month_bins"] = _table("period_bins", drawn, decimals=5)
     specs = json.dumps({chart.__name__: chart() for chart in CHARTS}, separators=(",", ":"))
     data = f'{{"charts":{specs},"tables":{_object(embedded)}}}'
     scripts = [vega_bundle(), "\n".join(map(_asset, ("tables.js", "charts.js", "report.js")))]
@@ -148,7 +147,7 @@ def _table(name: str, table: pd.DataFrame, decimals: int = 10) -> str:
     """JSON by column. A text column lists its distinct texts once, and its values are places in that list."""
     columns = {}
     for column, values in table.items():
-        parts = {key: json.dumps(value) for key, value in style(column, name)._asdict().items()}
+        parts = {key: json.dumps(value) for key, value in describe(column, name)._asdict().items()}
         if pd.api.types.is_float_dtype(values):
             values = pd.Series(values.to_numpy().clip(-HUGE, HUGE))
         elif not pd.api.types.is_numeric_dtype(values):
@@ -170,11 +169,6 @@ def _asset(name: str) -> str:
     return (files("binloom.report") / "assets" / name).read_text(encoding="utf-8")
 
 
-def _figure(value: float, column: str) -> str:
-    _, digits, percent = style(column)
-    return f"{value:,.{digits}{'%' if percent else 'f'}}"
-
-
 @cache
 def _templates() -> Environment:
     environment = Environment(
@@ -184,5 +178,5 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals |= {"views": VIEWS, "figure": _figure, "few_outcomes": FEW_OUTCOMES}
+    environment.globals |= {"tables": TABLES, "describe": describe, "few_outcomes": FEW_OUTCOMES}
     return environment

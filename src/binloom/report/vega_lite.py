@@ -5,7 +5,7 @@ Every chart reads one data set, `rows`. Users' text is only ever a value in it, 
 
 from typing import Any
 
-from binloom.report.columns import style
+from binloom.binning.tables import describe
 
 Chart = dict[str, Any]
 
@@ -57,7 +57,7 @@ def keyed(place: str, text: str) -> Chart:
 
 
 def measure(field: str, title: str | None = None, **axis: Any) -> Chart:
-    look = style(field)
+    look = describe(field)
     form = {"format": ".1~%"} if look.percent else {}
     return {"field": field, "type": "quantitative", "axis": {"title": title or look.heading, **form, **axis}}
 
@@ -71,7 +71,7 @@ def level(value: float, channel: str = "y") -> Chart:
 def tooltip(fields: str, table: str = "") -> list[Chart]:
     tips = []
     for field in fields.split():
-        heading, digits, percent = style(field, table)
-        number = {"type": "quantitative", "format": f",.{digits}{'%' if percent else 'f'}"}
-        tips.append({"field": field, "title": heading} | ({"type": "nominal"} if digits is None else number))
+        look = describe(field, table)
+        number = {"type": "quantitative", "format": f",.{look.digits}{'%' if look.percent else 'f'}"}
+        tips.append({"field": field, "title": look.heading} | ({"type": "nominal"} if look.digits is None else number))
     return tips

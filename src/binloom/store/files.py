@@ -12,6 +12,7 @@ from typing import TypeVar
 import pandas as pd
 
 from binloom.binning.spec import stored_json
+from binloom.binning.tables import conform
 from binloom.errors import Damaged, InputError
 from binloom.model import Model
 
@@ -104,7 +105,7 @@ def read_record(path: Path, kind: type[Record], remedy: str) -> Record | None:
 
 def write_tables(folder: Path, tables: Mapping[str, pd.DataFrame]) -> None:
     for name, table in tables.items():
-        table.to_parquet(folder / f"{name}.parquet", index=False)
+        conform(name, table).to_parquet(folder / f"{name}.parquet", index=False)
 
 
 class Tables(Mapping[str, pd.DataFrame]):

@@ -11,6 +11,7 @@ from pathlib import Path
 import pandas as pd
 
 from binloom.binning.spec import FORMAT
+from binloom.binning.tables import TABLES
 from binloom.errors import Damaged
 from binloom.model import Model
 from binloom.store.files import Tables, checksum, commit, is_intact, read_record, write_record, write_tables
@@ -91,7 +92,7 @@ def _generations(version: Version) -> tuple[Generation, ...]:
 
 
 def _describe(tables: Path, number: int) -> Generation:
-    paths = sorted(path for path in tables.glob("monitoring*.parquet") if path.stem.isidentifier())
+    paths = sorted(path for path in tables.glob("monitoring*.parquet") if path.stem in TABLES)
     return Generation(number=number, files={path.name: checksum(path) for path in paths})
 
 

@@ -4,9 +4,6 @@ const { tables, charts } = JSON.parse(document.getElementById("data").textConten
 
 const PILL_COLUMNS = new Set(["flag", "status", "evidence", "change"]);
 const BARS = { bins: ["bad_rate", "lift"], score_bands: ["bad_rate", "lift"], coefficients: ["reliance"] };
-/** Points are shown to their last decimal, so that they add up to the score. */
-const MOST_DIGITS = { points: 4, cut_off: 4 };
-const P_VALUES = new Set(["p_value", "psi_p"]);
 const HUGE = 1e299;
 
 function element(tag, className, ...children) {
@@ -38,12 +35,12 @@ const formats = new Map();
 function formatted(table, key, value) {
   if (value === null) return "";
   if (typeof value === "boolean") return value ? "yes" : "no";
-  const { digits, percent } = tables[table][key];
+  const { digits, extra_digits, percent, floor } = tables[table][key];
   if (digits === null) return String(value);
   if (value > HUGE) return "∞";
-  if (P_VALUES.has(key) && value < 0.0001) return "<0.0001";
+  if (floor && value < floor) return `<${floor}`;
   if (!formats.has(key)) {
-    const places = { minimumFractionDigits: digits, maximumFractionDigits: MOST_DIGITS[key] ?? digits };
+    const places = { minimumFractionDigits: digits, maximumFractionDigits: digits + extra_digits };
     const style = percent ? "percent" : "decimal";
     formats.set(key, new Intl.NumberFormat("en-US", { style, signDisplay: "negative", ...places }));
   }
@@ -82,9 +79,9 @@ function comparing(key, direction) {
 }
 
 function heading(table, key, sort) {
-  const { heading, digits } = tables[table][key];
+  const { heading, digits, meaning } = tables[table][key];
   const made = element("th", digits === null ? "" : "number", element("button", "", heading));
-  made.scope = "col";
+  Object.assign(made, { scope: "col", title: meaning });
   made.onclick = () => {
     const descending = made.ariaSort ? made.ariaSort === "ascending" : digits !== null;
     for (const other of made.parentNode.children) other.ariaSort = null;

@@ -1,0 +1,183 @@
+"""Every stored table, in reading order: what a row is, its columns, and which of them people see."""
+
+from binloom.binning.tables.columns import COLUMNS
+from binloom.binning.tables.types import TEXT, Column
+
+
+class Table:
+    """`stored` lists keys of COLUMNS, and `terminal` and `report` list names, by default all. Each gives an order.
+
+    The title also names a sheet, so it has at most 31 characters. The note is the table's caption in reports.
+    """
+
+    def __init__(self, title: str, row: str, stored: str, note: str = "", terminal: str = "*", report: str = "*"):
+        self.title, self.row, self.note = title, row, note
+        self.columns = {key.partition(":")[0]: COLUMNS[key] for key in stored.split()}
+        self.terminal, self.report = (list(self.columns) if s == "*" else s.split() for s in (terminal, report))
+
+
+def describe(name: str, table: str = "") -> Column:
+    """A column of this table, or else the name's usual sense, or else plain text. It always has a heading."""
+    column = (TABLES[table].columns if table else COLUMNS).get(name) or COLUMNS.get(name, TEXT)
+    return column._replace(heading=column.heading or name.replace("_", " ").capitalize())
+
+
+_BINS = {
+    "stored": "variable bin kind label lower upper obs obs_share cum_obs cum_obs_share good good_share cum_good"
+    " cum_good_share bad bad_share cum_bad cum_bad_share bad_rate:bin lift head_lift tail_lift head_odds tail_odds"
+    " woe observed_woe iv:bin ks:bin weighted_obs weighted_good weighted_bad rows share",
+    "terminal": "label obs obs_share bad bad_rate lift head_lift tail_lift woe iv",
+}
+_BINS_REPORT = (
+    "label obs obs_share bad bad_rate lift woe iv ks head_lift tail_lift head_odds tail_odds cum_obs cum_obs_share"
+    " good good_share cum_good cum_good_share bad_share cum_bad cum_bad_share observed_woe weighted_obs weighted_good"
+    " weighted_bad"
+)
+_MONTHS = {
+    "stored": "variable period rows psi status:month reason:month psi_p psi_status labelled bad_rate iv ks woe_drift"
+    " woe_drift_p inner_drift inner_drift_p reversals reversal_p",
+    "terminal": "variable period rows psi status bad_rate iv ks woe_drift reason",
+    "report": "variable period status rows labelled psi psi_p bad_rate iv ks woe_drift inner_drift reason",
+}
+_MONTH_BINS = {
+    "stored": "variable period bin label rows share reference_share psi:bin good bad bad_rate bad_rate_lower"
+    " bad_rate_upper woe observed_woe reversal_p:bin",
+    "terminal": "variable period label share reference_share psi bad_rate woe observed_woe reversal_p",
+    "report": "variable period bin label rows share reference_share psi bad bad_rate bad_rate_lower bad_rate_upper",
+}
+_BASELINE = {"stored": "variable lower good:effective bad:effective rows:effective", "report": ""}
+_HITS = "hits hit_share goods bads bad_rate lift lift_lower odds_ratio goods_per_bad"
+
+TABLES = {
+    "variables": Table(
+        "Variables",
+        "column of the data, highest IV first",
+        "variable status:variable reason:variable decision type method iv ks gini trend bins missing_share top_share"
+        " noise_floor noise leakage description",
+        terminal="variable status decision iv noise_floor gini bins trend missing_share reason leakage",
+        report="variable status iv ks gini bins trend missing_share top_share noise_floor type method decision reason"
+        " leakage description",
+    ),
+    "bins": Table(
+        "Bins",
+        "bin, but for special, missing and unseen bins with no rows",
+        note="Training rows with an outcome. A range holds its lower edge and not its upper.",
+        report=f"variable {_BINS_REPORT}",
+        **_BINS,
+    ),
+    "search": Table(
+        "Search",
+        "scheme that quantile_search tried",
+        "variable base bins:scheme iv chosen discarded",
+        "Every scheme that the search tried, with its IV or why it was discarded.",
+    ),
+    "changes": Table(
+        "Changes",
+        "variable, against the parent version",
+        "variable change edges_before edges_after rows_moved mean_woe_shift max_woe_shift",
+        "What each variable would do differently once this version is promoted.",
+        report="variable change rows_moved mean_woe_shift max_woe_shift edges_before edges_after",
+    ),
+    "periods": Table(
+        "Stability", "variable and month", note="Each month of the training window against the whole window.", **_MONTHS
+    ),
+    "period_bins": Table("Bins by month", "bin and month of the training window", **_MONTH_BINS),
+    "monitoring": Table(
+        "Monitoring", "variable and month", note="Each monitored month against the training rows.", **_MONTHS
+    ),
+    "monitoring_bins": Table("Bins by monitored month", "bin and monitored month", **_MONTH_BINS),
+    "baseline": Table("Baseline", "part of a bin, with the training counts that monitor compares with", **_BASELINE),
+    "rules": Table(
+        "Rules",
+        "candidate rule, with figures of all rows unless they say held-out",
+        f"rule variable condition words status:rule reason:rule {_HITS} held_out_hits held_out_bads held_out_lift"
+        " held_out_lift_lower amount_lift in_set",
+        "Every candidate. A rule is confirmed only if it holds on rows that played no part in choosing it.",
+        terminal="condition status hits hit_share bads bad_rate lift lift_lower amount_lift in_set reason",
+        report="rule words status reason in_set hits hit_share bads bad_rate lift lift_lower held_out_lift"
+        " amount_lift odds_ratio goods_per_bad condition",
+    ),
+    "waterfall": Table(
+        "Rule set",
+        "step of the rule set",
+        "step rule kind:step added_hits added_bads added_lift approval_rate bad_rate:approved",
+        "What each rule adds to those before it, and the approval and bad rates that are left.",
+    ),
+    "overlap": Table(
+        "Rule overlap",
+        "ordered pair of live or confirmed rules",
+        "rule other hits:both overlap_share",
+        "The rows that two rules both reject, as a share of the first one's hits.",
+    ),
+    "monitoring_rules": Table(
+        "Rules by month",
+        "rule and monitored month",
+        f"rule period evidence {_HITS}",
+        "A live rule's hits never become loans, so “no evidence” does not mean no risk.",
+        report="rule period evidence hits hit_share bads bad_rate lift lift_lower",
+    ),
+    "scorecard": Table(
+        "Scorecard",
+        "bin of a variable in the score",
+        "variable bin label woe coefficient std_error points",
+        "A row's score is the sum of its bins' points.",
+        report="variable label woe coefficient points",
+    ),
+    "coefficients": Table(
+        "Coefficients",
+        "variable in the score, after one for the intercept",
+        "variable coefficient std_error p_value reliance",
+        "The logistic regression on WOE. Reliance is each variable's share of the spread in the score.",
+    ),
+    "selection": Table(
+        "Selection", "variable", "variable selected reason:selection", "Why each variable is in the score, or is not."
+    ),
+    "performance": Table(
+        "Performance",
+        "sample",
+        "sample rows:labelled gini ks",
+        "Held-out figures come from a separate fit whose bins, variables and coefficients never saw those rows.",
+    ),
+    "comparison": Table(
+        "Against the champion",
+        "scorecard",
+        "model rows:labelled gini ks cut_off saw_rows",
+        "Both scores on the same held-out rows.",
+    ),
+    "swap": Table(
+        "Swap set",
+        "pair of verdicts from the champion and the challenger",
+        "group rows:labelled share:labelled bad_rate",
+        "At the same approval rate. The challenger gains if those swapped in are safer than those swapped out.",
+    ),
+    "score_bands": Table(
+        "Score bands", "score decile", note="Bands of near-equal size, lowest first.", report=_BINS_REPORT, **_BINS
+    ),
+    "score_baseline": Table("Score baseline", "score decile, with its training counts", **_BASELINE),
+    "calibration": Table(
+        "Calibration",
+        "sample and score decile",
+        "sample band share:labelled predicted bad_rate bad_rate_lower bad_rate_upper",
+    ),
+    "cutoffs": Table(
+        "Cut-offs",
+        "sample and cut-off, in steps of 5% of approvals",
+        "sample cut_off approval_rate bad_rate:approved bads_rejected",
+        "The book that is left when every score at or over the cut-off is approved.",
+    ),
+    "monitoring_score": Table(
+        "Score by month",
+        "monitored month",
+        "period rows psi status:month bad_rate gini",
+        "Bad rate and Gini wait for the outcomes.",
+        report="period status rows psi bad_rate gini",
+    ),
+    "monitoring_shift": Table("Score shift", "variable and monitored month", "variable period shift shift_share"),
+    "checks": Table(
+        "Data checks",
+        "data check",
+        "check column passed severity bad_rows finding",
+        "A version is published only if every critical check passes.",
+        report="check column passed severity finding",
+    ),
+}

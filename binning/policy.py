@@ -1,5 +1,6 @@
 """Settings for what follows the binning of a variable: monitoring, rebinning, rules and the scorecard."""
 
+from dataclasses import dataclass, field
 from typing import Annotated, Self
 
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
@@ -71,3 +72,18 @@ class ScorecardPolicy(Model):
         if both := set(self.include) & set(self.exclude):
             raise ValueError(f"{min(both)!r} is in both include and exclude.")
         return self
+
+
+@dataclass(frozen=True)
+class Policies:
+    """What the engine is to do besides binning. None leaves a part out."""
+
+    #: Without it there are no baselines to monitor against, which saves a pass over each variable's counts.
+    monitoring: MonitoringPolicy | None = None
+    rebinning: RebinningPolicy = field(default_factory=RebinningPolicy)
+    rules: RulePolicy | None = None
+    scorecard: ScorecardPolicy | None = None
+    #: The variables that are another model's score, whose rules may reject up to `score_cap`.
+    model_scores: tuple[str, ...] = ()
+    #: Columns that were never read, and that `scorecard.exclude` may name all the same.
+    excluded: tuple[str, ...] = ()

@@ -4,18 +4,22 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from binloom.binning.engine import Built
+from binloom.binning.reasons import Reason
 from binloom.errors import GateError, InputError
 from binloom.flows.base import attach, binloom_flow, input_data, run_settings
 from binloom.flows.build import build
 from binloom.flows.score import score_file
 from binloom.readers.opening import SourceOrFrame
 from binloom.settings import Settings
+from binloom.sql.scored import is_scored_file
 from binloom.store import Store, Version
 from binloom.store.outputs import check_output
-from binloom.tasks.apply import Scored, is_scored_file
+from binloom.store.repeats import existing, inputs_hash
+from binloom.tasks.apply import Scored
 from binloom.tasks.load import load
 from binloom.tasks.promote import auto_promote
-from binloom.tasks.publish import Built, existing, inputs_hash, publish
+from binloom.tasks.publish import publish
 from binloom.tasks.validate import validate
 from binloom.validation.expectations import warm_up
 
@@ -27,7 +31,7 @@ class Rebinned:
     is_new: bool
     champion: Version
     #: The gates that kept automatic promotion from happening.
-    held_back: list[str]
+    held_back: list[Reason]
     scored: list[Scored] = field(default_factory=list)
 
 

@@ -14,8 +14,11 @@ from binloom.binning.spec import Spec
 from binloom.errors import GateError, InputError
 from binloom.flows.base import binloom_flow, run_settings
 from binloom.flows.build import build
+from binloom.readers.opening import database
+from binloom.sql.snapshot import Snapshot
 from binloom.store import Store, Version
-from binloom.tasks.recount import recount
+from binloom.tasks.base import log
+from binloom.tasks.build import recount
 
 
 @binloom_flow
@@ -50,7 +53,10 @@ def reproduce(
             expected = {name: table for name, table in stored.tables().items() if name != "checks"}
             differences = [*_spec_differences(stored.spec, rerun.spec), *_table_differences(expected, rerun.tables)]
         else:
-            counted = recount(stored, then, scratch)
+            log.info(f"Recounting version {stored.number}, which binloom {manifest.release} made")
+            with database(then, scratch) as db:
+                rows = Snapshot(stored.snapshot, manifest.data.layout, then.weight is not None).rows(db)
+                counted = recount(rows, stored.spec, then.options)
             expected = {name: stored.table(name)[table.columns] for name, table in counted.items()}
             differences = list(_table_differences(expected, counted))
     if differences:

@@ -1,9 +1,12 @@
 """The score flow: apply a stored version to new data."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from binloom.errors import InputError
 from binloom.flows.base import attach, binloom_flow, input_data, run_settings
@@ -11,11 +14,14 @@ from binloom.readers.opening import SourceOrFrame, unchanged
 from binloom.readers.read import files
 from binloom.settings import Settings
 from binloom.settings.file import load_settings
+from binloom.sql.scored import ENDINGS
 from binloom.store import Store, Version
 from binloom.store.outputs import check_output
-from binloom.tasks.apply import ENDINGS, Scored, apply
+from binloom.tasks.apply import Scored, apply
 from binloom.tasks.base import each
-from binloom.tasks.partitions import gather, partition, score_part
+from binloom.tasks.partitions import Partition, gather, score_part
+
+PART_ROWS = 500_000
 
 
 @binloom_flow
@@ -52,7 +58,8 @@ def score(
 
 
 def score_file(data: SourceOrFrame, version: Version, out: Path, settings: Settings, scratch: Path) -> Scored:
-    parts = partition(files(data), version, settings, scratch) if settings.runner.dask and isinstance(data, str) else []
+    paths = files(data) if settings.runner.dask and isinstance(data, str) else []
+    parts = [Partition(path, groups, version, settings, scratch) for path in paths for groups in _row_groups(path)]
     if parts:
         with unchanged(data):
             done = each(score_part, parts, settings.runner, f"Scoring {len(parts):,} parts")
@@ -63,3 +70,18 @@ def score_file(data: SourceOrFrame, version: Version, out: Path, settings: Setti
         table = pd.DataFrame(scored.unseen.items(), columns=["variable", "rows"])
         attach("unseen", table, f"Rows of {scored.rows:,} with values that version {version.number} never saw")
     return scored
+
+
+def _row_groups(path: Path) -> Sequence[range | None]:
+    """The parts that a file is scored in on a cluster. None is the whole file."""
+    if path.suffix.lower() != ".parquet":
+        return [None]
+    try:
+        metadata = pq.read_metadata(path)
+    except pa.ArrowInvalid as error:
+        raise InputError(f"{path} is damaged: {error}") from None
+    if metadata.num_rows <= PART_ROWS:
+        return [None]
+    groups = range(metadata.num_row_groups)
+    size = max(1, len(groups) * PART_ROWS // metadata.num_rows)
+    return [groups[start : start + size] for start in groups[::size]]

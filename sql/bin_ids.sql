@@ -4,4 +4,4 @@ SELECT
     {% for bin_id in bin_ids %}
     ({{ bin_id }})::USMALLINT,
     {% endfor %}
-FROM keyed
+FROM {{ relation }}

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from binloom.binning.fit import row_hash
 from binloom.binning.fit.screen import Profile, drop_reason
+from binloom.binning.reasons import Reason
 from binloom.binning.spec.inputs import Column
 from binloom.binning.spec.values import code_number, level_text
 from binloom.errors import InputError
@@ -25,7 +26,7 @@ class TableProfile:
     #: The columns that were candidates for binning, their figures, and why some of them are dropped.
     candidates: tuple[Column, ...]
     figures: Mapping[str, Profile]
-    dropped: dict[str, str]
+    dropped: dict[str, Reason]
 
 
 def profile(db: Database, columns: Sequence[Column], settings: Settings) -> TableProfile:

@@ -5,30 +5,25 @@ from functools import lru_cache
 from pathlib import Path
 
 from binloom.binning.fit.counts import Counts, Layout
-from binloom.sql import ident, parquet
-from binloom.sql.counts import value_counts
+from binloom.sql import parquet
 from binloom.sql.database import Database, connect
+from binloom.sql.rows import SqlRows
 
 
 @dataclass(frozen=True)
 class Snapshot:
-    """Where a run's rows are, and how they are keyed."""
+    """A Parquet file of a run's rows, each with its cell. This holds no connection, so it can be sent to a worker."""
 
     path: Path
     layout: Layout
     weighted: bool
 
-    @property
-    def relation(self) -> str:
-        return parquet(self.path)
-
-    def count(self, db: Database, name: str, value: str) -> Counts:
-        """The counts of a SQL expression."""
-        return value_counts(db, self.relation, name, value, self.layout, self.weighted)
+    def rows(self, db: Database) -> SqlRows:
+        return SqlRows(db, parquet(self.path), self.layout, self.weighted)
 
     def count_column(self, name: str, grouped: bool = True) -> Counts:
         with _database().cursor() as db:
-            return value_counts(db, self.relation, name, ident(name), self.layout, self.weighted, grouped)
+            return self.rows(db).counts(name, grouped)
 
 
 @lru_cache(maxsize=1)

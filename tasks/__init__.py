@@ -1,1 +1,1 @@
-"""Prefect tasks, and the plain steps they are made of. Only modules that import `tasks.base` import Prefect."""
+"""Thin Prefect tasks. The work that they do is in `binning`, `sql`, `validation` and `store`."""

@@ -1,26 +1,21 @@
 """The apply task: gate new data, then score it as one streamed query."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-import pyarrow as pa
-import pyarrow.parquet as pq
-
-from binloom import spreadsheet
-from binloom.binning.spec import Variable
-from binloom.errors import GateError, InputError
+from binloom.errors import InputError
 from binloom.readers.opening import SourceOrFrame, opened, scoring_wants, with_columns
 from binloom.readers.request import Expected, Request
 from binloom.settings import Scoring, Settings
-from binloom.sql import compile, render
-from binloom.sql.database import Database, row_group
+from binloom.sql import compile
+from binloom.sql.database import Database
+from binloom.sql.scored import count_unseen, write
 from binloom.store import Version
 from binloom.store.files import replacing
 from binloom.tasks.base import log, step
-
-ENDINGS = (".parquet", ".csv")
+from binloom.validation.unseen import check_unseen
 
 
 @dataclass(frozen=True)
@@ -46,7 +41,7 @@ def apply(data: SourceOrFrame, version: Version, out: Path, settings: Settings, 
     log.info(f"Scoring with version {version.number}")
     with replacing(out, scratch) as partial, scoring_query(data, version, settings, scratch) as scoring:
         db, query, rows, unseen = scoring
-        gate(rows, unseen, version, settings.scoring)
+        check_unseen(rows, unseen, version, settings.scoring)
         write(db, query, partial, out.suffix)
     return Scored(out, version.number, rows, unseen)
 
@@ -64,46 +59,4 @@ def scoring_query(
     query = compile.select(version.spec, version.number, wanted, keep, "source")
     request = Request(wants, others=None, by_position=not id_column)
     with opened(data, request, version.reading(settings), scratch) as (db, _):
-        yield db, query, *_count_unseen(db, variables)
-
-
-def write(db: Database, query: str, path: Path, ending: str) -> None:
-    rows = db.sql(query)
-    if ending.lower() == ".csv":
-        headings = {name: spreadsheet.as_text(name) for name in rows.columns}
-        texts = {name for name, kind in zip(rows.columns, rows.types, strict=True) if kind.id == "varchar"}
-        patterns = {"formula": spreadsheet.FORMULA, "harmless": spreadsheet.HARMLESS}
-        db.execute(render("csv_output", query=query, path=path, headings=headings, texts=texts, **patterns))
-        return
-    # To keep the order, DuckDB's own Parquet writer would buffer whole row groups of the input, which is slower.
-    batches = rows.to_arrow_reader(row_group(len(rows.columns)))
-    with pq.ParquetWriter(path, batches.schema) as writer:
-        for batch in batches:
-            writer.write_batch(batch)
-
-
-def is_scored_file(path: Path) -> bool:
-    """Whether a Parquet file is as `write` leaves one. A copy that was edited in pandas has that library's metadata."""
-    with suppress(pa.ArrowInvalid, OSError):
-        schema = pq.read_schema(path)
-        return schema.names[-1:] == ["spec_version"] and not schema.metadata
-    return False
-
-
-def _count_unseen(db: Database, variables: list[Variable]) -> tuple[int, dict[str, int]]:
-    exposed = [variable for variable in variables if not all(b.seen for b in variable.bins)]
-    cases = [compile.case(variable, (int(not b.seen) for b in variable.bins)) for variable in exposed]
-    rows, *counts = db.sql(render("novel", cases=cases)).fetchall()[0]
-    return rows, {variable.name: count for variable, count in zip(exposed, counts, strict=True) if count}
-
-
-def gate(rows: int, unseen: dict[str, int], version: Version, scoring: Scoring) -> None:
-    lines = [
-        f"  {name}: {count:,} of {rows:,} rows ({count / rows:.1%})"
-        for name, count in unseen.items()
-        if count > scoring.max_unseen_rows and count / rows > scoring.max_unseen_share
-    ]
-    if lines:
-        found = f"Too many rows have a level or a missing value that version {version.number} never saw."
-        advice = "Nothing was scored. Check the extract, rebin, or raise scoring.max_unseen_share."
-        raise GateError("\n".join([found, *lines, advice]))
+        yield db, query, *count_unseen(db, variables)

@@ -6,19 +6,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import pyarrow as pa
 import pyarrow.parquet as pq
 
-from binloom.errors import InputError
 from binloom.readers.opening import database
 from binloom.settings import Settings
 from binloom.sql import parquet
+from binloom.sql.scored import write
 from binloom.store import Version
 from binloom.store.files import replacing
-from binloom.tasks.apply import Scored, gate, scoring_query, write
+from binloom.tasks.apply import Scored, scoring_query
 from binloom.tasks.base import step
-
-PART_ROWS = 500_000
+from binloom.validation.unseen import check_unseen
 
 
 @dataclass(frozen=True)
@@ -29,24 +27,6 @@ class Partition:
     version: Version
     settings: Settings
     scratch: Path
-
-
-def partition(files: Sequence[Path], version: Version, settings: Settings, scratch: Path) -> list[Partition]:
-    return [Partition(path, groups, version, settings, scratch) for path in files for groups in _row_groups(path)]
-
-
-def _row_groups(path: Path) -> Sequence[range | None]:
-    if path.suffix.lower() != ".parquet":
-        return [None]
-    try:
-        metadata = pq.read_metadata(path)
-    except pa.ArrowInvalid as error:
-        raise InputError(f"{path} is damaged: {error}") from None
-    if metadata.num_rows <= PART_ROWS:
-        return [None]
-    groups = range(metadata.num_row_groups)
-    size = max(1, len(groups) * PART_ROWS // metadata.num_rows)
-    return [groups[start : start + size] for start in groups[::size]]
 
 
 @step
@@ -67,11 +47,8 @@ def score_part(job: Partition) -> Scored:
 @step
 def gather(parts: Sequence[Scored], version: Version, out: Path, settings: Settings, scratch: Path) -> Scored:
     """Gate the parts as a whole, and join them in order."""
-    rows, unseen = (
-        sum(part.rows for part in parts),
-        dict(sum((Counter(part.unseen) for part in parts), Counter())),
-    )
-    gate(rows, unseen, version, settings.scoring)
+    rows, unseen = sum(part.rows for part in parts), dict(sum((Counter(part.unseen) for part in parts), Counter()))
+    check_unseen(rows, unseen, version, settings.scoring)
     with replacing(out, scratch) as partial, database(settings, scratch) as db:
         write(db, f"FROM {parquet(*(part.path for part in parts))}", partial, out.suffix)
     return Scored(out, version.number, rows, unseen)

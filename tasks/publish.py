@@ -1,7 +1,6 @@
 """The tasks that put results, with their reports, into the store."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from importlib.metadata import version as installed
 from pathlib import Path
 
@@ -9,46 +8,18 @@ import pandas as pd
 from prefect.runtime import flow_run
 
 from binloom import __version__
-from binloom.binning.spec import Spec
+from binloom.binning.engine import Built
 from binloom.errors import InputError
-from binloom.model import digest
 from binloom.report.page import is_report, monitor_report, rebin_report
 from binloom.settings import Settings
 from binloom.store import Manifest, Store, Version, monitoring
-from binloom.store.files import is_intact, replacing, write_tables
-from binloom.store.manifest import TrainingData, now
+from binloom.store.files import replacing, write_tables
+from binloom.store.manifest import now
+from binloom.store.repeats import existing, inputs_hash
 from binloom.tasks.base import log, step
 from binloom.tasks.load import Loaded
 
 LIBRARIES = ("prefect", "duckdb", "great-expectations", "numpy", "pandas", "scipy", "scikit-learn")
-
-
-@dataclass(frozen=True)
-class Built:
-    spec: Spec
-    tables: Mapping[str, pd.DataFrame]
-
-
-def inputs_hash(data: TrainingData, settings: Settings) -> str:
-    return digest([data.fingerprint, data.last_labelled, settings.recipe(), __version__])
-
-
-def existing(store: Store, inputs: str, parent: Version | None, fresh: bool) -> Version | None:
-    """The version that these inputs already made: against this champion, or as this champion."""
-    number = parent.number if parent else None
-    if parent and parent.manifest.inputs_hash == inputs and _is_whole(parent):
-        return parent
-    champion = None if fresh else store.champion()
-    for version in reversed(store.versions()):
-        same_inputs = not version.damage and version.manifest.inputs_hash == inputs
-        if same_inputs and (version.manifest.parent == number or version == champion) and _is_whole(version):
-            return version
-    return None
-
-
-def _is_whole(version: Version) -> bool:
-    """A lost snapshot does not count, since the run that asks is about to put it back."""
-    return all(is_intact(version.path / name, value) for name, value in version.manifest.files.items())
 
 
 @step

@@ -9,9 +9,9 @@ from binloom.binning.fit.edges import roundest
 from binloom.binning.fit.metrics import ratio, signed, woe
 from binloom.binning.fit.ordered import Ordered
 from binloom.binning.options import Options
+from binloom.binning.reasons import CannotBin, Cause
 from binloom.binning.spec import Bin, Variable
 from binloom.binning.spec.values import level_text, number_text
-from binloom.errors import CannotBin
 
 #: A label names at most this many levels. The spec holds them all.
 LABEL_LEVELS = 12
@@ -94,4 +94,4 @@ def _missing_host(ordered: Ordered, cuts: Floats, bins: list[Bin], options: Opti
     for place, b in enumerate(bins):
         if level in b.levels:
             return place
-    raise CannotBin(f"missing: {level} is not own, nearest, first, last, or a value that a bin holds")
+    raise CannotBin(Cause.NO_MISSING_BIN.reason(level))

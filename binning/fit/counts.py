@@ -119,7 +119,7 @@ class Counts:
         """The same entries, all in one slice."""
         return replace(self, cells=self.outcomes, layout=Layout(weighting=self.layout.weighting))
 
-    def tally(self, groups: Ints, size: int) -> BinCounts:
+    def tally(self, groups: Ints | Flags, size: int) -> BinCounts:
         """Add up the entries by slice, by their group in range(size), and by outcome."""
         cells = len(self.layout.periods) * OUTCOMES
         key = groups.astype(np.intp)

@@ -4,6 +4,7 @@ import numpy as np
 
 from binloom.binning.fit.counts import BAD, GOOD, Floats
 from binloom.binning.fit.ordered import Ordered
+from binloom.binning.reasons import Cause, Reason
 
 #: A region is one-sided when it holds this many times more of one class than of the other, by share.
 #: The best fifth of an honest score with a Gini of 0.8 reaches about 50.
@@ -18,8 +19,8 @@ DEFAULT_ODDS = 30
 NAMES = {GOOD: "good", BAD: "bad"}
 
 
-def leakage(ordered: Ordered) -> str:
-    """Why the variable looks like a leak, in plain words, or "" if it does not."""
+def leakage(ordered: Ordered) -> Reason | None:
+    """Why the variable looks like a leak, if it does."""
     return _off_default(ordered) or _one_sided_region(ordered)
 
 
@@ -29,21 +30,21 @@ def _odds(counts: Floats, outcome: int, ordered: Ordered) -> Floats:
     return (counts[outcome] / ordered.classes[outcome]) / ((counts[other] + 1) / ordered.classes[other])
 
 
-def _off_default(ordered: Ordered) -> str:
+def _off_default(ordered: Ordered) -> Reason | None:
     """A field that is filled in only after one outcome, such as a settlement amount."""
     missing = ordered.set_aside[-1].sum() >= ordered.commonest.sum()
     default = (ordered.set_aside[-1] if missing else ordered.commonest) * ordered.effective
     rest = np.array(ordered.classes) - default
     outcome = int(rest.argmax())
     if rest.sum() < LEAST_ROWS or rest[outcome] < PURITY * rest.sum():
-        return ""
+        return None
     if _odds(rest, outcome, ordered) < DEFAULT_ODDS:
-        return ""
+        return None
     where = "it is not missing" if missing else "it differs from its commonest value"
-    return f"{rest[outcome] / rest.sum():.0%} of the rows where {where} are {NAMES[outcome]}"
+    return Cause.OFF_DEFAULT.reason(rest[outcome] / rest.sum(), where, NAMES[outcome])
 
 
-def _one_sided_region(ordered: Ordered) -> str:
+def _one_sided_region(ordered: Ordered) -> Reason | None:
     """An end, or a bin apart, that is nearly all one class and holds much of that class."""
     heads = np.array([ordered.grid.good, ordered.grid.bad])
     numeric = ordered.ranks is None
@@ -53,13 +54,12 @@ def _one_sided_region(ordered: Ordered) -> str:
         "its special codes": ordered.set_aside[:-1].T,
         "its missing values": ordered.set_aside[-1:].T,
     }
-    share, reason = LARGE_SHARE, ""
+    share, reason = LARGE_SHARE, None
     for where, units in regions.items():
         counts = units * ordered.effective
         for outcome, name in NAMES.items():
             held = counts[outcome] / ordered.classes[outcome] * (_odds(counts, outcome, ordered) >= ODDS)
             if held.max(initial=0) > share:
                 share, region = held.max(), counts[:, held.argmax()]
-                purity = region[outcome] / region.sum()
-                reason = f"{where} hold {share:.0%} of all {name}s and are {purity:.1%} {name}"
+                reason = Cause.ONE_SIDED.reason(where, share, name, region[outcome] / region.sum())
     return reason

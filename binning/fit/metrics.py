@@ -4,6 +4,7 @@ from itertools import groupby
 from statistics import NormalDist
 
 import numpy as np
+from scipy.special import betaincinv
 
 from binloom.binning.fit.counts import BAD, GOOD, BinCounts, Floats, Ints
 from binloom.binning.options import Options, ZeroCount
@@ -80,6 +81,13 @@ def z_score(good: Floats, bad: Floats, next_good: Floats, next_bad: Floats) -> F
     spread = rows * next_rows * (good + next_good) * (bad + next_bad)
     scale = np.divide(rows + next_rows, spread, out=np.zeros_like(spread), where=spread > 0)
     return (good * next_bad - bad * next_good) * np.sqrt(scale)
+
+
+def rate_interval(good: Floats, bad: Floats, tail: float = 0.025) -> tuple[Floats, Floats]:
+    """The Clopper-Pearson bounds of a bad rate, with `tail` outside each. NaN where there are no rows."""
+    lower = np.where(bad > 0, betaincinv(bad, good + 1, tail), 0.0)
+    upper = np.where(good > 0, betaincinv(bad + 1, good, 1 - tail), 1.0)
+    return np.where(good + bad > 0, lower, np.nan), np.where(good + bad > 0, upper, np.nan)
 
 
 def critical_z(p_value: float) -> float:

@@ -10,8 +10,8 @@ from binloom.binning.fit.levels import personal, rank_levels
 from binloom.binning.fit.metrics import bin_iv
 from binloom.binning.fit.sorted_values import SortedValues
 from binloom.binning.options import Options
+from binloom.binning.reasons import CannotBin, Cause
 from binloom.binning.spec.values import code_number, level_text
-from binloom.errors import CannotBin
 
 #: The one reduction: a search that cannot afford every distinct value looks at this many quantiles.
 GRID = 1024
@@ -122,7 +122,7 @@ def order(counts: Counts, options: Options) -> Ordered:
     ordered = _numbers(counts, special) if counts.levels is None else _levels(counts, counts.levels, options)
     for name, count in zip(("good", "bad"), ordered.classes, strict=True):
         if not count:
-            raise CannotBin(f"there are no {name} rows")
+            raise CannotBin(Cause.ONE_CLASS.reason(name))
     return ordered
 
 
@@ -160,7 +160,8 @@ def _levels(counts: Counts, levels: tuple[str, ...], options: Options) -> Ordere
     rows = tally.rows[0, :-1].sum(axis=1)
     unlisted = personal(rows, options)
     if 2 * rows[unlisted].sum() > rows.sum():
-        raise CannotBin(f"near-unique text: {np.count_nonzero(rows):,} different values in {rows.sum():,} rows")
+        found = f"{np.count_nonzero(rows):,} different values in {rows.sum():,} rows"
+        raise CannotBin(Cause.NEAR_UNIQUE.reason(found))
     usable = (rows > 0) & ~unlisted
     usable[[place for place in special if place is not None]] = False
     ranks = rank_levels(levels, units[:-1] * usable[:, None], usable, counts.layout.weighting, options)

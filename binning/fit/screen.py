@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from binloom.binning.reasons import Cause, Reason
 from binloom.errors import InputError
 
 MAX_LEVELS = 1_000_000
@@ -61,25 +62,25 @@ class Profile:
         return len(pc.unique(pa.chunked_array(self._texts))) if self._texts else 0
 
 
-def drop_reason(profile: Profile, named: bool, numbers: Callable[[str], NDArray[np.float64]]) -> str | None:
+def drop_reason(profile: Profile, named: bool, numbers: Callable[[str], NDArray[np.float64]]) -> Reason | None:
     """Why to leave a column out, if at all. One that is `named` in the settings is never an id or free text.
 
     `numbers` gives a column's values by its name. It is called only for a column that may be an id.
     """
     if profile.kind == "date":
-        return "a date"
+        return Cause.DATE.reason()
     if not profile.present:
-        return "empty"
+        return Cause.EMPTY.reason()
     one_value = profile.levels == 1 if profile.kind == "text" else profile.minimum == profile.maximum
     if one_value and profile.present == profile.rows:
-        return "constant"
+        return Cause.CONSTANT.reason()
     if not named and profile.present >= FEW_ROWS:
         if profile.kind == "text" and (reason := _text_reason(profile)):
             return reason
         if profile.kind == "number" and _may_be_id(profile):
             values = numbers(profile.name)
             if (values == np.trunc(values)).all() and np.diff(np.sort(values)).all():
-                return "id-like: a different whole number in every row"
+                return Cause.ID_LIKE.reason("a different whole number in every row")
     if profile.levels > MAX_LEVELS:
         found = f"{profile.name} has {profile.levels:,} levels; the limit is {MAX_LEVELS:,}."
         raise InputError(f"{found} Group or exclude it.")
@@ -94,10 +95,10 @@ def _may_be_id(profile: Profile) -> bool:
     return profile.present == profile.rows and (is_run or is_named)
 
 
-def _text_reason(profile: Profile) -> str | None:
+def _text_reason(profile: Profile) -> Reason | None:
     variety = profile.levels / profile.present
     found = f"{profile.levels:,} different values in {profile.present:,} rows"
     if variety > PHRASE_DISTINCT and profile.characters >= PHRASE_LENGTH * profile.present:
-        return f"free text: {found}"
+        return Cause.FREE_TEXT.reason(found)
     is_named = variety >= NAMED_ID_DISTINCT and _ID_NAME.search(profile.name.strip())
-    return f"id-like: {found}" if variety >= ID_DISTINCT or is_named else None
+    return Cause.ID_LIKE.reason(found) if variety >= ID_DISTINCT or is_named else None

@@ -13,9 +13,9 @@ from binloom.binning.fit.methods import Choice, choose
 from binloom.binning.fit.noise import noise_floor
 from binloom.binning.fit.ordered import Ordered, order
 from binloom.binning.options import Options
+from binloom.binning.reasons import CannotBin, Cause, Reason
 from binloom.binning.spec import Variable
 from binloom.binning.tables import Columns
-from binloom.errors import CannotBin
 
 NO_CUTS = np.empty(0)
 #: One bin of more levels than this says nothing about risk, and could copy names into the spec.
@@ -29,12 +29,12 @@ class Fit:
     counts: BinCounts
     status: Literal["binned", "fallback"]
     #: Why it is a fallback, or has only one ordered bin.
-    reason: str
+    reason: Reason | None
     #: The schemes that quantile_search tried.
     search: Columns | None
     noise_floor: float
-    #: Why it may have been recorded after the outcome, or "".
-    leakage: str
+    #: Why it may have been recorded after the outcome.
+    leakage: Reason | None
     #: The commonest value's share of the labelled rows.
     top_share: float
     #: Finite cuts that split the labelled rows into about ten equal parts.
@@ -49,13 +49,13 @@ def fit(counts: Counts, options: Options) -> Fit:
     choice = _choose(ordered, options)
     variable = lay_out(ordered, choice.cuts, options)
     if not len(choice.cuts) and options.type is None and len(variable.bins[0].levels) > LISTED_IN_VAIN:
-        raise CannotBin(f"near-unique text: its {len(variable.bins[0].levels):,} values do not differ in risk")
+        raise CannotBin(Cause.NEAR_UNIQUE.reason(f"its {len(variable.bins[0].levels):,} values do not differ in risk"))
     binned = _bin_counts(ordered, choice.cuts, variable)
     return Fit(
         variable=reweigh(variable, binned, options),
         counts=binned,
         status="fallback" if choice.fallback else "binned",
-        reason=choice.fallback or ("" if len(choice.cuts) else _why_whole(ordered, options)),
+        reason=choice.fallback or (None if len(choice.cuts) else _why_one_bin(ordered, options)),
         search=choice.search,
         noise_floor=noise_floor(ordered, len(choice.cuts) + 1, options),
         leakage=leakage(ordered),
@@ -76,7 +76,7 @@ def try_fit(counts: Counts, options: Options) -> Fit | None:
 
 def _for_levels(options: Options) -> Options:
     if options.cuts is not None or options.pinned:
-        raise CannotBin("it holds text, so it takes groups, not cuts")
+        raise CannotBin(Cause.CUTS_ON_TEXT.reason())
     # Levels are ordered by bad rate, so a trend that was meant for numbers has nothing to say.
     return options.model_copy(update={"trend": "ascending"}) if options.trend and not options.groups else options
 
@@ -84,25 +84,27 @@ def _for_levels(options: Options) -> Options:
 def _choose(ordered: Ordered, options: Options) -> Choice:
     if not ordered.labelled.total and options.method != "manual":
         if ordered.ranks is None and np.count_nonzero(ordered.set_aside.sum(axis=1)) > 1:
-            return Choice(NO_CUTS, "every value is missing or a special code")
-        raise CannotBin("every labelled row is missing or a special code")
+            return Choice(NO_CUTS, Cause.ONLY_CODES.reason())
+        raise CannotBin(Cause.NO_VALUES.reason())
     checks = size_checks(*ordered.at(NO_CUTS).bins, ordered, options)
     short = [key for key, kept in checks.items() if key != "max_share" and not kept.all()]
     if not short or options.method in ("manual", "quantile_search"):  # these two report it in their own way
         return choose(ordered, options)
-    reason = f"all its values together are under {named(options, *short)}"
+    reason = Cause.TOO_FEW_ROWS.reason(named(options, *short))
     # A nearly empty column still tells present from missing, unless more than one bin was demanded.
     if short == ["min_share"] and not options.pinned and (options.min_bins or 1) == 1:
-        return Choice(NO_CUTS, f"one bin, as {reason}")
+        return Choice(NO_CUTS, Cause.ONE_BIN.reason(reason))
     raise CannotBin(reason)
 
 
-def _why_whole(ordered: Ordered, options: Options) -> str:
+def _why_one_bin(ordered: Ordered, options: Options) -> Reason | None:
     if options.method == "manual":
-        return ""
+        return None
     if ordered.labelled.distinct_count == 1:
-        return "one bin, as it has one value" + ("" if ordered.ranks is None else " once rare levels are pooled")
-    return f"one bin, as no cut is worth making under {named(options, *LIMITS, 'penalty')}"
+        return Cause.ONE_BIN.reason(
+            "it has one value" + ("" if ordered.ranks is None else " once rare levels are pooled")
+        )
+    return Cause.ONE_BIN.reason(f"no cut is worth making under {named(options, *LIMITS, 'penalty')}")
 
 
 def _bin_counts(ordered: Ordered, cuts: Floats, variable: Variable) -> BinCounts:

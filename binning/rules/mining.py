@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from binloom.binning.fit.counts import BAD, GOOD, BinCounts, Counts, Flags, Floats
-from binloom.binning.fit.metrics import ratio, z_score
+from binloom.binning.fit.metrics import rate_interval, ratio, z_score
 from binloom.binning.fit.variable import try_fit
 from binloom.binning.options import Options, resolve
 from binloom.binning.policy import RulePolicy
+from binloom.binning.reasons import Cause, Reason, RuleEvidence
 from binloom.binning.spec import Rule, Variable
 from binloom.binning.spec.values import code_number, level_text, number_text
-from binloom.binning.stability.drift import rate_interval
 from binloom.binning.tables import Columns
 
 #: A threshold gives way to a rounder one that changes the rule's hits by no more than this share.
@@ -27,7 +27,7 @@ class Candidate:
     rule: Rule
     #: Bin 0 passes and bin 1 is rejected.
     counts: BinCounts
-    leakage: str = ""
+    leakage: Reason | None = None
     is_carried: bool = False
 
 
@@ -42,7 +42,7 @@ def mine(counts: Counts, training: Counts, options: Options, policy: RulePolicy,
     return [Candidate(rule, counts.tally(hits(rule, variable, counts), 2)) for rule in rounded]
 
 
-def hits(rule: Rule, variable: Variable, counts: Counts) -> Any:
+def hits(rule: Rule, variable: Variable, counts: Counts) -> Flags:
     """Which entries the rule rejects. `sql.compile.condition` is its SQL twin."""
     values = counts.values
     if rule.missing:
@@ -147,20 +147,19 @@ def confirm(candidates: Sequence[Candidate], policy: RulePolicy) -> list[Columns
     for candidate in candidates:
         held_out = np.array(candidate.counts.layout.held_out)
         later = figures(candidate.counts, held_out, policy.significance / len(candidates))
-        evidence = f"Lift {later['lift']:.2f} on {later['goods'] + later['bads']:,} held-out hits"
+        reason = Cause.RULE_HOLDS.reason(later["lift"], later["goods"] + later["bads"])
         if candidate.is_carried:
-            fault, evidence = "", "kept from the champion: no evidence, as its hits have too few outcomes"
+            reason = Cause.RULE_CARRIED.reason()
         elif candidate.leakage:
-            fault = f"suspected leakage: {candidate.leakage}"
+            reason = Cause.LEAKAGE.reason(candidate.leakage)
         elif np.isnan(later["lift"]):
-            fault = "no held-out evidence"
+            reason = Cause.RULE_UNTESTED.reason()
         elif later["lift"] < policy.confirm_lift:
-            fault = f"{evidence}, under {policy.confirm_lift:g}"
+            reason = Cause.RULE_WEAK.reason(reason, policy.confirm_lift)
         elif later["lift_lower"] <= 1:
-            fault = f"{evidence} could be chance, with {len(candidates)} tried"
-        else:
-            fault = ""
-        verdict = {"status": "rejected" if fault else "confirmed", "reason": fault or evidence}
+            reason = Cause.RULE_BY_CHANCE.reason(reason, len(candidates))
+        stands = reason.cause in (Cause.RULE_HOLDS, Cause.RULE_CARRIED)
+        verdict = {"status": "confirmed" if stands else "rejected", "reason": reason.text}
         held = {f"held_out_{key}": later[key] for key in ("hits", "bads", "lift", "lift_lower")}
         verdicts.append(verdict | figures(candidate.counts) | held)
     return verdicts
@@ -178,14 +177,14 @@ def carried(rules: Sequence[Rule], champion: Variable, counts: Counts) -> list[C
     return [candidate for candidate in found if not has_evidence(candidate.counts, np.array(counts.layout.held_out))]
 
 
-def follow(rule: Rule, counts: BinCounts) -> Iterator[Columns]:
-    """A row per period."""
+def monthly_figures(rule: Rule, counts: BinCounts) -> Iterator[Columns]:
+    """A row per month, from a rule's counts: bin 0 passes and bin 1 is rejected."""
     monthly = counts.by_month()
     for month, only in zip(monthly.layout.periods, np.eye(len(monthly.rows), dtype=bool), strict=True):
         row = figures(monthly, only)
         if has_evidence(monthly, only):
-            evidence = "holds" if row["lift_lower"] > 1 else "not shown"
+            evidence = RuleEvidence.HOLDS if row["lift_lower"] > 1 else RuleEvidence.NOT_SHOWN
         else:
             row |= dict.fromkeys(("bad_rate", "lift", "lift_lower", "odds_ratio", "goods_per_bad"), np.nan)
-            evidence = "no evidence"
-        yield {"rule": rule.name, "period": month, "evidence": evidence} | row
+            evidence = RuleEvidence.NONE
+        yield {"rule": rule.name, "period": month, "evidence": evidence.value} | row

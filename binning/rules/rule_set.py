@@ -1,15 +1,49 @@
-"""Choosing rules that work well together, from the counts of each pattern of hits."""
+"""The engine's rules step: confirm the candidate rules, and choose a set of them that works well together."""
 
 from collections.abc import Sequence
-from itertools import permutations
+from itertools import compress, permutations
 
 import numpy as np
+import pandas as pd
 
 from binloom.binning.fit.counts import BAD, GOOD, BinCounts, Flags
-from binloom.binning.fit.metrics import ratio
+from binloom.binning.fit.metrics import rate_interval, ratio
 from binloom.binning.policy import RulePolicy
-from binloom.binning.stability.drift import rate_interval
-from binloom.binning.tables import Columns
+from binloom.binning.rows import Rejected, Rows
+from binloom.binning.rules.mining import Candidate, confirm, words
+from binloom.binning.spec import Rule, Spec
+from binloom.binning.tables import Columns, stack
+
+#: The columns of a rules table that has no rows.
+EMPTY = ["rule", "variable", "condition", "words", "status", "reason", "hits", "hit_share", "lift", "in_set"]
+
+
+def choose_rules(
+    rows: Rows, candidates: Sequence[Candidate], spec: Spec, policy: RulePolicy
+) -> tuple[tuple[Rule, ...], dict[str, pd.DataFrame]]:
+    """The confirmed rules, and the tables about all candidates."""
+    tests = [Rejected(candidate.rule, spec.variable(candidate.rule.variable)) for candidate in candidates]
+    described = [
+        {"rule": test.rule.name, "variable": test.rule.variable, "condition": rows.text(test), "words": words(*test)}
+        | dict(verdict)
+        for test, verdict in zip(tests, confirm(candidates, policy), strict=True)
+    ]
+    table = stack(described) if described else pd.DataFrame(columns=EMPTY)
+    confirmed = list(compress(tests, table["status"] == "confirmed"))
+    new, live = [test.rule.name for test in confirmed], len(policy.live)
+    names = [*(f"{name} (live)" if name in new else name for name in policy.live), *new]
+    patterns = rows.patterns([*policy.live.values(), *confirmed])
+    flags, counts = patterns.met, patterns.tally(np.arange(patterns.met.shape[1]), patterns.met.shape[1])
+    chosen = choose(flags, counts, live, policy)
+    if policy.amount:
+        lent, lost = rows.amounts(policy.amount, tests).T
+        table["amount_lift"] = ratio(ratio(lost[1:], lent[1:]), ratio(lost[0], lent[0]))
+    table["in_set"] = table["rule"].isin([names[place] for place in chosen[live:]])
+    return tuple(test.rule for test in confirmed), {
+        "rules": table.sort_values(["status", "lift", "rule"], ascending=[True, False, True], ignore_index=True),
+        "waterfall": stack([waterfall(names, flags, counts, chosen, live)]),
+        "overlap": stack([overlap(names, flags, counts)]),
+    }
 
 
 def choose(flags: Flags, counts: BinCounts, live: int, policy: RulePolicy) -> list[int]:

@@ -1,16 +1,13 @@
 """How well a score ranks and predicts, from the counts of its values."""
 
-from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import expit
 
 from binloom.binning.fit.counts import BAD, GOOD, BinCounts, Counts, Flags, Floats, locate
-from binloom.binning.fit.metrics import gini, ks, ratio, shares
+from binloom.binning.fit.metrics import gini, ks, rate_interval, ratio, shares
 from binloom.binning.spec import Scorecard
-from binloom.binning.stability.baseline import Baseline
-from binloom.binning.stability.drift import rate_interval
 from binloom.binning.tables import Columns
 
 APPROVAL_RATES = np.arange(1, 21) / 20
@@ -95,22 +92,3 @@ def swap_set(groups: BinCounts) -> Columns:
         "share": shares(effective.sum(axis=1)),
         "bad_rate": ratio(effective[:, BAD], effective.sum(axis=1)),
     }
-
-
-def score_shift(card: Scorecard, followed: Mapping[str, tuple[Baseline, BinCounts]]) -> Iterator[Columns]:
-    """How many points each variable adds to each period's mean score, against training, and its share of all."""
-    shifts = {}
-    for term in card.terms:
-        baseline, counts = followed[term.variable]
-        monthly = baseline.on_bins(counts.by_month())
-        moved = shares(monthly.effective.sum(axis=2)) - shares(baseline.rows)
-        shifts[term.variable] = moved @ term.points / 10**card.decimals
-    movement = np.abs(list(shifts.values())).sum(axis=0)
-    for name, shift in shifts.items():
-        periods = list(monthly.layout.periods)
-        yield {
-            "variable": name,
-            "period": periods,
-            "shift": shift,
-            "shift_share": ratio(np.abs(shift), movement),
-        }

@@ -2,12 +2,16 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from binloom.binning.fit.counts import Floats
+from binloom.binning.fit.counts import UNLABELLED, BinCounts, Floats
+from binloom.binning.fit.variable import Fit
 from binloom.binning.policy import ScorecardPolicy
+from binloom.binning.reasons import Cause, Reason
 from binloom.binning.spec import Variable
+from binloom.binning.tables import Columns
 from binloom.errors import InputError
 
 
@@ -16,16 +20,23 @@ class Evidence:
     """What is known of a binned variable before it meets the others."""
 
     variable: Variable
+    labelled_rows: int
     iv: float
-    noise_floor: float
-    leakage: str
     missing_share: float
-    instability: str
+    noise_floor: float
+    leakage: Reason | None
+    instability: Reason | None = None
+
+    @classmethod
+    def of(cls, variable: Variable, counts: BinCounts, summary: Columns, fit: Fit | None) -> Self:
+        """`fit` is a new fit on the same rows, if one was possible. It may have other bins than `variable`."""
+        labelled, floor = int(counts.rows[..., :UNLABELLED].sum()), fit.noise_floor if fit else 0.0
+        return cls(variable, labelled, summary["iv"], summary["missing_share"], floor, fit.leakage if fit else None)
 
 
 def screen(
     evidence: Mapping[str, Evidence], policy: ScorecardPolicy, incumbents: Collection[str]
-) -> tuple[list[str], dict[str, str]]:
+) -> tuple[list[str], dict[str, Reason]]:
     """The eligible names in order of precedence (forced, the champion's, then by IV), and the others' faults."""
     faults = {name: fault for name, known in evidence.items() if (fault := _fault(known, policy))}
     ranked = sorted(
@@ -34,27 +45,29 @@ def screen(
     )
     # Enough to fill the scorecard even if most are redundant, without a matrix of every variable.
     room = 3 * policy.max_variables + len(policy.include)
-    return ranked[:room], faults | dict.fromkeys(ranked[room:], _full(policy))
+    return ranked[:room], faults | dict.fromkeys(ranked[room:], Cause.NO_ROOM.reason(policy.max_variables))
 
 
-def _fault(known: Evidence, policy: ScorecardPolicy) -> str:
+def _fault(known: Evidence, policy: ScorecardPolicy) -> Reason | None:
     name = known.variable.name
     if name in policy.include:
-        return ""
+        return None
     if name in policy.exclude:
-        return "excluded in the settings"
+        return Cause.EXCLUDED.reason()
     if known.leakage:
-        return f"suspected leakage: {known.leakage}"
+        return Cause.LEAKAGE.reason(known.leakage)
     if known.iv <= known.noise_floor or known.iv == 0:
-        return f"IV {known.iv:.4f} is within the noise floor of {known.noise_floor:.4f}"
+        return Cause.NOISE.reason(known.iv, known.noise_floor)
     if known.iv < policy.min_iv:
-        return f"IV {known.iv:.4f} is under min_iv {policy.min_iv:g}"
+        return Cause.LOW_IV.reason(known.iv, policy.min_iv)
     if known.missing_share > policy.max_missing:
-        return f"{known.missing_share:.1%} missing, over max_missing {policy.max_missing:g}"
+        return Cause.MOSTLY_MISSING.reason(known.missing_share, policy.max_missing)
     return known.instability
 
 
-def thin(names: Sequence[str], covariance: Floats, policy: ScorecardPolicy) -> tuple[list[str], dict[str, str]]:
+def drop_redundant(
+    names: Sequence[str], covariance: Floats, policy: ScorecardPolicy
+) -> tuple[list[str], dict[str, Reason]]:
     """Take each name in turn, unless it is too like those already taken."""
     spread = np.sqrt(np.maximum(covariance.diagonal(), 1e-300))
     correlation = covariance / np.outer(spread, spread)
@@ -68,11 +81,11 @@ def thin(names: Sequence[str], covariance: Floats, policy: ScorecardPolicy) -> t
         if name in policy.include:
             taken.append(i)
         elif len(taken) >= policy.max_variables:
-            faults[name] = _full(policy)
+            faults[name] = Cause.NO_ROOM.reason(policy.max_variables)
         elif likeness.max(initial=0) > policy.max_correlation:
-            faults[name] = f"correlation {likeness.max():.2f} with {names[taken[likeness.argmax()]]}"
+            faults[name] = Cause.CORRELATED.reason(likeness.max(), names[taken[likeness.argmax()]])
         elif vif > policy.max_vif:
-            faults[name] = f"it would raise a VIF to {min(vif, 1e6):.1f}, over max_vif {policy.max_vif:g}"
+            faults[name] = Cause.HIGH_VIF.reason(min(vif, 1e6), policy.max_vif)
         else:
             taken.append(i)
     return [names[i] for i in taken], faults
@@ -81,7 +94,3 @@ def thin(names: Sequence[str], covariance: Floats, policy: ScorecardPolicy) -> t
 def _largest_vif(correlation: Floats) -> float:
     # The ridge turns an exact repeat into a huge VIF, where the bare matrix would be singular.
     return float(np.linalg.inv(correlation + 1e-10 * np.eye(len(correlation))).diagonal().max())
-
-
-def _full(policy: ScorecardPolicy) -> str:
-    return f"stronger variables fill max_variables {policy.max_variables}"

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import compress
-from typing import Literal
 
 import numpy as np
 from scipy.special import log_expit, ndtr
@@ -15,6 +14,7 @@ from binloom.binning.fit.metrics import iv, ratio
 from binloom.binning.fit.variable import Fit, try_fit
 from binloom.binning.options import Options
 from binloom.binning.policy import RebinningPolicy
+from binloom.binning.reasons import Action, Cause, Reason
 from binloom.binning.spec import Variable
 from binloom.binning.stability.changes import crossed
 from binloom.binning.stability.drift import good_over_bad_woe, woe_drift
@@ -27,9 +27,9 @@ CENSORED_ROWS = 30
 
 @dataclass(frozen=True)
 class Decision:
-    action: Literal["new", "keep", "refresh", "recut"]
-    reason: str
+    action: Action
     variable: Variable
+    reasons: list[Reason]
 
 
 def changed_settings(old: Options, new: Options) -> list[str]:
@@ -56,25 +56,22 @@ def decide(
     enough = max(policy.min_gain, policy.min_gain_share * float(iv(good, bad)))
     for where, held_out, rival in _contests(counts, frozen, trial, options) if fresh else ():
         gain, p_value = _held_out_gain(counts, frozen, held_out, champion, rival.variable, options)
-        outcome = f"new edges change IV {where} by {gain:+.4f} (p = {p_value:.2g})"
+        outcome = Cause.NEW_EDGES.reason(where, gain, p_value)
         if fresh and gain >= enough and p_value < policy.significance:
-            return Decision("recut", outcome, fresh.variable)
-        contest = contest or outcome
+            return Decision(Action.RECUT, fresh.variable, [outcome])
+        contest = contest or outcome.text
     new_share = float(ratio((good + bad)[[not b.seen for b in champion.bins]].sum(), (good + bad).sum()))
     drift, drift_p = woe_drift(good, bad, good_over_bad_woe(champion, options))
     if new_share >= NEW_SHARE:
-        reason = f"{new_share:.1%} of rows have values that the champion never saw"
+        reason = Cause.NEW_VALUES.reason(new_share)
     elif drift >= policy.min_drift and drift_p < policy.significance:
-        reason = f"WOE drifted by {drift:.4f} (p = {drift_p:.2g})"
+        reason = Cause.WOE_DRIFTED.reason(drift, drift_p)
     else:
-        return Decision("keep", f"WOE still fits, and {contest or 'no new edges could be tested'}", champion)
+        return Decision(Action.KEEP, champion, [Cause.STILL_FITS.reason(contest or "no new edges could be tested")])
     widened = _with_new_levels(champion, counts, ratio(bad, good + bad), options)
     refreshed, without_outcomes = _refreshed(widened, counts.on(widened), options)
-    return Decision(
-        "refresh",
-        reason + (f"; {', '.join(without_outcomes)} lacks outcomes and keeps its WOE" if without_outcomes else ""),
-        refreshed,
-    )
+    notes = [Cause.NO_OUTCOMES.reason(", ".join(without_outcomes))] if without_outcomes else []
+    return Decision(Action.REFRESH, refreshed, [reason, *notes])
 
 
 def _refreshed(old: Variable, counts: BinCounts, options: Options) -> tuple[Variable, list[str]]:
@@ -84,9 +81,7 @@ def _refreshed(old: Variable, counts: BinCounts, options: Options) -> tuple[Vari
     bins = tuple(
         before if stays else after for before, after, stays in zip(old.bins, new.bins, without_outcomes, strict=True)
     )
-    return Variable(name=old.name, type=old.type, bins=bins), [
-        old.bins[i].label for i in np.flatnonzero(without_outcomes)
-    ]
+    return Variable(name=old.name, type=old.type, bins=bins), [b.label for b in compress(old.bins, without_outcomes)]
 
 
 def _contests(

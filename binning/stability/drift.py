@@ -1,14 +1,14 @@
 """How a variable's bins hold up from period to period: PSI, WOE drift and reversals."""
 
 import numpy as np
-from scipy.special import betaincinv, chdtrc, expit, ndtr, xlogy
+from scipy.special import chdtrc, expit, ndtr, xlogy
 
+from binloom.binning.fit.baseline import Baseline
 from binloom.binning.fit.counts import BAD, GOOD, UNLABELLED, BinCounts, Floats, Ints
-from binloom.binning.fit.metrics import iv, ks, ratio, shares, signed, woe, z_score
+from binloom.binning.fit.metrics import iv, ks, rate_interval, ratio, shares, signed, woe, z_score
 from binloom.binning.options import Options
 from binloom.binning.policy import MonitoringPolicy
 from binloom.binning.spec import Variable
-from binloom.binning.stability.baseline import Baseline
 from binloom.binning.tables import Columns
 
 STATUSES = np.array(["ok", "watch", "alert"], object)
@@ -50,13 +50,6 @@ def woe_drift(good: Floats, bad: Floats, stored_woe: Floats, fitted_bads: float 
         freedom, noise = (rows > 0).sum(axis=-1) - 1, 1 + bads / fitted_bads
         size = np.maximum(deviance - freedom * noise, 0) * (1 / goods + 1 / bads)
     return size, _p_value(deviance / noise, freedom)
-
-
-def rate_interval(good: Floats, bad: Floats, tail: float = 0.025) -> tuple[Floats, Floats]:
-    """The Clopper-Pearson bounds of a bad rate, with `tail` outside each. NaN where there are no rows."""
-    lower = np.where(bad > 0, betaincinv(bad, good + 1, tail), 0.0)
-    upper = np.where(good > 0, betaincinv(bad + 1, good, 1 - tail), 1.0)
-    return np.where(good + bad > 0, lower, np.nan), np.where(good + bad > 0, upper, np.nan)
 
 
 def good_over_bad_woe(variable: Variable, options: Options) -> Floats:

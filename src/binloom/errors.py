@@ -49,10 +49,6 @@ class Unreachable(BinloomError):
     """A server did not answer. The fault may pass, so tasks retry it."""
 
 
-class CannotBin(InputError):
-    """One variable's limits cannot be met on its data. A run records the reason and goes on."""
-
-
 def is_full_disk(error: object) -> bool:
     """By its words, since DuckDB passes on the system's message but not its number."""
     return os.strerror(errno.ENOSPC) in str(error)

@@ -14,7 +14,7 @@ from binloom.binning.fit.bins import reweigh
 from binloom.binning.fit.counts import OUTCOMES, UNLABELLED, Counts, Layout
 from binloom.binning.fit.edges import roundest
 from binloom.binning.fit.variable import fit
-from binloom.errors import CannotBin
+from binloom.binning.reasons import CannotBin
 
 
 @pytest.mark.parametrize(
@@ -126,7 +126,7 @@ def test_what_cannot_be_binned_says_why(cells, keys, reason):
 def test_a_nearly_empty_column_still_tells_present_from_missing():
     found = fit_rows(*rows((np.nan, 900, 95), (1, 0, 3), (2, 0, 2)))
     assert found.status == "fallback"
-    assert "min_share" in found.reason
+    assert "min_share" in found.reason.text
     assert found.variable.bins[0].woe < -3
 
 

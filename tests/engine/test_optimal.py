@@ -9,7 +9,8 @@ from scipy.stats import norm
 
 from binloom.binning.fit.counts import OUTCOMES, Counts, Layout
 from binloom.binning.fit.variable import fit
-from binloom.errors import CannotBin, InputError
+from binloom.binning.reasons import CannotBin
+from binloom.errors import InputError
 
 TRENDS = ["ascending", "descending", "monotonic", "peak", "valley", "auto", "none"]
 LIMITS = [
@@ -121,7 +122,7 @@ def test_names_only_the_limits_that_conflict():
 def test_one_bin_is_never_silent():
     found = fit_rows(*rows((1, 50, 50), (2, 90, 10)), trend="ascending")
     assert not found.variable.cuts
-    assert "trend: ascending" in found.reason
+    assert "trend: ascending" in found.reason.text
 
 
 def test_a_pure_bin_stands_only_when_too_large_for_chance():

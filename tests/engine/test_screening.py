@@ -62,7 +62,7 @@ def test_a_named_variable_is_not_taken_for_an_id():
 )
 def test_leakage(cells, words):
     found = fit_rows(*rows(*cells)).leakage
-    assert words in found if words else not found
+    assert words in found.text if words else not found
 
 
 def leaks(X, y):

@@ -7,11 +7,12 @@ import pandas as pd
 import pytest
 from books import book, publish, scored
 
+from binloom.binning import binned
+from binloom.binning.reasons import Cause, Reason
 from binloom.errors import GateError, InputError
 from binloom.flows.rebin import rebin
 from binloom.flows.reproduce import reproduce
 from binloom.store import Store
-from binloom.tasks import fit
 
 pytestmark = pytest.mark.usefixtures("here")
 
@@ -74,7 +75,9 @@ def test_automatic_promotion_is_gated_and_respects_a_rollback():
     auto = {"target": "bad", "rebinning": {"auto_promote": True}}
     first = publish(book(seed=1))
     assert rebin.fn(book(seed=2), settings=auto).champion.number == 2
-    assert rebin.fn(book(seed=3).drop(columns="late"), settings=auto).held_back == ["it loses late"]
+    assert rebin.fn(book(seed=3).drop(columns="late"), settings=auto).held_back == [
+        Reason(Cause.LOSES_VARIABLES, "it loses late")
+    ]
     Store("binloom-store").promote(first, "rollback")
     assert rebin.fn(book(seed=2), settings=auto).champion == first
 
@@ -102,8 +105,10 @@ def test_reproduce_catches_an_altered_file(second, name):
 
 
 def test_reproduce_says_what_differs(second, monkeypatch):
-    original = fit.bin_table
-    monkeypatch.setattr(fit, "bin_table", lambda *args: (table := original(*args)) | {"lift": np.sqrt(table["lift"])})
+    original = binned.bin_table
+    monkeypatch.setattr(
+        binned, "bin_table", lambda *args: (table := original(*args)) | {"lift": np.sqrt(table["lift"])}
+    )
     with pytest.raises(GateError, match=r"the bins table differs in: lift$"):
         reproduce.fn("2")
 
@@ -148,13 +153,16 @@ def test_another_target_recuts_everything_and_is_never_promoted_automatically():
     loans = book().assign(other=lambda f: book(seed=1).bad)
     publish(loans, exclude=["other"])
     result = rebin.fn(loans, "other", settings={"exclude": ["bad"], "rebinning": {"auto_promote": True}})
-    assert (set(decisions(result.version).values()), result.held_back) == ({"recut"}, ["it changes target"])
+    assert (set(decisions(result.version).values()), result.held_back) == (
+        {"recut"},
+        [Reason(Cause.REDEFINES, "it changes target")],
+    )
 
 
 def test_a_backfill_is_never_promoted_automatically():
     auto = {"target": "bad", "period": "month", "rebinning": {"auto_promote": True}}
     rebin.fn(book(6000, 1, MONTHS), settings=auto)
-    assert "end earlier" in rebin.fn(book(6000, 1, MONTHS), settings=auto, as_of="2026-02").held_back[0]
+    assert "end earlier" in rebin.fn(book(6000, 1, MONTHS), settings=auto, as_of="2026-02").held_back[0].text
 
 
 def test_a_variable_keeps_its_name_and_type_when_the_extract_changes():

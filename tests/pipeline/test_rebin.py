@@ -7,10 +7,10 @@ import pytest
 from books import assert_recounts, book, publish, scored
 
 from binloom import Binner, load
+from binloom.binning import binned
 from binloom.errors import GateError, InputError
 from binloom.flows.rebin import rebin
 from binloom.store import Store
-from binloom.tasks import fit
 
 pytestmark = pytest.mark.usefixtures("here")
 
@@ -89,7 +89,7 @@ def test_a_variable_that_cannot_be_binned_does_not_stop_the_rest():
 
 
 def test_a_bug_is_not_swallowed(monkeypatch):
-    monkeypatch.setattr(fit, "fit", lambda *_: int("a bug"))
+    monkeypatch.setattr(binned, "fit", lambda *_: int("a bug"))
     with pytest.raises(ValueError, match="a bug"):
         publish(book())
     assert Store("binloom-store").versions() == []

@@ -10,6 +10,7 @@ from importlib import import_module
 from binloom.binning.fit.counts import Floats
 from binloom.binning.fit.ordered import Ordered
 from binloom.binning.options import Options
+from binloom.binning.reasons import Reason
 from binloom.binning.tables import Columns
 
 
@@ -18,7 +19,8 @@ class Choice:
     """What a method returns in place of bare cuts when it has more to tell."""
 
     cuts: Floats
-    fallback: str = ""
+    #: Why the method could not do as asked, and gave these cuts instead.
+    fallback: Reason | None = None
     search: Columns | None = None
 
 

@@ -6,7 +6,7 @@ from binloom.binning.fit.counts import Floats
 from binloom.binning.fit.limits import breach
 from binloom.binning.fit.ordered import Ordered
 from binloom.binning.options import Options
-from binloom.errors import CannotBin
+from binloom.binning.reasons import CannotBin, Cause
 
 
 def cuts(ordered: Ordered, options: Options) -> Floats:
@@ -16,5 +16,5 @@ def cuts(ordered: Ordered, options: Options) -> Floats:
         # A level's rank is its group's place, and levels in no group share the place after the last.
         given = np.arange(1.0, max(len(options.groups or ()), ordered.ranks.max(initial=0) + 1))
     if fault := breach(*ordered.at(given).bins, ordered, options):
-        raise CannotBin(f"in the manual bins, {fault}")
+        raise CannotBin(Cause.MANUAL_BINS.reason(fault))
     return given

@@ -8,7 +8,8 @@ from binloom.binning.fit.limits import LIMITS, named
 from binloom.binning.fit.ordered import Ordered
 from binloom.binning.fit.partition import best_cuts
 from binloom.binning.options import Options
-from binloom.errors import CannotBin, InputError
+from binloom.binning.reasons import CannotBin, Cause
+from binloom.errors import InputError
 
 #: Equal parts whose ends are candidates. With no more distinct values than this, every cut is one.
 PARTS = 40
@@ -22,7 +23,7 @@ def cuts(ordered: Ordered, options: Options) -> Floats:
     places = candidates(ordered, options)
     found = best_cuts(ordered, places, options)
     if found is None:
-        raise CannotBin(f"no bins can keep {_conflict(ordered, places, options)}")
+        raise CannotBin(Cause.LIMITS_CONFLICT.reason(_conflict(ordered, places, options)))
     return found
 
 

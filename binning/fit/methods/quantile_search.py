@@ -11,6 +11,7 @@ from binloom.binning.fit.metrics import TOLERANCE
 from binloom.binning.fit.ordered import Ordered
 from binloom.binning.fit.sorted_values import SortedValues
 from binloom.binning.options import METHODS, SHARED, Options, resolve
+from binloom.binning.reasons import Cause
 
 ZERO = np.zeros(1)
 
@@ -38,7 +39,7 @@ def cuts(ordered: Ordered, options: Options) -> Choice:
         return Choice(schemes[winner][2], search=search)
     at_zero = ordered.labelled.after(ZERO) if ordered.labelled.values[0] <= 0 else ZERO[:0]
     split = "it is split at zero" if ordered.ranks is None else "its safest level is split from the rest"
-    return Choice(at_zero, f"no scheme kept the limits, so {split if len(at_zero) else 'it has one bin'}", search)
+    return Choice(at_zero, Cause.NO_SCHEME.reason(split if len(at_zero) else "it has one bin"), search)
 
 
 def _schemes(ordered: Ordered, options: Options) -> Iterator[tuple[str, int, Floats]]:

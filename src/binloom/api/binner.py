@@ -3,6 +3,7 @@
 import json
 import math
 import warnings
+from itertools import repeat
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -13,13 +14,13 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from binloom.api import frames
-from binloom.binning.fit.metrics import bin_table, summary
+from binloom.binning.binned import Binned, Job, bin_variable, dropped
 from binloom.binning.fit.screen import drop_reason
-from binloom.binning.fit.variable import Fit, fit
 from binloom.binning.options import SHARED, Options, resolve
+from binloom.binning.reasons import Reason
 from binloom.binning.spec import FORMAT, Spec, stored_json
 from binloom.binning.tables import Columns, stack
-from binloom.errors import CannotBin, InputError, suggest
+from binloom.errors import InputError, suggest
 from binloom.store import Store
 from binloom.store.files import replacing
 
@@ -61,14 +62,11 @@ class Binner(TransformerMixin, BaseEstimator):
         for name in own.keys() - columns.keys():
             raise InputError(f"`variables` names {name!r}, which is not a column.{suggest(name, columns)}")
         target = frames.target(y, sample_weight, np.shape(X)[0])
-        variables, bins, rows = {}, [], []
-        for name, column in columns.items():
-            options = resolve(common, own.get(name), name)
-            found = _fit_column(name, column, target, options, named=name in own)
-            rows.append(_summary_row(name, found, options))
-            if isinstance(found, Fit):
-                variables[name] = found.variable
-                bins.append(bin_table(found.variable, found.counts, options))
+        jobs = [Job(name, resolve(common, own.get(name), name)) for name in columns]
+        binned = list(map(_bin_column, jobs, columns.values(), repeat(target), [name in own for name in columns]))
+        rows = [_summary_row(job, found) for job, found in zip(jobs, binned, strict=True)]
+        bins = [found.tables["bins"] for found in binned if found.tables]
+        variables = {b.row["variable"]: b.result.variable for b in binned if not isinstance(b.result, Reason)}
         if not variables:
             reasons = "; ".join(f"{row['variable']}: {row['reason']}" for row in rows)
             raise InputError(f"No column can be binned. {reasons}")
@@ -171,31 +169,24 @@ def load(path: str | Path, version: str | int = "champion") -> Binner:
     return Binner(**content["settings"])._hold(Spec.parse(content["spec"], str(path)), content["columns"], *tables)
 
 
-def _fit_column(name: str, column: pd.Series, target: frames.Outcomes, options: Options, named: bool) -> Fit | str:
-    """A column's fit, or why it is dropped."""
-    profile, values, levels = frames.read_column(name, column, options)
-    try:
-        return drop_reason(profile, named, lambda _: values) or fit(target.counts(name, values, levels), options)
-    except CannotBin as error:
-        warnings.warn(f"{name} is left out: {error}", stacklevel=3)
-        return str(error)
+def _bin_column(job: Job, column: pd.Series, target: frames.Outcomes, named: bool) -> Binned:
+    """The engine's step for one variable, a column at a time so that no converted copy of X is held."""
+    profile, values, levels = frames.read_column(job.name, column, job.options)
+    if reason := drop_reason(profile, named, lambda _: values):
+        return dropped(job.name, reason)
+    binned = bin_variable(job, target.counts(job.name, values, levels))
+    if isinstance(binned.result, Reason):
+        warnings.warn(f"{job.name} is left out: {binned.result}", stacklevel=3)
+    return binned
 
 
-def _summary_row(name: str, found: Fit | str, options: Options) -> Columns:
-    row: dict[str, Any] = {
-        "variable": name,
-        "status": "dropped",
-        "reason": found,
-        "type": "",
-        "method": options.method,
-    }
-    row |= dict.fromkeys(["iv", "ks", "gini", "missing_share", "top_share", "noise_floor"], math.nan)
-    row |= {"trend": "", "bins": 0, "noise": False, "leakage": "", "description": options.description or ""}
-    if isinstance(found, Fit):
-        figures = summary(found.variable, found.counts, options)
-        row |= {key: getattr(found, key) for key in ("status", "reason", "top_share", "noise_floor", "leakage")}
-        row |= {**figures, "type": found.variable.type, "noise": figures["iv"] <= found.noise_floor}
-    return row
+def _summary_row(job: Job, binned: Binned) -> Columns:
+    """The engine's row, with blanks of each column's own type where a dropped variable has no figure."""
+    blank: dict[str, Any] = dict.fromkeys(["variable", "status", "reason", "cause", "type"], "")
+    blank |= {"method": job.options.method}
+    blank |= dict.fromkeys(["iv", "ks", "gini", "missing_share", "top_share", "noise_floor"], math.nan)
+    blank |= {"trend": "", "bins": 0, "noise": False, "leakage": "", "leaks": False}
+    return {key: binned.row.get(key, blank[key]) for key in blank} | {"description": job.options.description or ""}
 
 
 def _parameters(common: Options, own: Any) -> dict[str, Any]:

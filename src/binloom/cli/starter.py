@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 from binloom.binning.options import DEFAULT_METHOD, DEFAULTS, METHODS
+from binloom.binning.reasons import Cause
 from binloom.readers.opening import opened, training_request
 from binloom.settings import Settings
 from binloom.sql import window as windows
@@ -26,7 +27,7 @@ def starter_file(settings: Settings, folder: Path, name_store: bool) -> str:
         target = resolve_target(settings.target, census.labels)
         windows.open_window(db, census, None, target, [], 0)
         table = profile(db, columns, settings)
-    ids = [name for name, reason in table.dropped.items() if reason.startswith("id-like")]
+    ids = [name for name, reason in table.dropped.items() if reason.cause is Cause.ID_LIKE]
     dates = [column.name for column in table.candidates if column.kind == "date"]
     encoding = settings.read.encoding
 

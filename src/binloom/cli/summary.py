@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from binloom.binning.reasons import Cause
 from binloom.cli.console import print_table, say, shown_path
 
 if TYPE_CHECKING:
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
     from binloom.tasks.apply import Scored
 
 TOP = 12
+#: Columns that are dropped for these causes are listed together, without the figures of each.
+BRIEF_REASONS = {Cause.ID_LIKE: "id-like", Cause.FREE_TEXT: "free text"}
 HEADINGS = {
     "iv": "IV",
     "ks": "KS",
@@ -90,9 +93,9 @@ def _headline(version: "Version", is_new: bool) -> None:
 
 def _variables(table: pd.DataFrame, compared: bool) -> None:
     binned, gone = (table[(table["status"] == "dropped") == flag] for flag in (False, True))
-    leaks = binned[binned["leakage"] != ""]
+    leaks = binned[binned["leaks"]]
     notes = [
-        "leakage?" if row.leakage else "noise" if row.noise else "fallback" if row.status == "fallback" else ""
+        "leakage?" if row.leaks else "noise" if row.noise else "fallback" if row.status == "fallback" else ""
         for row in binned.itertuples()
     ]
     columns = ["variable", "iv", "gini", "bins", "trend", "missing_share", *(["decision"] * compared)]
@@ -104,7 +107,7 @@ def _variables(table: pd.DataFrame, compared: bool) -> None:
     if compared:
         decisions = binned["decision"].value_counts()
         say(f"Against the champion: {', '.join(f'{count} {name}' for name, count in decisions.items())}.")
-    for reason, names in gone.groupby(gone["reason"].str.replace(r"^(id-like|free text):.*", r"\1", regex=True)):
+    for reason, names in gone.groupby(gone["cause"].map(BRIEF_REASONS).fillna(gone["reason"])):
         say(f"Dropped, {reason}: {_some(names['variable'])}")
     if len(leaks):
         say(f"Likely leakage; check, then --exclude: {_some(leaks['variable'], 20)}", "yellow")
@@ -129,7 +132,7 @@ def _scorecard(tables: Mapping[str, pd.DataFrame]) -> None:
         champion, challenger = tables["comparison"].itertuples()
         seen = ", which the champion was fitted on" if champion.saw_rows else ""
         say(f"Gini {challenger.gini:.3f} against the champion's {champion.gini:.3f} on {champion.rows:,} rows{seen}.")
-    if len(leaks := selection["variable"][selection["reason"].str.startswith("suspected leakage")]):
+    if len(leaks := selection["variable"][selection["cause"] == Cause.LEAKAGE]):
         say(f"Left out for suspected leakage: {_some(leaks, 20)}", "yellow")
     leaning = ", ".join(f"{row.variable} ({row.reliance:.0%})" for row in terms.head(5).itertuples())
     say(f"It leans most on {leaning}. Check that each is known when the decision is made.")

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 import pandas as pd
 
+from binloom.binning.reasons import RuleEvidence
 from binloom.report.views import Tables, latest
 from binloom.store import Manifest
 
@@ -63,7 +64,7 @@ def _about(rows: pd.DataFrame, level: Level, title: str, advice: str, section: s
 
 
 def _variables(table: pd.DataFrame) -> Iterator[Finding]:
-    status, leaks, noise = table["status"], table["leakage"].fillna("") != "", table["noise"].isin([True])
+    status, leaks, noise = table["status"], table["leaks"], table["noise"].isin([True])
     cases: list[tuple[pd.Series, Level, str, str]] = [
         (leaks, "alert", "Likely leakage in {}", "Exclude any that is known only after the outcome."),
         (status == "fallback", "review", "Fallback bins for {}", "Loosen the limits, or set the cuts."),
@@ -119,8 +120,8 @@ def _rules(tables: Tables) -> Iterator[Finding]:
 
 
 def _followed_rules(months: pd.DataFrame) -> Iterator[Finding]:
-    last = months[months["evidence"] != "no evidence"].sort_values("period").groupby("rule").tail(1)
-    if names := list(last["rule"][last["evidence"] == "not shown"]):
+    last = months[months["evidence"] != RuleEvidence.NONE].sort_values("period").groupby("rule").tail(1)
+    if names := list(last["rule"][last["evidence"] == RuleEvidence.NOT_SHOWN]):
         advice = f"The latest Lift could be chance: {', '.join(names)}."
         yield Finding("watch", f"{_count(names, 'rule')} not shown to hold", advice, "rules")
 

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from binloom.binning.reasons import Action
 from binloom.report import charts, facts, findings, overview_charts
 from binloom.report.bundle import vega_bundle
 from binloom.report.columns import style
@@ -79,12 +80,12 @@ def _version_list(tables: Tables) -> pd.DataFrame:
     stability = last["status"].reindex(table.index) if last is not None else pd.Series("ok", table.index)
     flags = {
         "dropped": table["status"] == "dropped",
-        "leakage": table["leakage"] != "",
+        "leakage": table["leaks"],
         "alert": stability == "alert",
         "watch": stability == "watch",
         "fallback": table["status"] == "fallback",
-        "recut": table["decision"] == "recut",
-        "refresh": table["decision"] == "refresh",
+        "recut": table["decision"] == Action.RECUT,
+        "refresh": table["decision"] == Action.REFRESH,
         "noise": table["noise"].isin([True]),
     }
     table = table.assign(flag=np.select(list(flags.values()), list(flags), ""))

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from pydantic import Field
 
 from binloom.binning.fit.counts import Layout
+from binloom.binning.reasons import Reason
 from binloom.binning.spec import FORMAT
 from binloom.binning.spec.inputs import Column
 from binloom.model import Model
@@ -29,7 +30,7 @@ class TrainingData(Model):
     layout: Layout
     columns: tuple[Column, ...]  # every column that was a candidate for binning
     filter_columns: tuple[Column, ...]  # those that `where` names
-    dropped: dict[str, str]  # the reason, by column
+    dropped: dict[str, Reason]  # by column
 
     @property
     def variables(self) -> list[Column]:

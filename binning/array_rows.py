@@ -1,0 +1,96 @@
+"""Rows that are held in memory, as NumPy arrays."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from binloom.binning.fit import row_hash
+from binloom.binning.fit.counts import BAD, OUTCOMES, UNLABELLED, BinCounts, Counts, Flags, Floats, Ints, Layout, locate
+from binloom.binning.rows import Approved, Condition, Patterns, Rejected
+from binloom.binning.rules.mining import hits
+from binloom.binning.spec import Spec, Variable
+from binloom.errors import InputError
+
+#: A column's values, with NaN for missing. Those of text are places in its sorted levels, and numbers have no levels.
+Values = tuple[Floats, tuple[str, ...] | None]
+
+
+@dataclass(frozen=True)
+class ArrayRows:
+    """Serves `Rows`. Every array has an item per row, and `cells` and `units` are as in `Counts`."""
+
+    columns: Mapping[str, Values]
+    cells: Ints
+    units: Floats | None
+    layout: Layout
+
+    def holding_out(self, share: float) -> Self:
+        """Rows of one slice as two, of which the second is held out. Each row's content decides where it goes.
+
+        A flow with no id holds out the same rows, if `columns` are its variables, its weight, and its target as text.
+        """
+        hashes = np.zeros(len(self.cells), np.uint64)
+        for name, (values, levels) in self.columns.items():
+            if levels is None:
+                cells = np.where(np.isnan(values), np.nan, values + 0.0)  # one bit pattern each for NaN and for zero
+            else:
+                places = pa.array(values, pa.int32(), from_pandas=True)
+                cells = pa.DictionaryArray.from_arrays(places, pa.array(levels, pa.string()))
+            hashes += row_hash.cell_hashes(name, cells)
+        layout = Layout(periods=(None, None), held_out=(False, True), weighting=self.layout.weighting)
+        return replace(self, cells=self.cells + OUTCOMES * row_hash.held_out(hashes, share), layout=layout)
+
+    def counts(self, name: str) -> Counts:
+        return self._counts(name, *self.columns[name])
+
+    def bin_counts(self, variables: Sequence[Variable]) -> list[BinCounts]:
+        return [self.counts(variable.name).on(variable) for variable in variables]
+
+    def scores(self, spec: Spec) -> Counts:
+        assert spec.scorecard
+        points = (np.take(t.points, self._bin_ids(spec.variable(t.variable))) for t in spec.scorecard.terms)
+        return self._counts("score", np.asarray(sum(points)) / 10**spec.scorecard.decimals)
+
+    def patterns(self, conditions: Sequence[Condition]) -> Patterns:
+        met = np.array([self._meets(condition) for condition in conditions], bool).reshape(-1, len(self.cells))
+        numbers = np.zeros(len(self.cells), np.intp)
+        for flags in met:
+            numbers = pd.factorize(2 * numbers + flags, sort=True)[0]
+        examples = np.unique(numbers, return_index=True)[1]
+        return Patterns(met[:, examples], self._counts("pattern", numbers.astype(np.float64)))
+
+    def text(self, condition: Rejected) -> str:
+        return ""
+
+    def amounts(self, name: str, conditions: Sequence[Rejected]) -> Floats:
+        amount, outcomes = np.nan_to_num(self.columns[name][0] * self._units, posinf=0, neginf=0), self.cells % OUTCOMES
+        both = np.array([amount * (outcomes != UNLABELLED), amount * (outcomes == BAD)])
+        return np.array([both.sum(axis=1), *(both @ self._meets(condition) for condition in conditions)])
+
+    def sample(self, variables: Sequence[Variable], slices: Flags, stride: int) -> list[np.ndarray]:
+        outcomes = self.cells % OUTCOMES
+        chosen = slices[self.cells // OUTCOMES] & (outcomes != UNLABELLED)
+        bad, units, bins = outcomes[chosen] == BAD, self._units[chosen], [self._bin_ids(v)[chosen] for v in variables]
+        taken = np.lexsort([units, *bins[::-1], bad])[stride - 1 :: stride] if stride > 1 else slice(None)
+        return [column[taken] for column in (bad, units, *bins)]
+
+    @property
+    def _units(self) -> Floats:
+        return np.ones(len(self.cells)) if self.units is None else self.units
+
+    def _counts(self, name: str, values: Floats, levels: tuple[str, ...] | None = None) -> Counts:
+        return Counts(name, values, self.cells, units=self.units, levels=levels, layout=self.layout)
+
+    def _bin_ids(self, variable: Variable) -> Ints:
+        return locate(variable, *self.columns[variable.name])
+
+    def _meets(self, condition: Condition) -> Flags:
+        if isinstance(condition, str):
+            raise InputError("rules.live is written in SQL, so only `binloom rebin` can apply it.")
+        if isinstance(condition, Approved):
+            return self.scores(condition.spec).values >= condition.cut_off
+        return hits(*condition, self.counts(condition.variable.name))

@@ -1,0 +1,138 @@
+"""The engine's step for one variable: bin it, weigh the bins against the champion's, and make its tables."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from binloom.binning.fit.baseline import Baseline
+from binloom.binning.fit.counts import Counts
+from binloom.binning.fit.metrics import bin_table, summary
+from binloom.binning.fit.variable import Fit, fit, try_fit
+from binloom.binning.options import Options
+from binloom.binning.policy import Policies
+from binloom.binning.reasons import Action, CannotBin, Cause, Reason, reason_columns
+from binloom.binning.rules.mining import Candidate, carried, mine
+from binloom.binning.scorecard.selection import Evidence
+from binloom.binning.spec import Rule, Variable
+from binloom.binning.stability.changes import change
+from binloom.binning.stability.decision import Decision, decide
+from binloom.binning.stability.drift import period_tables
+from binloom.binning.tables import Columns
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that binning one variable needs besides its counts. It is small, so it can be sent to a cluster."""
+
+    name: str
+    options: Options
+    policies: Policies = field(default_factory=Policies)
+    champion: Variable | None = None
+    champion_rules: tuple[Rule, ...] = ()
+    #: The settings that differ from the champion's. None where there is no champion at all.
+    changed: list[str] | None = None
+
+
+@dataclass(frozen=True)
+class Binned:
+    """What became of one column."""
+
+    #: Its row in the variables table.
+    row: Columns
+    tables: dict[str, Columns]
+    #: Its bins, with their case for a place in the scorecard; or why it was dropped.
+    result: Evidence | Reason
+    #: The same case, from a fit that never saw the held-out rows, if a scorecard needs one.
+    trial: Evidence | None = None
+    candidates: list[Candidate] = field(default_factory=list)
+    #: Whether it held numbers. None if its values were not counted.
+    is_numeric: bool | None = None
+
+
+def dropped(name: str, reason: Reason, champion: Variable | None = None) -> Binned:
+    row = {"variable": name, "status": "dropped", **reason_columns(reason), "leaks": False}
+    return Binned(row, {"changes": change(name, champion, None, None)} if champion else {}, reason)
+
+
+def bin_variable(job: Job, counts: Counts) -> Binned:
+    policies, is_numeric, recut = job.policies, counts.levels is None, _must_recut(job, counts)
+    defender = None if recut else job.champion
+    try:
+        fresh: Fit | None = fit(counts, job.options)
+    except CannotBin as error:
+        if not defender or (defender.type == "categorical" and len(defender.ordered) == 1):
+            return replace(dropped(job.name, error.reason, job.champion), is_numeric=is_numeric)
+        fresh = None  # the champion's bins can still be kept
+    training = counts.training() if defender or policies.scorecard or policies.rules else counts
+    trial = try_fit(training, job.options) if defender or policies.scorecard else None
+    if defender:
+        decision = decide(counts, defender, trial, fresh, job.options, policies.rebinning)
+    else:
+        assert fresh
+        decision = (
+            Decision(Action.RECUT, fresh.variable, [recut]) if recut else Decision(Action.NEW, fresh.variable, [])
+        )
+    row, tables, evidence = _describe(job, counts, decision, fresh)
+    trial_evidence, candidates = None, {}
+    if trial and policies.scorecard:
+        case = Evidence.of(trial.variable, trial.counts, summary(trial.variable, trial.counts, job.options), trial)
+        # What bars a variable from the published scorecard must not flatter its held-out figures.
+        trial_evidence = replace(case, leakage=case.leakage or evidence.leakage, instability=evidence.instability)
+    if policies.rules and fresh:
+        cap = policies.rules.score_cap if job.name in policies.model_scores else policies.rules.cap
+        mined = mine(counts, training, job.options, policies.rules, cap)
+        candidates = {c.rule.name: replace(c, leakage=fresh.leakage) for c in mined}
+        if defender:
+            candidates |= {c.rule.name: c for c in carried(job.champion_rules, defender, counts)}
+    return Binned(row, tables, evidence, trial_evidence, list(candidates.values()), is_numeric)
+
+
+def _must_recut(job: Job, counts: Counts) -> Reason | None:
+    """Why the champion's bins are of no use, whatever the data says."""
+    if not job.champion:
+        return None
+    if job.changed:
+        return Cause.SETTINGS_CHANGED.reason(", ".join(job.changed))
+    kind = "numeric" if counts.levels is None else "categorical"
+    return None if kind == job.champion.type else Cause.TYPE_CHANGED.reason(kind)
+
+
+def _describe(
+    job: Job, counts: Counts, decision: Decision, fresh: Fit | None
+) -> tuple[Columns, dict[str, Columns], Evidence]:
+    """The chosen bins' row in the variables table, their parts of other tables, and their case for a scorecard."""
+    variable, instability = decision.variable, None
+    tables: dict[str, Columns] = {}
+    chosen = fresh if fresh and fresh.variable is variable else None
+    if monitoring := job.policies.monitoring:
+        baseline, in_parts = Baseline.measure(variable, counts, fresh.deciles if fresh else ())
+        on_bins, tables["baseline"] = baseline.on_bins(in_parts), baseline.table()
+        if counts.layout.months:
+            periods, tables["period_bins"] = period_tables(baseline, in_parts, job.options, monitoring)
+            tables["periods"], last = periods, np.flatnonzero(periods["rows"])[-1]
+            if periods["psi_status"][last] == "alert":
+                instability = Cause.UNSTABLE.reason(periods["psi"][last], periods["period"][last])
+    else:
+        on_bins = chosen.counts if chosen else counts.on(variable)
+    tables["bins"], figures = bin_table(variable, on_bins, job.options), summary(variable, on_bins, job.options)
+    if chosen and chosen.search:
+        tables["search"] = chosen.search
+    if job.changed is not None:
+        tables["changes"] = change(job.name, job.champion, variable, counts)
+    evidence = replace(Evidence.of(variable, on_bins, figures, fresh), instability=instability)
+    row = {
+        "variable": job.name,
+        "status": chosen.status if chosen else "binned",
+        **reason_columns(*filter(None, [chosen.reason if chosen else None, *decision.reasons])),
+        "decision": decision.action.value,
+        "type": variable.type,
+        "method": job.options.method,
+        **figures,
+        "top_share": fresh.top_share if fresh else np.nan,
+        "noise_floor": evidence.noise_floor,
+        "noise": evidence.iv <= evidence.noise_floor,
+        "leakage": str(evidence.leakage or ""),
+        "leaks": bool(evidence.leakage),
+        "description": job.options.description or "",
+    }
+    return row, tables, evidence

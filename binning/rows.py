@@ -1,0 +1,72 @@
+"""What the engine asks of a data set's rows. `binning.array_rows` answers from memory, and `sql.rows` from DuckDB."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from binloom.binning.fit.counts import BinCounts, Counts, Flags, Floats, Ints, Layout
+from binloom.binning.spec import Rule, Spec, Variable
+
+
+class Rejected(NamedTuple):
+    """The condition that a rule rejects a row."""
+
+    rule: Rule
+    variable: Variable
+
+
+class Approved(NamedTuple):
+    """The condition that a row's score is at or over a cut-off."""
+
+    spec: Spec
+    cut_off: float
+
+
+#: A text is a condition that the user wrote in SQL.
+Condition = Rejected | Approved | str
+
+
+@dataclass(frozen=True)
+class Patterns:
+    """Rows counted by their pattern, which is the set of conditions that they meet."""
+
+    #: Whether a condition is met in a pattern, indexed [condition, pattern].
+    met: Flags
+    #: Its values are the patterns' numbers.
+    counts: Counts
+
+    def tally(self, groups: Ints | Flags, size: int) -> BinCounts:
+        """Add up the rows by group, given each pattern's group in range(size)."""
+        return self.counts.tally(groups[self.counts.values.astype(np.intp)], size)
+
+
+class Rows(Protocol):
+    """No answer depends on the order of the rows."""
+
+    @property
+    def layout(self) -> Layout: ...
+
+    def counts(self, name: str) -> Counts:
+        """The value counts of a column."""
+
+    def bin_counts(self, variables: Sequence[Variable]) -> list[BinCounts]:
+        """The counts on each variable's bins."""
+
+    def scores(self, spec: Spec) -> Counts:
+        """The value counts of the total score."""
+
+    def patterns(self, conditions: Sequence[Condition]) -> Patterns: ...
+
+    def text(self, condition: Rejected) -> str:
+        """A condition in the rows' own query language, for the rules table. Empty if they have none."""
+
+    def amounts(self, name: str, conditions: Sequence[Rejected]) -> Floats:
+        """A column's weighted sum, indexed [all rows and then each condition, labelled rows or bad rows]."""
+
+    def sample(self, variables: Sequence[Variable], slices: Flags, stride: int) -> list[np.ndarray]:
+        """For each labelled row of the flagged slices: whether it is bad, its weight units, and its bin ids.
+
+        Only every `stride`-th row is given, counting in the order of (is bad, bin ids, units).
+        """

@@ -1,0 +1,95 @@
+"""Rows in DuckDB, reduced to the counts that the engine asks for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from binloom.binning.fit.counts import BAD, GOOD, OUTCOMES, UNLABELLED, BinCounts, Counts, Flags, Floats, Layout
+from binloom.binning.rows import Approved, Condition, Patterns, Rejected
+from binloom.binning.spec import Spec, Variable
+from binloom.errors import InputError
+from binloom.sql import compile, ident, render
+from binloom.sql.conditions import parse_condition
+from binloom.sql.database import Database
+
+#: Past this many values among the first rows, GROUP BY costs more than it saves.
+MANY_VALUES = 1500
+BATCH_ROWS = 100_000
+
+
+@dataclass(frozen=True)
+class SqlRows:
+    """Serves `binning.rows.Rows` from a relation that has each row's cell and weight units, as keyed.sql makes them."""
+
+    db: Database
+    relation: str
+    layout: Layout
+    weighted: bool
+
+    def near_unique(self, names: Sequence[str]) -> set[str]:
+        """The columns to fetch ungrouped. This decides speed alone: no result depends on grouping."""
+        variety = self._query("variety", names=names).fetchall()[0] if names else ()
+        return {name for name, values in zip(names, variety, strict=True) if values > MANY_VALUES}
+
+    def counts(self, name: str, grouped: bool = True) -> Counts:
+        return self._counts(name, ident(name), grouped)
+
+    def bin_counts(self, variables: Sequence[Variable]) -> list[BinCounts]:
+        """In one pass, SQL finds the bins and NumPy adds them up. That is twice as fast as a GROUP BY for each."""
+        totals: list[BinCounts] = []
+        for batch in self._query("bin_ids", bin_ids=_bin_ids(variables)).to_arrow_reader(BATCH_ROWS):
+            cells, units = batch[0].to_numpy(), batch[1].to_numpy() if self.weighted else None
+            rows = Counts("rows", np.empty(0), cells, units=units, layout=self.layout)
+            found = [rows.tally(batch[place].to_numpy(), len(v.bins)) for place, v in enumerate(variables, 2)]
+            totals = [a + b for a, b in zip(totals, found, strict=True)] if totals else found
+        return totals
+
+    def scores(self, spec: Spec) -> Counts:
+        return self._counts("score", compile.score(spec))
+
+    def patterns(self, conditions: Sequence[Condition]) -> Patterns:
+        """Each row's pattern is counted as a text, with a 1 or a 0 for each condition."""
+        try:
+            counts = self._counts(
+                "pattern", f"concat('#', {', '.join(compile.flag(self.text(c)) for c in conditions)})"
+            )
+        except (duckdb.BinderException, duckdb.CatalogException, duckdb.ConversionException) as error:
+            if not any(isinstance(condition, str) for condition in conditions):
+                raise
+            raise InputError(f"rules.live: {str(error).splitlines()[0]}") from None
+        return Patterns(np.array([[mark == "1" for mark in text[1:]] for text in counts.levels or ()], bool).T, counts)
+
+    def text(self, condition: Condition) -> str:
+        if isinstance(condition, Approved):
+            return f"{compile.score(condition.spec)} >= {compile.double(condition.cut_off)}"
+        return parse_condition(condition)[0] if isinstance(condition, str) else compile.condition(*condition)
+
+    def amounts(self, name: str, conditions: Sequence[Rejected]) -> Floats:
+        sums = self._query("amounts", amount=name, conditions=["true", *map(self.text, conditions)]).fetchall()[0]
+        return np.nan_to_num(np.array(sums, float))
+
+    def sample(self, variables: Sequence[Variable], slices: Flags, stride: int) -> list[np.ndarray]:
+        cells = [int(i) * OUTCOMES + outcome for i in np.flatnonzero(slices) for outcome in (GOOD, BAD)]
+        table = self._query("sample", bin_ids=_bin_ids(variables), cells=cells, stride=stride).to_arrow_table()
+        return [column.to_numpy() for column in table.columns]
+
+    def _query(self, template: str, **values: object) -> duckdb.DuckDBPyRelation:
+        outcomes = {"OUTCOMES": OUTCOMES, "BAD": BAD, "UNLABELLED": UNLABELLED}
+        return self.db.sql(render(template, relation=self.relation, weighted=self.weighted, **outcomes, **values))
+
+    def _counts(self, name: str, expression: str, grouped: bool = True) -> Counts:
+        table = self._query("counts", value=expression, grouped=grouped).to_arrow_table()
+        values, levels = table["value"], None
+        if pa.types.is_string(values.type) or pa.types.is_large_string(values.type):
+            distinct = pc.unique(values).drop_null().sort()
+            values, levels = pc.index_in(values, distinct), tuple(distinct.to_pylist())
+        cells, rows, units = (table[k].to_numpy() if k in table.column_names else None for k in ("cell", "n", "units"))
+        return Counts(name, values.cast(pa.float64()).to_numpy(), np.asarray(cells), rows, units, levels, self.layout)
+
+
+def _bin_ids(variables: Sequence[Variable]) -> list[str]:
+    return [compile.case(variable, range(len(variable.bins))) for variable in variables]

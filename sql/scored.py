@@ -1,0 +1,45 @@
+"""Scored rows: counting the values that training never saw, and writing the file."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from binloom import spreadsheet
+from binloom.binning.spec import Variable
+from binloom.sql import compile, render
+from binloom.sql.database import Database, row_group
+
+ENDINGS = (".parquet", ".csv")
+
+
+def write(db: Database, query: str, path: Path, ending: str) -> None:
+    rows = db.sql(query)
+    if ending.lower() == ".csv":
+        headings = {name: spreadsheet.as_text(name) for name in rows.columns}
+        texts = {name for name, kind in zip(rows.columns, rows.types, strict=True) if kind.id == "varchar"}
+        patterns = {"formula": spreadsheet.FORMULA, "harmless": spreadsheet.HARMLESS}
+        db.execute(render("csv_output", query=query, path=path, headings=headings, texts=texts, **patterns))
+        return
+    # To keep the order, DuckDB's own Parquet writer would buffer whole row groups of the input, which is slower.
+    batches = rows.to_arrow_reader(row_group(len(rows.columns)))
+    with pq.ParquetWriter(path, batches.schema) as writer:
+        for batch in batches:
+            writer.write_batch(batch)
+
+
+def is_scored_file(path: Path) -> bool:
+    """Whether a Parquet file is as `write` leaves one. A copy that was edited in pandas has that library's metadata."""
+    with suppress(pa.ArrowInvalid, OSError):
+        schema = pq.read_schema(path)
+        return schema.names[-1:] == ["spec_version"] and not schema.metadata
+    return False
+
+
+def count_unseen(db: Database, variables: list[Variable]) -> tuple[int, dict[str, int]]:
+    """The rows of `source`, and by variable those that fall in a bin that had no training rows."""
+    exposed = [variable for variable in variables if not all(b.seen for b in variable.bins)]
+    cases = [compile.case(variable, (int(not b.seen) for b in variable.bins)) for variable in exposed]
+    rows, *counts = db.sql(render("novel", cases=cases)).fetchall()[0]
+    return rows, {variable.name: count for variable, count in zip(exposed, counts, strict=True) if count}

@@ -1,0 +1,30 @@
+"""Finding the version that the same inputs already made, so that a repeated run publishes nothing."""
+
+from binloom import __version__
+from binloom.model import digest
+from binloom.settings import Settings
+from binloom.store import Store, Version
+from binloom.store.files import is_intact
+from binloom.store.manifest import TrainingData
+
+
+def inputs_hash(data: TrainingData, settings: Settings) -> str:
+    return digest([data.fingerprint, data.last_labelled, settings.recipe(), __version__])
+
+
+def existing(store: Store, inputs: str, parent: Version | None, fresh: bool) -> Version | None:
+    """The version that these inputs already made: against this champion, or as this champion."""
+    number = parent.number if parent else None
+    if parent and parent.manifest.inputs_hash == inputs and _is_whole(parent):
+        return parent
+    champion = None if fresh else store.champion()
+    for version in reversed(store.versions()):
+        same_inputs = not version.damage and version.manifest.inputs_hash == inputs
+        if same_inputs and (version.manifest.parent == number or version == champion) and _is_whole(version):
+            return version
+    return None
+
+
+def _is_whole(version: Version) -> bool:
+    """A lost snapshot does not count, since the run that asks is about to put it back."""
+    return all(is_intact(version.path / name, value) for name, value in version.manifest.files.items())

@@ -1,0 +1,42 @@
+"""The engine's steps as tasks: one for each variable, one for the rules and one for the scorecard."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from binloom.binning import binned, engine
+from binloom.binning.rows import Rows
+from binloom.settings import Runner
+from binloom.sql.snapshot import Snapshot
+from binloom.tasks.base import each, step
+
+recount = step(engine.recount)
+
+
+@dataclass(frozen=True)
+class ColumnJob:
+    """A variable's job, and where any worker can count its column."""
+
+    variable: binned.Job
+    snapshot: Snapshot
+    grouped: bool
+
+
+@partial(step, task_run_name="bin {job.variable.name}")
+def bin_variable(job: ColumnJob) -> binned.Binned:
+    return binned.bin_variable(job.variable, job.snapshot.count_column(job.variable.name, job.grouped))
+
+
+@dataclass(frozen=True)
+class TaskSteps(engine.Steps):
+    snapshot: Snapshot
+    #: The columns to fetch ungrouped.
+    near_unique: set[str]
+    runner: Runner
+
+    choose_rules = staticmethod(step(engine.Steps.choose_rules))
+    fit_scorecard = staticmethod(step(engine.Steps.fit_scorecard))
+
+    def bin_variables(self, rows: Rows, jobs: Sequence[binned.Job]) -> list[binned.Binned]:
+        placed = [ColumnJob(job, self.snapshot, job.name not in self.near_unique) for job in jobs]
+        return each(bin_variable, placed, self.runner, f"Binning {len(jobs):,} variables")

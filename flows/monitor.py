@@ -84,9 +84,7 @@ def _alert(alerts: pd.DataFrame, result: Monitored) -> None:
     if FlowRunContext.get():
         resource = {"prefect.resource.id": f"binloom.version.{result.version.name}"}
         emit_event(
-            ALERT_EVENT,
-            resource,
-            payload={"variables": names, "periods": periods, "report": str(result.report)},
+            ALERT_EVENT, resource, payload={"variables": names, "periods": periods, "report": str(result.report)}
         )
     more = f" and {len(names) - 8} more" if len(names) > 8 else ""
     when = periods[0] if len(periods) == 1 else f"{len(periods)} periods, the latest {periods[-1]}"

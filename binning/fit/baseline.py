@@ -17,17 +17,17 @@ COLUMNS = ["good", "bad", "rows"]
 
 @dataclass(frozen=True)
 class Baseline:
-    """Counts are kept for parts of bins, because a risk threshold that moves inside a wide bin hardly shows in it."""
+    """Bins are split into parts and counted so, since a change of risk inside a wide bin hardly shows in its total."""
 
     variable: Variable
     #: The variable, with its ranges split further.
     parts: Variable
-    #: For each part, its effective goods, bads and rows of all kinds.
+    #: Effective counts, indexed [part, good or bad or all rows].
     counts: Floats
 
     @classmethod
     def measure(cls, variable: Variable, counts: Counts, splits: Iterable[float] = ()) -> tuple[Self, BinCounts]:
-        """The baseline of `counts`, and those counts by slice and part."""
+        """The baseline with its ranges split further at `splits`, and the counts on those parts by slice."""
         parts = _split(variable, splits)
         found = counts.on(parts)
         total = found.total()

@@ -1,4 +1,4 @@
-"""From a method's cuts to a variable of the spec: edges, labels, the bins apart, and WOE."""
+"""From a method's cuts to a variable of the spec: edges, labels, special and missing bins, and WOE."""
 
 from itertools import pairwise
 
@@ -21,7 +21,7 @@ def lay_out(ordered: Ordered, cuts: Floats, options: Options) -> Variable:
     """The variable that the cuts make, with every WOE still 0."""
     numeric = ordered.ranks is None
     bins = _ranges(ordered, cuts, options) if numeric else _categories(ordered, cuts, options)
-    host = _missing_host(ordered, cuts, bins, options)
+    host = _bin_for_missing(ordered, cuts, bins, options)
     bins += [Bin(kind="special", label=f"Special {level_text(c)}", woe=0, code=c) for c in ordered.codes]
     if host is None:
         bins.append(Bin(kind="missing", label="Missing", woe=0))
@@ -75,7 +75,7 @@ def levels_label(levels: tuple[str, ...]) -> str:
     return " | ".join(levels[:LABEL_LEVELS]) + (f" and {more:,} more" if more > 0 else "")
 
 
-def _missing_host(ordered: Ordered, cuts: Floats, bins: list[Bin], options: Options) -> int | None:
+def _bin_for_missing(ordered: Ordered, cuts: Floats, bins: list[Bin], options: Options) -> int | None:
     """The ordered bin that missing values join, if any."""
     match options.missing:
         case None | "own":

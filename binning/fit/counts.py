@@ -21,7 +21,7 @@ OUTCOMES = 3
 
 
 class Layout(Model):
-    """How one data set's rows are keyed. A slice is the rows of one period and one fold.
+    """How a data set's rows are divided. A slice is a month's rows, or its fitted or its held-out part.
 
     `periods` and `held_out` have an item per slice. A row's cell is slice * OUTCOMES + outcome.
     """
@@ -42,7 +42,7 @@ class Layout(Model):
 
 @dataclass(frozen=True)
 class BinCounts:
-    """Rows and weight units, indexed [slice, bin, outcome]."""
+    """Numbers of rows, and sums of their weight units (see `Weighting`), both indexed [slice, bin, outcome]."""
 
     rows: Ints
     units: Floats
@@ -53,8 +53,8 @@ class BinCounts:
         """The counts that WOE, penalties and tests use: weights rescaled to the effective sample size."""
         return self.units * self.layout.weighting.effective
 
-    def per_month(self) -> tuple[Floats, Floats]:
-        """Of counts by month: `effective`, and all rows in each bin, each on its own month's effective size."""
+    def effective_by_month(self) -> tuple[Floats, Floats]:
+        """Effective counts [month, bin, outcome] and rows [month, bin], scaled by each month's own weights."""
         weighting = self.layout.weighting
         sizes = [weighting.months.get(month or "", weighting) for month in self.layout.periods]
         effective, volume = np.array([(size.effective, size.volume) for size in sizes]).T
@@ -62,7 +62,7 @@ class BinCounts:
 
     @property
     def censored(self) -> Flags:
-        """The bins with under half the labelled rows that their slices would give them, as under a live rule."""
+        """Which bins have under half their expected number of outcomes, as when a live rule rejects their rows."""
         rows, labelled = self.rows.sum(axis=2), self.rows[..., :UNLABELLED].sum(axis=2)
         return labelled.sum(axis=0) < (labelled.sum(axis=1) / np.maximum(rows.sum(axis=1), 1)) @ rows / 2
 

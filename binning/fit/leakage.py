@@ -11,9 +11,9 @@ from binloom.binning.reasons import Cause, Reason
 ODDS = 75
 #: A one-sided end counts when it holds this share of its class. Honest extremes hold less.
 LARGE_SHARE = 0.2
-#: The rows off a variable's default are few, so they need only this purity, and at least so many rows.
+#: The rows that differ from the commonest value are one-sided at this purity, if there are at least so many.
 PURITY, LEAST_ROWS = 0.9, 30
-#: And this many times the odds of all rows, so that a plain majority class is no sign.
+#: They also need this many times the odds of all rows, so that a plain majority class is no sign.
 DEFAULT_ODDS = 30
 
 NAMES = {GOOD: "good", BAD: "bad"}
@@ -25,7 +25,7 @@ def leakage(ordered: Ordered) -> Reason | None:
 
 
 def _odds(counts: Floats, outcome: int, ordered: Ordered) -> Floats:
-    """A region's share of one class over its share of the other, which gets one more row against chance."""
+    """A region's share of all rows of `outcome`, over its share of the other class with one row added."""
     other = GOOD + BAD - outcome
     return (counts[outcome] / ordered.classes[outcome]) / ((counts[other] + 1) / ordered.classes[other])
 
@@ -45,7 +45,7 @@ def _off_default(ordered: Ordered) -> Reason | None:
 
 
 def _one_sided_region(ordered: Ordered) -> Reason | None:
-    """An end, or a bin apart, that is nearly all one class and holds much of that class."""
+    """An end of the range, a special code or the missing values: nearly all one class, and much of that class."""
     heads = np.array([ordered.grid.good, ordered.grid.bad])
     numeric = ordered.ranks is None
     regions = {

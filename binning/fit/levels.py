@@ -34,7 +34,7 @@ def _by_bad_rate(units: Floats, effective: float) -> Ints:
     rows, bad = units.sum(axis=1), units[:, BAD]
     if not rows.any():
         return np.zeros(len(rows), np.intp)
-    judged = _judged(rows, bad, effective)
+    judged = _stands_alone(rows, bad, effective)
     pool = np.where(judged, judged.cumsum() - 1, judged.sum())
     pool_rows, pool_bad = np.bincount(pool, rows), np.bincount(pool, bad)
     # Levels with only unlabelled rows have no rate, so they go with the largest pool if theirs is empty.
@@ -45,7 +45,7 @@ def _by_bad_rate(units: Floats, effective: float) -> Ints:
     return (pool_bad / pool_rows).argsort(kind="stable").argsort()[pool]
 
 
-def _judged(rows: Floats, bad: Floats, effective: float) -> Flags:
+def _stands_alone(rows: Floats, bad: Floats, effective: float) -> Flags:
     """Which levels have enough rows, or an extreme enough bad rate, to stand alone."""
     rate = bad.sum() / rows.sum()
     large = (rows * effective * min(rate, 1 - rate) >= EXPECTED) | (rows >= COMMON_SHARE * rows.sum())
@@ -54,7 +54,7 @@ def _judged(rows: Floats, bad: Floats, effective: float) -> Flags:
     return large | (surprise * effective > np.log(np.count_nonzero(rows) / FALSE_ALARM))
 
 
-def personal(rows: Ints, options: Options) -> Flags:
+def unlistable(rows: Ints, options: Options) -> Flags:
     """The levels that a spec must not list, given the rows of each: the rare ones, where most levels are rare.
 
     Such text is names, employers or addresses. `type: categorical` says that it is not.

@@ -36,7 +36,7 @@ def portion(share: float, total: int) -> Fraction:
 
 
 def size_checks(good: Floats, bad: Floats, ordered: Ordered, options: Options) -> dict[str, Flags]:
-    """For each size limit that is set, which bins of so many units keep it."""
+    """For each size limit that is set, which bins keep it. `good` and `bad` are each bin's weight units."""
     checks = {}
     if options.min_share:
         checks["min_share"] = good + bad >= math.ceil(portion(options.min_share, ordered.total))

@@ -30,12 +30,12 @@ def shares(counts: Floats | Ints) -> Floats:
 
 def woe(good: Floats, bad: Floats, zero_count: ZeroCount | None = "smooth", totals: Totals | None = None) -> Floats:
     """ln(%good / %bad) of effective counts: always finite, and 0 for an empty bin."""
-    return _evidence(good, bad, zero_count, totals)[0]
+    return _woe_gap(good, bad, zero_count, totals)[0]
 
 
 def bin_iv(good: Floats, bad: Floats, zero_count: ZeroCount | None = "smooth", totals: Totals | None = None) -> Floats:
     """(%good - %bad) × WOE. It is NaN where a class is absent from all the bins."""
-    weight, gap = _evidence(good, bad, zero_count, totals)
+    weight, gap = _woe_gap(good, bad, zero_count, totals)
     return weight * gap
 
 
@@ -43,8 +43,8 @@ def iv(good: Floats, bad: Floats, zero_count: ZeroCount | None = "smooth") -> Fl
     return bin_iv(good, bad, zero_count).sum(axis=-1)
 
 
-def _evidence(good: Floats, bad: Floats, zero_count: ZeroCount | None, totals: Totals | None) -> tuple[Floats, Floats]:
-    """The two factors of IV."""
+def _woe_gap(good: Floats, bad: Floats, zero_count: ZeroCount | None, totals: Totals | None) -> tuple[Floats, Floats]:
+    """The two factors of a bin's IV: its WOE, and %good - %bad."""
     goods, bads = totals or (good.sum(axis=-1, keepdims=True), bad.sum(axis=-1, keepdims=True))
     if zero_count == "add_one":
         good, bad = good + ((good == 0) & (bad > 0)), bad + ((bad == 0) & (good > 0))
@@ -160,7 +160,7 @@ def _end_figures(good: Floats, bad: Floats, overall_rate: Floats) -> tuple[Float
 
 
 def summary(variable: Variable, counts: BinCounts, options: Options) -> Columns:
-    """One row for the variable. Missing values that were joined to a bin cannot be told from its others."""
+    """A variable's figures over all its bins. `missing_share` is NaN where missing values joined another bin."""
     total = counts.total()
     good, bad = total.effective[0, :, GOOD], total.effective[0, :, BAD]
     ordered = len(variable.ordered)

@@ -1,7 +1,7 @@
 """The IV that a method finds by chance.
 
-For bins chosen blind, IV / (1/G + 1/B) is χ² with a degree of freedom for each bin but one. A search acts as
-more degrees of freedom, which grow with the logarithm of the places where it may cut. The factors here are
+For bins chosen without the target, IV / (1/G + 1/B) is χ² with a degree of freedom for each bin but one. A search
+acts as more degrees of freedom, which grow with the logarithm of the places where it may cut. The factors here are
 fitted to simulation, and the tests repeat it.
 """
 
@@ -16,7 +16,7 @@ from binloom.binning.options import METHODS, Options
 #: A variable that is pure noise passes its floor about this often.
 LEVEL = 0.05
 
-#: Degrees of freedom for each unit of that logarithm, under a trend.
+#: By trend: degrees of freedom per unit of the logarithm of the number of possible cuts.
 TREND_FREEDOM = {"ascending": 1.3, "descending": 1.3, "monotonic": 1.5, "peak": 3, "valley": 3, "auto": 4.2}
 #: The same under `auto`, where a penalty keeps out most turns.
 PENALISED_FREEDOM = 2.5
@@ -24,19 +24,19 @@ PENALISED_FREEDOM = 2.5
 
 def noise_floor(ordered: Ordered, bins: int, options: Options) -> float:
     """The IV that 19 in 20 shuffles of the target would stay under."""
-    freedom = _freedom(ordered, bins, options) + np.count_nonzero(ordered.set_aside.sum(axis=1))
+    freedom = _degrees_of_freedom(ordered, bins, options) + np.count_nonzero(ordered.set_aside.sum(axis=1))
     if not ordered.labelled.total:
         freedom -= 1
     return float(chdtri(freedom, LEVEL)) * ordered.chance_iv if freedom > 0 else 0.0
 
 
-def _freedom(ordered: Ordered, bins: int, options: Options) -> float:
+def _degrees_of_freedom(ordered: Ordered, bins: int, options: Options) -> float:
     places, cuts = max(ordered.labelled.distinct_count - 1, 0), (options.max_bins or 1) - 1
     if options.method == "manual" or not places:
         return bins - 1
     if ordered.ranks is not None:
         return places  # ordering levels by bad rate captures nearly all their noise, whatever follows
-    # MDLP's own test stops it cutting noise, so what it keeps is judged like blind bins.
+    # MDLP's own test stops it cutting noise, so what it keeps is judged like bins chosen without the target.
     if options.method == "mdlp" or "trend" not in METHODS[str(options.method)]:
         return bins - 1
     reach = math.log1p(min(places / 2, 1 / max(options.min_share or 0, 0.005)))

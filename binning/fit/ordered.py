@@ -6,20 +6,20 @@ from functools import cached_property
 import numpy as np
 
 from binloom.binning.fit.counts import BAD, GOOD, UNLABELLED, Counts, Floats
-from binloom.binning.fit.levels import personal, rank_levels
+from binloom.binning.fit.levels import rank_levels, unlistable
 from binloom.binning.fit.metrics import bin_iv
 from binloom.binning.fit.sorted_values import SortedValues
 from binloom.binning.options import Options
 from binloom.binning.reasons import CannotBin, Cause
 from binloom.binning.spec.values import code_number, level_text
 
-#: The one reduction: a search that cannot afford every distinct value looks at this many quantiles.
+#: A search that cannot afford to try every distinct value tries this many quantiles.
 GRID = 1024
 
 
 @dataclass(frozen=True)
 class Steps:
-    """The units of goods and of bads under each cut, after a first 0 and before the totals.
+    """Running totals of the goods' and bads' weight units: 0, then the amount under each cut, then the total.
 
     The bin from step i to step j holds good[j] - good[i] goods. Step i, for i > 0, is at cuts[i - 1].
     """
@@ -36,12 +36,15 @@ class Steps:
 
 @dataclass(frozen=True)
 class Ordered:
-    """A cut is the lowest value of the bin above it. A categorical variable's values are ranks, from 0."""
+    """A variable's sorted values: those of all labelled rows, and those of the bads alone.
+
+    A cut is the lowest value of the bin above it. A categorical variable's values are its levels' ranks, from 0.
+    """
 
     labelled: SortedValues
     bad: SortedValues
     codes: tuple[float | str, ...]
-    #: Units indexed [each special code and then missing, good or bad].
+    #: The weight units of rows with no place in the order, indexed [each special code and then missing, good or bad].
     set_aside: Floats
     source: Counts
     #: The rank of each of the source's levels, or -1 for a special code, or a level with no rows or too few to list.
@@ -73,11 +76,11 @@ class Ordered:
         return Steps(cuts, rows - bad, bad)
 
     def iv(self, good: Floats, bad: Floats, options: Options) -> Floats:
-        """The IV of each bin that holds so many units."""
+        """The IV of bins that hold these weight units of goods and bads."""
         return bin_iv(good * self.effective, bad * self.effective, options.zero_count, self.classes)
 
-    def spaced(self, parts: int) -> Floats:
-        """Every possible cut if they make no more than so many parts, and else cuts at quantiles."""
+    def even_cuts(self, parts: int) -> Floats:
+        """Cuts into about `parts` equal parts. With no more distinct values than that, every possible cut."""
         labelled = self.labelled
         if labelled.distinct_count <= parts:
             return labelled.distinct[1:]
@@ -87,10 +90,10 @@ class Ordered:
 
     @cached_property
     def grid(self) -> Steps:
-        return self.at(self.spaced(GRID))
+        return self.at(self.even_cuts(GRID))
 
     @cached_property
-    def every(self) -> Steps:
+    def all_steps(self) -> Steps:
         """A step at each distinct value."""
         return self.at(self.labelled.distinct[1:])
 
@@ -103,7 +106,7 @@ class Ordered:
         return found[found.sum(axis=1).argmax()]
 
     def by_month(self, cuts: Floats) -> list[Steps]:
-        """Each period's own steps."""
+        """The running totals at these cuts, for each month alone."""
         values = self.source.values
         if self.ranks is None:
             aside = np.isnan(values) | np.isin(values, [code_number(code) for code in self.codes])
@@ -158,7 +161,7 @@ def _levels(counts: Counts, levels: tuple[str, ...], options: Options) -> Ordere
     special = [levels.index(code) if code in levels else None for code in codes]
     set_aside = np.array([*(np.zeros(2) if place is None else units[place] for place in special), units[-1]])
     rows = tally.rows[0, :-1].sum(axis=1)
-    unlisted = personal(rows, options)
+    unlisted = unlistable(rows, options)
     if 2 * rows[unlisted].sum() > rows.sum():
         found = f"{np.count_nonzero(rows):,} different values in {rows.sum():,} rows"
         raise CannotBin(Cause.NEAR_UNIQUE.reason(found))

@@ -79,7 +79,7 @@ class Neighbours:
         return self._pairwise() if self.options.max_p_value or self.months else self._by_rate()
 
     def _by_rate(self) -> Callable[[Floats], Floats]:
-        """With the bins that end at a step sorted by rate, those allowed are a prefix: O(n²)."""
+        """`best_before` in O(n²): among the bins that end at a step, sorted by bad rate, the allowed come first."""
         size = len(self._rate)
         step = np.arange(size)
         by_rate = self._rate.argsort(axis=0) * size + step
@@ -95,7 +95,7 @@ class Neighbours:
         return best
 
     def _pairwise(self) -> Callable[[Floats], Floats]:
-        """A test of two bins has no such order, so list every pair that passes it: O(n³)."""
+        """`best_before` in O(n³), for limits that test two bins together: it lists every pair that passes."""
         size = len(self._rate)
         rising = np.triu(np.ones((size, size), bool), 1)
         middle, last, first = np.nonzero(rising[:, :, None] & rising.T[:, None, :])
@@ -158,7 +158,7 @@ def _worth(steps: Steps, ordered: Ordered, options: Options) -> Floats:
 
 
 def _layers(worth: Floats, phases: list[str], moves: dict[int, Neighbours], max_bins: int) -> list[dict[str, Floats]]:
-    """For one bin, two bins and so on: by phase, the best score of a run that ends in each bin."""
+    """The best total worth of a run of bins, indexed [bins - 1][phase][its last bin's first step, last step]."""
     first = np.full(worth.shape, -np.inf)
     first[0] = worth[0]
     layers = [dict.fromkeys(phases, first)]

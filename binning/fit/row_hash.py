@@ -17,7 +17,7 @@ DRAWS = 10_000
 
 
 def cell_hashes(column: str, cells: NDArray[np.float64] | pa.DictionaryArray) -> Hashes:
-    """Of numbers, with NaN for missing, or of dictionary-encoded text. The column's name is part of each hash."""
+    """Hash numbers, with NaN for missing, or dictionary-encoded text. The column's name is part of each hash."""
     salt = _text_hashes([column.encode()])
     if isinstance(cells, np.ndarray):
         return _mixed(cells.view(np.uint64) + salt)

@@ -11,9 +11,9 @@ from binloom.binning.fit.counts import Flags, Floats, Ints
 
 @dataclass(frozen=True)
 class SortedValues:
-    """Sorted values, which may repeat, and the whole number of units that lie before each place.
+    """Sorted values, which may repeat. `running[i]` is the sum of the weight units of the values before place i.
 
-    Where each value is one unit its place is that number, so a million rows need a sort and nothing more.
+    It is None where each value weighs one unit, so that unweighted rows need a sort and nothing more.
     """
 
     values: Floats
@@ -38,7 +38,7 @@ class SortedValues:
         return self.below(values, "right") - self.below(values)
 
     def at(self, ranks: Ints) -> Floats:
-        """The value of each unit, counting from 0."""
+        """The value at each rank, counting from 0, where a value takes as many ranks as it has units."""
         return self.values[ranks if self.running is None else self.running.searchsorted(ranks, "right") - 1]
 
     def quantiles(self, parts: int) -> Floats:

@@ -60,7 +60,7 @@ def fit(counts: Counts, options: Options) -> Fit:
         noise_floor=noise_floor(ordered, len(choice.cuts) + 1, options),
         leakage=leakage(ordered),
         top_share=float(ordered.commonest.sum() / ordered.total),
-        deciles=[cut + 0.0 for cut in ordered.spaced(10).tolist() if np.isfinite(cut)]
+        deciles=[cut + 0.0 for cut in ordered.even_cuts(10).tolist() if np.isfinite(cut)]
         if ordered.labelled.total
         else [],
     )
@@ -108,7 +108,7 @@ def _why_one_bin(ordered: Ordered, options: Options) -> Reason | None:
 
 
 def _bin_counts(ordered: Ordered, cuts: Floats, variable: Variable) -> BinCounts:
-    """The counts on the bins, with no second pass over the rows where the ordered counts tell it all."""
+    """The counts on the bins. Unweighted rows that all have outcomes need no second pass for this."""
     source = ordered.source
     plain = source.rows is None and source.units is None and ordered.total == len(source.values)
     if not plain or variable.bins[variable.missing_bin].with_missing:

@@ -45,7 +45,7 @@ def by_weight(
 
 
 def weighting(weights: NDArray[np.float64], rows: NDArray[np.int64]) -> Weighting:
-    """Choose the units for what `by_weight` gives.
+    """Choose how weights become whole units, from the distinct weights and row counts that `by_weight` gives.
 
     The scale is the largest power of ten that keeps every sum under 2^53, where floats add exactly. The step
     removes a common factor, so weights in the same proportions give the same units.
@@ -56,10 +56,10 @@ def weighting(weights: NDArray[np.float64], rows: NDArray[np.int64]) -> Weightin
 
 
 def sizes(units: NDArray[np.float64], rows: NDArray[np.int64]) -> Sizes:
-    """Kish's (Σw)² / Σw², except where weights go with the class, as when goods were sampled and weighted back up.
+    """Effective rows per unit, by Kish's sample size (Σw)² / Σw², unless the weights depend on the class.
 
-    There it would shrink thousands of real bads to a few dozen, and every variable would look like noise. The
-    factor is then the one that makes 1/G + 1/B, the variance of a log-odds, that of each class's own size.
+    Where goods were sampled and weighted back up, Kish would shrink thousands of bads to dozens and make every
+    variable look like noise. There, 1/G + 1/B is made to equal its value at each class's own Kish size.
     """
     sums, squares = ((rows * amounts[:, None]).sum(axis=0) for amounts in (units, units**2))
     volume = sums.sum() / squares.sum() if sums.any() else 1.0

@@ -28,11 +28,12 @@ class Candidate:
     #: Bin 0 passes and bin 1 is rejected.
     counts: BinCounts
     leakage: Reason | None = None
+    #: A rule of the champion's that the held-out rows cannot judge.
     is_carried: bool = False
 
 
 def mine(counts: Counts, training: Counts, options: Options, policy: RulePolicy, cap: float) -> list[Candidate]:
-    """The best rule at each end, and on missing values and special codes, that passes the screen."""
+    """Candidate rules on each end, on missing values and on special codes. None hits over `cap` of the rows."""
     ends = Options(method="head_tail", edge_share=min(cap, 0.49), special=options.special, type=options.type)
     if (fine := try_fit(training, resolve(ends, None, counts.name))) is None:
         return []
@@ -43,7 +44,7 @@ def mine(counts: Counts, training: Counts, options: Options, policy: RulePolicy,
 
 
 def hits(rule: Rule, variable: Variable, counts: Counts) -> Flags:
-    """Which entries the rule rejects. `sql.compile.condition` is its SQL twin."""
+    """Which entries the rule rejects. `sql.compile.condition` says the same in SQL."""
     values = counts.values
     if rule.missing:
         return np.isnan(values)
@@ -57,7 +58,7 @@ def hits(rule: Rule, variable: Variable, counts: Counts) -> Flags:
 
 
 def _share_and_lift(hit: Floats, whole: Floats) -> tuple[Floats, Floats]:
-    """Of counts whose last axis is (good, bad)."""
+    """The share of all rows that `hit` holds, and its Lift. The last axis of both is (good, bad)."""
     rows = hit.sum(axis=-1)
     return ratio(rows, whole.sum()), ratio(ratio(hit[..., BAD], rows), ratio(whole[BAD], whole.sum()))
 
@@ -166,7 +167,7 @@ def confirm(candidates: Sequence[Candidate], policy: RulePolicy) -> list[Columns
 
 
 def has_evidence(counts: BinCounts, slices: Flags) -> bool:
-    """A live rule's hits never become loans, so too few labels mean no evidence, not no risk."""
+    """Whether enough of a rule's hits have outcomes to judge it. A live rule's hits never become loans."""
     total = counts.total(slices)
     return bool(total.rows[0, 1, :2].sum() >= EVIDENCE_ROWS and not total.censored[1] and total.units[..., BAD].any())
 

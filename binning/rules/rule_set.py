@@ -47,7 +47,7 @@ def choose_rules(
 
 
 def choose(flags: Flags, counts: BinCounts, live: int, policy: RulePolicy) -> list[int]:
-    """The rules in waterfall order: the `live` first ones, then each next best by what it adds, within budget.
+    """The places of the chosen rules, in order: the first `live`, then whichever adds most within the budget.
 
     `flags` is indexed [rule, pattern], and the bins of `counts` are the patterns. Held-out outcomes play no part,
     but the budget must hold on those rows too, as they are the latest.

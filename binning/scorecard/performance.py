@@ -24,11 +24,7 @@ class Ranking:
 
     @property
     def figures(self) -> dict[str, float]:
-        return {
-            "rows": self.rows,
-            "gini": float(gini(self.good, self.bad)),
-            "ks": float(ks(self.good, self.bad)),
-        }
+        return {"rows": self.rows, "gini": float(gini(self.good, self.bad)), "ks": float(ks(self.good, self.bad))}
 
     def cut_off(self, approval: Floats | float) -> np.ndarray:
         """The place of the highest score that approves at least this share of the rows."""

@@ -56,7 +56,7 @@ def regress(sample: Sample, names: Sequence[str], covariance: Floats, sign: int,
 
 
 def _first_guess(sample: Sample, names: Sequence[str], covariance: Floats, sign: int) -> Floats:
-    """Alone, each WOE has a coefficient of ±1. Correcting that for their covariance saves half the Newton steps."""
+    """Starting coefficients, which save half the Newton steps: ±1 for each WOE, corrected for their covariance."""
     slopes = sign * np.linalg.lstsq(covariance, covariance.diagonal())[0].clip(-1, 1)
     return np.append(np.log(sample.weights[sample.bad].sum() / sample.weights[~sample.bad].sum()), slopes)
 
@@ -83,7 +83,7 @@ def _fit(sample: Sample, names: list[str], start: Floats) -> Regression:
 
 
 def _without_wrong_signs(model: Regression, sign: int, forced: Collection[str]) -> Regression:
-    """Each removal updates the rest from the covariance matrix, which spares a refit per variable."""
+    """Remove wrong-signed variables one by one, updating the rest from the covariance matrix with no refit."""
     while True:
         z = sign * model.coefficients[1:] / np.sqrt(model.covariance.diagonal()[1:])
         z[[name in forced for name in model.names]] = np.inf

@@ -68,7 +68,7 @@ def _fault(known: Evidence, policy: ScorecardPolicy) -> Reason | None:
 def drop_redundant(
     names: Sequence[str], covariance: Floats, policy: ScorecardPolicy
 ) -> tuple[list[str], dict[str, Reason]]:
-    """Take each name in turn, unless it is too like those already taken."""
+    """Take each variable in turn, unless it is too like those already taken. Give those, and why not the rest."""
     spread = np.sqrt(np.maximum(covariance.diagonal(), 1e-300))
     correlation = covariance / np.outer(spread, spread)
     taken: list[int] = []

@@ -10,7 +10,7 @@ from binloom.binning.tables import Columns
 
 
 def crossed(counts: Counts, old: Variable, new: Variable, slices: np.ndarray | None = None) -> Floats:
-    """Effective counts indexed [old bin, new bin, outcome]."""
+    """A cross table of two binnings of one variable: effective counts indexed [old bin, new bin, outcome]."""
     pairs = locate(old, counts.values, counts.levels).astype(np.intp) * len(new.bins)
     pairs += locate(new, counts.values, counts.levels)
     table = counts.tally(pairs, len(old.bins) * len(new.bins)).total(slices)

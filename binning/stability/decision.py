@@ -9,7 +9,7 @@ from scipy.special import log_expit, ndtr
 
 from binloom.binning.fit.bins import levels_label, reweigh
 from binloom.binning.fit.counts import BAD, GOOD, BinCounts, Counts, Flags, Floats
-from binloom.binning.fit.levels import personal
+from binloom.binning.fit.levels import unlistable
 from binloom.binning.fit.metrics import iv, ratio
 from binloom.binning.fit.variable import Fit, try_fit
 from binloom.binning.options import Options
@@ -21,7 +21,7 @@ from binloom.binning.stability.drift import good_over_bad_woe, woe_drift
 
 #: Values that the champion never saw, and so scores with WOE 0, earn a refresh at this share of labelled rows.
 NEW_SHARE = 0.01
-#: A smaller bin may lack outcomes by chance.
+#: A bin with fewer rows than this may lack outcomes by chance, and not because a live rule rejects them.
 CENSORED_ROWS = 30
 
 
@@ -33,24 +33,19 @@ class Decision:
 
 
 def changed_settings(old: Options, new: Options) -> list[str]:
-    """A `type` is left out: only whether the variable's real type changed matters."""
+    """The options that differ. `type` is left out, since only a change in the variable's real type matters."""
     keys = ["method"] if old.method != new.method else Options.model_fields.keys() - {"description", "type"}
     return sorted(key for key in keys if getattr(old, key) != getattr(new, key))
 
 
 def decide(
-    counts: Counts,
-    champion: Variable,
-    trial: Fit | None,
-    fresh: Fit | None,
-    options: Options,
-    policy: RebinningPolicy,
+    counts: Counts, champion: Variable, trial: Fit | None, fresh: Fit | None, options: Options, policy: RebinningPolicy
 ) -> Decision:
     """`trial` was fitted without the held-out rows and `fresh` on all rows; None where no bins were possible."""
     frozen = counts.on(champion)
     good, bad = frozen.total().effective[0, :, GOOD], frozen.total().effective[0, :, BAD]
     contest = ""
-    # Where a live rule has removed a bin's outcomes, new edges would be blind to its risk.
+    # Where a live rule has removed a bin's outcomes, new edges could not see its risk.
     if fresh and (frozen.censored & (frozen.rows.sum(axis=(0, 2)) >= CENSORED_ROWS)).any():
         fresh, contest = None, "a bin lacks most of its outcomes, so the edges stay"
     enough = max(policy.min_gain, policy.min_gain_share * float(iv(good, bad)))
@@ -75,7 +70,7 @@ def decide(
 
 
 def _refreshed(old: Variable, counts: BinCounts, options: Options) -> tuple[Variable, list[str]]:
-    """New WOE, except in bins that lack outcomes now: no evidence is not no risk. Those bins' labels come too."""
+    """The variable with new WOE, and the labels of the bins that keep their old WOE for lack of outcomes."""
     new = reweigh(old, counts, options)
     without_outcomes = (counts.censored | ~counts.rows[..., [GOOD, BAD]].any(axis=(0, 2))) & [b.seen for b in old.bins]
     bins = tuple(
@@ -87,7 +82,7 @@ def _refreshed(old: Variable, counts: BinCounts, options: Options) -> tuple[Vari
 def _contests(
     counts: Counts, frozen: BinCounts, trial: Fit | None, options: Options
 ) -> Iterator[tuple[str, Flags, Fit]]:
-    """The slices to compete on, each with edges that were fitted without them."""
+    """The tests of new edges. Each is words for its rows, their slices, and a fit that never saw them."""
     held_out, periods = np.array(counts.layout.held_out), counts.layout.periods
     if trial:
         yield "on held-out rows", held_out, trial
@@ -128,7 +123,7 @@ def _with_new_levels(variable: Variable, counts: Counts, bad_rates: Floats, opti
     if counts.levels is None or np.isnan(bad_rates[-1]) or variable.bins[-1].seen:
         return variable
     nearest = int(np.nan_to_num(np.abs(bad_rates[: len(variable.ordered)] - bad_rates[-1]), nan=2).argmin())
-    unlisted = personal(counts.by_level().rows[0, :-1].sum(axis=1), options)
+    unlisted = unlistable(counts.by_level().rows[0, :-1].sum(axis=1), options)
     new = [level for level in compress(counts.levels, ~unlisted) if level not in variable.level_bins]
     bins = list(variable.bins)
     levels = tuple(sorted([*bins[nearest].levels, *new]))

@@ -65,7 +65,7 @@ def period_tables(
     in_parts = counts.by_month()
     monthly = baseline.on_bins(in_parts)
     rows, months = monthly.rows, np.array(monthly.layout.periods, object)
-    (effective, volume), (fine, _) = monthly.per_month(), in_parts.per_month()
+    (effective, volume), (fine, _) = monthly.effective_by_month(), in_parts.effective_by_month()
     good, bad = effective[..., GOOD], effective[..., BAD]
     with np.errstate(invalid="ignore"):
         terms = np.where(volume.any(axis=1, keepdims=True), psi_terms(volume, reference), np.nan)
@@ -137,6 +137,7 @@ def _reversals(good: Floats, bad: Floats, stored_woe: Floats, ordered: int) -> F
 
 
 def _grade(size: Floats, p_value: Floats, watch: float, alert: float, significance: float) -> Ints:
+    """Each month's place in STATUSES. A shift that is not significant is ok, whatever its size."""
     return np.where(size >= alert, 2, size >= watch) * (p_value < significance)
 
 

@@ -9,11 +9,13 @@ import pandas as pd
 import pytest
 from books import book, publish
 
+from binloom import Binner
 from binloom.binning import engine
 from binloom.binning.array_rows import ArrayRows
-from binloom.binning.fit.counts import UNLABELLED, Layout
+from binloom.binning.fit.counts import UNLABELLED, Counts, Layout
 from binloom.binning.fit.weights import by_weight, weighting
 from binloom.binning.policy import Policies, RulePolicy, ScorecardPolicy
+from binloom.binning.reasons import Cause
 from binloom.errors import InputError
 from binloom.settings import Settings
 
@@ -85,3 +87,19 @@ def test_live_rules_need_the_flow():
     policies = Policies(rules=RulePolicy(live={"old": "late > 3"}))
     with pytest.raises(InputError, match="written in SQL"):
         engine.build(in_memory(loans(1)), {"late": Settings().options("late")}, policies)
+
+
+def test_causes_are_stored_beside_their_sentences(here):
+    frame = book().assign(one=1)
+    version = publish(frame.assign(paid=frame.bad * 100), scorecard={})
+    assert version.manifest.data.dropped["loan"].cause is Cause.ID_LIKE
+    variables, selection = (version.table(name).set_index("variable") for name in ("variables", "selection"))
+    assert variables["cause"][["loan", "one", "debt"]].tolist() == ["id_like", "constant", ""]
+    assert variables.index[variables["leaks"]].tolist() == ["paid"]
+    assert selection["cause"][["paid", "one", "debt"]].tolist() == ["leakage", "constant", "qualifies"]
+
+
+def test_binner_makes_no_pass_over_plain_rows_after_sorting_them(monkeypatch):
+    monkeypatch.delattr(Counts, "tally")
+    frame = book()
+    assert Binner().fit(frame[["debt"]], frame.bad).table()["rows"].sum() == len(frame)

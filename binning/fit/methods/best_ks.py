@@ -10,7 +10,7 @@ from binloom.binning.options import Options
 
 
 def cuts(ordered: Ordered, options: Options) -> Floats:
-    return mend_trend(ordered, split(ordered, ordered.every, options, _ks_gain), options)
+    return mend_trend(ordered, split(ordered, ordered.all_steps, options, _ks_gain), options)
 
 
 def _ks_gain(good: Floats, bad: Floats, next_good: Floats, next_bad: Floats) -> Floats:

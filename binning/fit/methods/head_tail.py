@@ -22,7 +22,7 @@ def cuts(ordered: Ordered, options: Options) -> Floats:
 
 
 def _zone(running: Floats, options: Options) -> list[int]:
-    """The places that bound one end's fine bins, from place 0 inward."""
+    """Where one end's fine bins meet, as places in `running`, the running total of rows from that end."""
     edge, fine = (portion(share or 0, int(running[-1])) for share in (options.edge_share, options.fine_share))
 
     def reach(units: float) -> int:
@@ -38,7 +38,7 @@ def _zone(running: Floats, options: Options) -> list[int]:
 
 
 def _even(running: Floats, bins: int) -> list[int]:
-    """The inner places that part whole values into so many bins of near-equal size, or into a bin each."""
+    """The places in `running` that divide its rows into `bins` near-equal bins, or give each value its own."""
     last = len(running) - 1
     bins, places = min(bins, last), [0]
     for left in range(bins, 1, -1):

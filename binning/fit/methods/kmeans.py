@@ -15,7 +15,7 @@ def cuts(ordered: Ordered, options: Options) -> Floats:
     if len(finite) < 2:
         return values[:0]
     scaled = values.clip(finite[0], finite[-1]) / np.abs(finite).max()
-    moments = (scaled - np.median(scaled)) * np.add(*ordered.every.bins)
+    moments = (scaled - np.median(scaled)) * np.add(*ordered.all_steps.bins)
     sums = np.append(0, np.add.reduceat(moments, np.append(0, values.searchsorted(grid.cuts))).cumsum())
     rows = grid.good + grid.bad
     # The least spread within bins is the most between them: the highest total of sum² / rows.

@@ -9,7 +9,7 @@ from binloom.binning.options import Options
 
 
 def cuts(ordered: Ordered, options: Options) -> Floats:
-    return mend_trend(ordered, split(ordered, ordered.every, options, entropy_gain, _description), options)
+    return mend_trend(ordered, split(ordered, ordered.all_steps, options, entropy_gain, _description), options)
 
 
 def _description(good: Floats, bad: Floats, next_good: Floats, next_bad: Floats) -> Floats:

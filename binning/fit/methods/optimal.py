@@ -11,7 +11,7 @@ from binloom.binning.options import Options
 from binloom.binning.reasons import CannotBin, Cause
 from binloom.errors import InputError
 
-#: Equal parts whose ends are candidates. With no more distinct values than this, every cut is one.
+#: Candidate cuts divide the rows into this many equal parts. With no more distinct values than this, every cut is one.
 PARTS = 40
 #: Leaves of the tree whose splits are candidates when there is no penalty.
 LEAVES = 20
@@ -35,15 +35,15 @@ def candidates(ordered: Ordered, options: Options) -> Floats:
     else:
         # The last decimal of IV is wanted, so the trees see every value. One has the usual 5% leaves.
         trees = (Options(max_bins=max(bins, LEAVES), min_share=s) for s in {options.min_share, 0.05})
-        splits = [split(ordered, ordered.every, tree, gini_gain) for tree in trees]
-    found = np.unique(np.concatenate([ordered.spaced(max(PARTS, bins)), *splits]))
+        splits = [split(ordered, ordered.all_steps, tree, gini_gain) for tree in trees]
+    found = np.unique(np.concatenate([ordered.even_cuts(max(PARTS, bins)), *splits]))
     pinned = np.array(options.pinned or ())
     same_rows = np.isin(ordered.labelled.below(found), ordered.labelled.below(pinned))
     return np.union1d(found[~same_rows], pinned)
 
 
 def _conflict(ordered: Ordered, places: Floats, options: Options) -> str:
-    """Name limits that cannot hold together, having lifted each one that is not to blame."""
+    """Name the limits that cannot hold together. Each is lifted in turn, and is to blame if bins then exist."""
     lifted = dict.fromkeys(LIMITS) | {"max_bins": len(places) + 1, "min_goods": 0, "min_bads": 0}
     blamed = []
     for key in LIMITS:

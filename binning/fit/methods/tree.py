@@ -8,4 +8,4 @@ from binloom.binning.options import Options
 
 def cuts(ordered: Ordered, options: Options) -> Floats:
     gain = entropy_gain if options.criterion == "entropy" else gini_gain
-    return mend_trend(ordered, split(ordered, ordered.every, options, gain), options)
+    return mend_trend(ordered, split(ordered, ordered.all_steps, options, gain), options)

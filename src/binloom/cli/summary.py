@@ -17,14 +17,7 @@ if TYPE_CHECKING:
 TOP = 12
 #: Columns that are dropped for these causes are listed together, without the figures of each.
 BRIEF_REASONS = {Cause.ID_LIKE: "id-like", Cause.FREE_TEXT: "free text"}
-HEADINGS = {
-    "iv": "IV",
-    "ks": "KS",
-    "gini": "Gini",
-    "psi": "PSI",
-    "missing_share": "missing",
-    "woe_drift": "WOE drift",
-}
+HEADINGS = {"iv": "IV", "ks": "KS", "gini": "Gini", "psi": "PSI", "missing_share": "missing", "woe_drift": "WOE drift"}
 
 
 def rebin(result: "Rebinned") -> None:
@@ -55,10 +48,7 @@ def rebin(result: "Rebinned") -> None:
 def score(scored: "Scored") -> None:
     say(f"Scored   {shown_path(scored.path)} ({scored.rows:,} rows, version {scored.version})")
     for name, rows in scored.unseen.items():
-        say(
-            f"  {name}: {rows:,} rows have a level or missing value that training never saw, and got WOE 0.",
-            "yellow",
-        )
+        say(f"  {name}: {rows:,} rows have a level or missing value that training never saw, and got WOE 0.", "yellow")
 
 
 def monitor(result: "Monitored") -> None:
@@ -82,10 +72,7 @@ def _headline(version: "Version", is_new: bool) -> None:
         say(f"These rows and settings already made version {version.number}, so nothing new was published.")
     span = f", {data.window[0]} to {data.window[1]}" if data.window else ""
     labelled = data.goods + data.bads
-    say(
-        f"Version {version.number}: {data.rows:,} rows{span}, {data.bads:,} bad ({data.bads / labelled:.2%}).",
-        "bold",
-    )
+    say(f"Version {version.number}: {data.rows:,} rows{span}, {data.bads:,} bad ({data.bads / labelled:.2%}).", "bold")
     if labelled < data.rows:
         say(f"{data.rows - labelled:,} rows are neither good nor bad, or too young, and count only towards PSI.")
     say()

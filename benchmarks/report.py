@@ -60,7 +60,7 @@ def main(variables: int = 500) -> None:
         print(f"{variables} variables, 12 months, {len(own['bins']):,} bins; medians of {REPEATS}")
         for build, tables, report in (
             (rebin_report, own, version.report),
-            (monitor_report, own | monitoring.history(version), monitoring.folder(version) / "report.html"),
+            (monitor_report, {**own, **monitoring.history(version)}, monitoring.folder(version) / "report.html"),
         ):
             built = statistics.median(seconds(partial(build, version.manifest, tables)) for _ in range(REPEATS))
             usable, drawn = map(

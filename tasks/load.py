@@ -20,6 +20,7 @@ from binloom.sql.profile import breaches, profile, row_hashes
 from binloom.sql.target import resolve_target
 from binloom.store import Version
 from binloom.store.manifest import TrainingData
+from binloom.store.snapshots import borrow_snapshot
 from binloom.tasks.base import log, step
 from binloom.validation.checks import Check, checks
 from binloom.validation.rows import SuiteInput, suite_input
@@ -38,6 +39,7 @@ class Loaded:
 @step
 def load(data: SourceOrFrame, settings: Settings, parent: Version | None, scratch: Path) -> Loaded:
     log.info("Loading")
+    (scratch / "snapshot.parquet").unlink(missing_ok=True)  # an earlier try may have linked the store's own here
     assert settings.target
     expectations = read_suite(settings.checks.suite) if settings.checks.suite else []
     parts: list[Part] = []
@@ -54,21 +56,26 @@ def load(data: SourceOrFrame, settings: Settings, parent: Version | None, scratc
         table = profile(db, columns, settings)
         used = {*settings.roles.values(), *_found(rule_columns(settings), columns, "rules.live")}
         used |= {column.name for column in table.candidates} - table.dropped.keys()
-        if layout.has_folds and not settings.id:
-            unused = [column for column in columns if column.name not in used]
-            windows.draw_fold(db, table.hashes - row_hashes(db, unused) if unused else table.hashes, settings.holdout)
-        windows.key_rows(db, sorted(used), window, layout, settings.weight, settings)
+        labelled = [month for month, counts in zip(months, window.outcomes, strict=False) if counts[:UNLABELLED].any()]
+        keys = [layout.model_dump(), target.model_dump(), labelled, settings.holdout]
+        content, snapshot = (
+            digest([table.fingerprint, sorted(used), settings.roles, keys]),
+            scratch / "snapshot.parquet",
+        )
+        if not borrow_snapshot(Path(settings.store), content, snapshot):
+            if layout.has_folds and not settings.id:
+                unused = [column for column in columns if column.name not in used]
+                hashes = table.hashes - row_hashes(db, unused) if unused else table.hashes
+                windows.draw_fold(db, hashes, settings.holdout)
+            windows.key_rows(db, sorted(used), window, layout, settings.weight, settings)
+            db.execute(render("snapshot", path=snapshot, rows=row_group(len(used))))
+            snapshot.chmod(0o600)
         found = list(checks(settings, window, breaches(db, columns, settings), census.undated, unweighted))
-        snapshot = scratch / "snapshot.parquet"
-        db.execute(render("snapshot", path=snapshot, rows=row_group(len(used))))
-        snapshot.chmod(0o600)
         suite = suite_input(expectations, db, data, parts, settings.read.decimal) if expectations else None
-    labelled = [month for month, counts in zip(months, window.outcomes, strict=False) if counts[:UNLABELLED].any()]
     filtered = {name.casefold() for name in condition_columns(settings.where)}
-    keys = [layout.model_dump(), target.model_dump(), labelled, settings.holdout]
     stored = TrainingData(
         fingerprint=table.fingerprint,
-        snapshot=digest([table.fingerprint, sorted(used), settings.roles, keys]),
+        snapshot=content,
         rows=window.outcomes.sum(),
         goods=window.outcomes[:, GOOD].sum(),
         bads=window.outcomes[:, BAD].sum(),

@@ -1,14 +1,14 @@
 """How a variable's bins hold up from period to period: PSI, WOE drift and reversals."""
 
 import numpy as np
-from scipy.special import betaincinv, chdtrc, expit, ndtr, xlogy
+from scipy.special import chdtrc, expit, ndtr, xlogy
 
+from binloom.binning.fit.baseline import Baseline
 from binloom.binning.fit.counts import BAD, GOOD, UNLABELLED, BinCounts, Floats, Ints
-from binloom.binning.fit.metrics import iv, ks, ratio, shares, signed, woe, z_score
+from binloom.binning.fit.metrics import iv, ks, rate_interval, ratio, shares, signed, woe, z_score
 from binloom.binning.options import Options
 from binloom.binning.policy import MonitoringPolicy
 from binloom.binning.spec import Variable
-from binloom.binning.stability.baseline import Baseline
 from binloom.binning.tables import Columns
 
 STATUSES = np.array(["ok", "watch", "alert"], object)
@@ -52,13 +52,6 @@ def woe_drift(good: Floats, bad: Floats, stored_woe: Floats, fitted_bads: float 
     return size, _p_value(deviance / noise, freedom)
 
 
-def rate_interval(good: Floats, bad: Floats, tail: float = 0.025) -> tuple[Floats, Floats]:
-    """The Clopper-Pearson bounds of a bad rate, with `tail` outside each. NaN where there are no rows."""
-    lower = np.where(bad > 0, betaincinv(bad, good + 1, tail), 0.0)
-    upper = np.where(good > 0, betaincinv(bad + 1, good, 1 - tail), 1.0)
-    return np.where(good + bad > 0, lower, np.nan), np.where(good + bad > 0, upper, np.nan)
-
-
 def good_over_bad_woe(variable: Variable, options: Options) -> Floats:
     """The spec's WOE as ln(%good / %bad), whichever sign it is stored under."""
     return signed(np.array([b.woe for b in variable.bins]), options)
@@ -72,7 +65,7 @@ def period_tables(
     in_parts = counts.by_month()
     monthly = baseline.on_bins(in_parts)
     rows, months = monthly.rows, np.array(monthly.layout.periods, object)
-    (effective, volume), (fine, _) = monthly.per_month(), in_parts.per_month()
+    (effective, volume), (fine, _) = monthly.effective_by_month(), in_parts.effective_by_month()
     good, bad = effective[..., GOOD], effective[..., BAD]
     with np.errstate(invalid="ignore"):
         terms = np.where(volume.any(axis=1, keepdims=True), psi_terms(volume, reference), np.nan)
@@ -144,6 +137,7 @@ def _reversals(good: Floats, bad: Floats, stored_woe: Floats, ordered: int) -> F
 
 
 def _grade(size: Floats, p_value: Floats, watch: float, alert: float, significance: float) -> Ints:
+    """Each month's place in STATUSES. A shift that is not significant is ok, whatever its size."""
     return np.where(size >= alert, 2, size >= watch) * (p_value < significance)
 
 

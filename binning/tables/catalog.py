@@ -53,7 +53,7 @@ TABLES = {
         "Variables",
         "column of the data, highest IV first",
         "variable status:variable reason:variable decision type method iv ks gini trend bins missing_share top_share"
-        " noise_floor noise leakage description",
+        " noise_floor noise leakage description cause leaks",
         terminal="variable status decision iv noise_floor gini bins trend missing_share reason leakage",
         report="variable status iv ks gini bins trend missing_share top_share noise_floor type method decision reason"
         " leakage description",
@@ -130,7 +130,12 @@ TABLES = {
         "The logistic regression on WOE. Reliance is each variable's share of the spread in the score.",
     ),
     "selection": Table(
-        "Selection", "variable", "variable selected reason:selection", "Why each variable is in the score, or is not."
+        "Selection",
+        "variable",
+        "variable selected reason:selection cause",
+        "Why each variable is in the score, or is not.",
+        terminal="variable selected reason",
+        report="variable selected reason",
     ),
     "performance": Table(
         "Performance",

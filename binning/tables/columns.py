@@ -31,6 +31,8 @@ COLUMNS = {
     "noise_floor": t.NUMBER_4("The IV that its method stays under in about 19 of 20 shuffles of the target"),
     "noise": t.FLAG_OR_EMPTY("Whether its IV is at or under the noise floor"),
     "leakage": t.TEXT("Why it is suspected of giving the outcome away, if it is"),
+    "leaks": t.FLAG("Whether it is suspected of that"),
+    "cause": t.TEXT("A code for its reason, for programs, such as id_like or leakage"),
     "description": t.TEXT("Your own, from the settings"),
     # Bins
     "bin": t.COUNT("The bin's place in the spec, from 0", "Bin id"),

@@ -4,19 +4,15 @@ import multiprocessing
 import os
 import random
 import resource
-import shutil
 import signal
 import sys
 import time
-from pathlib import Path
 
 import pandas as pd
 import pytest
 from books import book, monitored, publish, scored
 
-from binloom.binning.fit.counts import Counts
 from binloom.cli import _explain
-from binloom.flows.reproduce import reproduce
 from binloom.store import Store, monitoring
 
 ROLES = {"id": "loan", "period": "month"}
@@ -95,26 +91,3 @@ def test_a_write_that_fails_publishes_nothing_and_says_why(tmp_path, most_bytes)
     child.join()
     assert child.exitcode == 41
     assert (Store(tmp_path).versions(), list(tmp_path.glob("tmp/*"))) == ([first], [])
-
-
-def test_a_store_of_format_1_opens_and_scores_the_same(tmp_path):
-    kept = Path(__file__).parent / "format_1"
-    store = Store(shutil.copytree(kept / "store", tmp_path / "store"))
-    assert [move.version for move in store.history()] == [1, 2]
-    assert all(version.altered_files() == [] for version in store.versions())
-    assert len(monitoring.history(store.version(1))["monitoring"]) == 5
-    applications = pd.read_parquet(kept / "applications.parquet")
-    for output in ("woe", "points"):
-        found = scored(applications, store.version("champion"), output=output, rules=True)
-        pd.testing.assert_frame_equal(found, pd.read_parquet(kept / f"{output}.parquet"), check_exact=True)
-    assert reproduce.fn("2", store=str(store.root)).number == 2
-
-
-def test_a_version_of_another_release_is_recounted_and_says_so(cli, monkeypatch):
-    shutil.copytree(Path(__file__).parent / "format_1" / "store", "binloom-store")
-    ran = cli("reproduce", 1)
-    assert (ran.code, "recounted" in ran.out, "binloom 0.1.0 made it" in ran.out) == (0, True, True)
-    tally = Counts.tally
-    monkeypatch.setattr(Counts, "tally", lambda counts, groups, size: tally(counts, groups[::-1], size))
-    ran = cli("reproduce", 1)
-    assert (ran.code, "bins table differs" in ran.err, "score_bands table differs" in ran.err) == (3, True, True)

@@ -1,7 +1,6 @@
 """`Binner`: the engine as a scikit-learn transformer, with no server and no store."""
 
 import json
-import math
 import warnings
 from collections.abc import Iterable
 from inspect import Parameter, Signature
@@ -15,16 +14,16 @@ from sklearn.utils import ClassifierTags, Tags, TransformerTags
 from sklearn.utils.validation import check_is_fitted
 
 from binloom.api import frames
+from binloom.binning.binned import Binned, Job, bin_variable, dropped
 from binloom.binning.fit.counts import locate
-from binloom.binning.fit.metrics import bin_table, summary
 from binloom.binning.fit.screen import drop_reason
-from binloom.binning.fit.variable import Fit, fit
 from binloom.binning.options import SHARED, Options, resolve
+from binloom.binning.reasons import Reason
 from binloom.binning.spec import FORMAT, Spec, stored_json
 from binloom.binning.spec.expected import Expected
 from binloom.binning.spec.inputs import tidy
-from binloom.binning.tables import Columns, stack
-from binloom.errors import CannotBin, InputError, suggest
+from binloom.binning.tables import Columns, conform, stack
+from binloom.errors import InputError, suggest
 from binloom.settings.sources import ReadOptions
 from binloom.store import Store, migration
 from binloom.store.files import replacing
@@ -75,17 +74,16 @@ class Binner(TransformerMixin, BaseEstimator):
         for name in own.keys() - columns.keys():
             raise InputError(f"`variables` names {name!r}, which is not a column.{suggest(name, columns)}")
         target = frames.target(y, sample_weight, next(iter(columns.values())))
-        resolved = {name: resolve(common, own.get(name), name) for name in columns}
-        read = frames.read(columns, {name: options.expected() for name, options in resolved.items()}, self._read())
+        jobs = {name: Job(name, resolve(common, own.get(name), name)) for name in columns}
+        read = frames.read(columns, {name: job.options.expected() for name, job in jobs.items()}, self._read())
         variables, bins, rows, inputs = {}, [], [], []
         for position, (name, column) in enumerate(read):
-            options = resolved[name]
             inputs.append(column.meaning.input.model_copy(update={"position": position}))
-            found = _fit_column(name, column, target, options, named=name in own)
-            rows.append(_summary_row(name, found, options))
-            if isinstance(found, Fit):
-                variables[name] = found.variable
-                bins.append(bin_table(found.variable, found.counts, options))
+            found = _bin_column(jobs[name], column, target, named=name in own)
+            rows.append(found.row)
+            if not isinstance(found.result, Reason):
+                variables[name] = found.result.variable
+                bins.append(found.tables["bins"])
         if not variables:
             reasons = "; ".join(f"{row['variable']}: {row['reason']}" for row in rows)
             raise InputError(f"No column can be binned. {reasons}")
@@ -131,7 +129,7 @@ class Binner(TransformerMixin, BaseEstimator):
     def table(self, variable: str | None = None) -> pd.DataFrame:
         """Every bin with its metrics, or those of one variable."""
         check_is_fitted(self)
-        table = stack(self._bins)
+        table = conform("bins", stack(self._bins))
         if variable is None:
             return table
         return table[table["variable"] == self.spec_.variable(variable).name].reset_index(drop=True)
@@ -139,7 +137,10 @@ class Binner(TransformerMixin, BaseEstimator):
     def summary(self) -> pd.DataFrame:
         """A row per column, highest IV first: its noise floor and signs of leakage, or why it was dropped."""
         check_is_fitted(self)
-        return stack(self._summary).sort_values("iv", ascending=False, kind="stable", ignore_index=True)
+        table = conform("variables", pd.DataFrame(self._summary))
+        blanks = dict.fromkeys(table.select_dtypes("str"), "") | {"bins": 0, "noise": False}
+        filled = table.fillna(blanks).astype({"bins": int, "noise": bool})
+        return filled.sort_values("iv", ascending=False, kind="stable", ignore_index=True)
 
     def plot(self, variable: str) -> Any:
         """An Altair chart of one variable's bins."""
@@ -187,15 +188,17 @@ def load(path: str | Path, version: str | int = "champion") -> Binner:
     if not Path(path).is_file():
         stored = Store(path).version(version)
         settings, spec = stored.manifest.settings, stored.spec
-        tables = ([stored.table(name).to_dict("list")] for name in ("bins", "variables"))
+        tables = {name: stored.table(name) for name in ("bins", "variables")}
         parameters = _parameters(settings.binning, settings.variables, ReadOptions(missing=settings.read.missing))
-        return Binner(**parameters)._hold(spec, spec.offered, *tables)
-    content: dict[str, Any] = stored_json(Path(path), "Give a file that Binner.save wrote, or a store's folder.")
-    if not {"settings", "columns", "spec", "tables"} <= content.keys():
-        raise InputError(f"{path} was not written by Binner.save. Give such a file, or a store's folder.")
-    content = migration.saved_binner(content)
-    tables = ([_decoded(content["tables"][name])] for name in ("bins", "variables"))
-    return Binner(**content["settings"])._hold(Spec.parse(content["spec"], str(path)), content["columns"], *tables)
+        columns = spec.offered
+    else:
+        content = stored_json(Path(path), "Give a file that Binner.save wrote, or a store's folder.")
+        if not {"settings", "columns", "spec", "tables"} <= content.keys():
+            raise InputError(f"{path} was not written by Binner.save. Give such a file, or a store's folder.")
+        spec = Spec.parse(migration.saved_binner(content)["spec"], str(path))
+        parameters, columns = content["settings"], content["columns"]
+        tables = {name: migration.table(name, _decoded(table)) for name, table in content["tables"].items()}
+    return Binner(**parameters)._hold(spec, columns, [dict(tables["bins"])], tables["variables"].to_dict("records"))
 
 
 def _variable_names(headers: Iterable[str]) -> list[str]:
@@ -205,32 +208,13 @@ def _variable_names(headers: Iterable[str]) -> list[str]:
     return names if len({*names}) == len(names) else given
 
 
-def _fit_column(name: str, column: frames.Values, target: frames.Outcomes, options: Options, named: bool) -> Fit | str:
-    """A column's fit, or why it is dropped."""
-    try:
-        return drop_reason(column.profile(), named, lambda _: column.values) or fit(
-            target.counts(name, column.values, column.levels), options
-        )
-    except CannotBin as error:
-        warnings.warn(f"{name} is left out: {error}", stacklevel=3)
-        return str(error)
-
-
-def _summary_row(name: str, found: Fit | str, options: Options) -> Columns:
-    row: dict[str, Any] = {
-        "variable": name,
-        "status": "dropped",
-        "reason": found,
-        "type": "",
-        "method": options.method,
-    }
-    row |= dict.fromkeys(["iv", "ks", "gini", "missing_share", "top_share", "noise_floor"], math.nan)
-    row |= {"trend": "", "bins": 0, "noise": False, "leakage": "", "description": options.description or ""}
-    if isinstance(found, Fit):
-        figures = summary(found.variable, found.counts, options)
-        row |= {key: getattr(found, key) for key in ("status", "reason", "top_share", "noise_floor", "leakage")}
-        row |= {**figures, "type": found.variable.type, "noise": figures["iv"] <= found.noise_floor}
-    return row
+def _bin_column(job: Job, column: frames.Values, target: frames.Outcomes, named: bool) -> Binned:
+    if reason := drop_reason(column.profile(), named, lambda _: column.values):
+        return dropped(job.name, reason)
+    binned = bin_variable(job, target.counts(job.name, column.values, column.levels))
+    if isinstance(binned.result, Reason):
+        warnings.warn(f"{job.name} is left out: {binned.result}", stacklevel=3)
+    return binned
 
 
 def _parameters(common: Options, own: Any, read: ReadOptions) -> dict[str, Any]:
@@ -251,5 +235,5 @@ def _encoded(table: pd.DataFrame) -> dict[str, Any]:
     }
 
 
-def _decoded(table: dict[str, Any]) -> Columns:
-    return {name: [*map(float, cells.split())] if isinstance(cells, str) else cells for name, cells in table.items()}
+def _decoded(table: dict[str, Any]) -> pd.DataFrame:
+    return pd.DataFrame({name: [*map(float, c.split())] if isinstance(c, str) else c for name, c in table.items()})

@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 from binloom.binning.options import DEFAULT_METHOD, DEFAULTS, METHODS
+from binloom.binning.reasons import Cause
 from binloom.readers.opening import opened
 from binloom.readers.request import training_request
 from binloom.settings import Settings
@@ -27,7 +28,7 @@ def starter_file(settings: Settings, folder: Path, name_store: bool) -> str:
         target = resolve_target(settings.target, census.labels)
         windows.open_window(db, census, None, target, [], 0)
         table = profile(db, [meaning.column for meaning in meanings], settings)
-    ids = [name for name, reason in table.dropped.items() if reason.startswith("id-like")]
+    ids = [name for name, reason in table.dropped.items() if reason.cause is Cause.ID_LIKE]
     dates = [column.name for column in table.candidates if column.kind == "date"]
     encoding = settings.read.encoding
 

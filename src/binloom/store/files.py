@@ -15,6 +15,7 @@ from binloom.binning.spec import stored_json
 from binloom.binning.tables import conform
 from binloom.errors import Damaged, InputError
 from binloom.model import Model
+from binloom.store import migration
 
 Record = TypeVar("Record", bound=Model)
 
@@ -128,7 +129,7 @@ class Tables(Mapping[str, pd.DataFrame]):
         import pyarrow.parquet as pq  # pd.read_parquet would also import pyarrow.dataset, which slows `show`
 
         if name not in self._read:
-            self._read[name] = pq.ParquetFile(self.file(name)).read().to_pandas()
+            self._read[name] = migration.table(name, pq.ParquetFile(self.file(name)).read().to_pandas())
         return self._read[name]
 
     def file(self, name: str) -> Path:

@@ -4,19 +4,77 @@ Content is brought up to date in memory, as it is read. The files never change, 
 that may only be read still opens, and a kill cannot leave one half migrated.
 """
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
+import pandas as pd
+
+from binloom.binning.tables import TABLES, conform
 from binloom.settings import Settings
 from binloom.store.manifest import Manifest
 
 Json = dict[Any, Any]
 
+#: How each sentence of format 1 starts, by its cause.
+_CAUSES = {
+    "date": "a date",
+    "empty": "empty",
+    "constant": "constant",
+    "id_like": "id-like",
+    "free_text": "free text",
+    "absent": "absent",
+    "one_class": "there are no",
+    "no_values": "every labelled",
+    "too_few_rows": "all its values",
+    "limits_conflict": "no bins can",
+    "manual_bins": "in the manual",
+    "cuts_on_text": "it holds text",
+    "no_missing_bin": "missing:",
+    "one_bin": "one bin",
+    "only_codes": "every value",
+    "no_scheme": "no scheme",
+    "settings_changed": "settings changed",
+    "type_changed": "it is now",
+    "new_edges": "new edges",
+    "new_values": "[0-9.]+% of rows",
+    "woe_drifted": "WOE drifted",
+    "still_fits": "WOE still",
+    "included": "included",
+    "incumbent": "in the champion",
+    "qualifies": "passes",
+    "excluded": "excluded",
+    "leakage": "suspected",
+    "noise": "IV .* is within",
+    "low_iv": "IV .* is under",
+    "mostly_missing": "[0-9.]+% missing",
+    "unstable": "unstable",
+    "correlated": "correlation",
+    "high_vif": "it would raise",
+    "no_room": "stronger",
+    "wrong_sign": "its coefficient",
+}
+
 
 def manifest(content: Json) -> Json:
     if content["format"] > 1:
         return content
-    return content | {"resolved": Settings.parse(content["settings"], "settings").resolved_options()}
+    dropped = {name: {"cause": _cause(text), "text": text} for name, text in content["data"]["dropped"].items()}
+    resolved = Settings.parse(content["settings"], "settings").resolved_options()
+    return content | {"data": content["data"] | {"dropped": dropped}, "resolved": resolved}
+
+
+def table(name: str, stored: pd.DataFrame) -> pd.DataFrame:
+    """Format 1 had reasons only as sentences, and left out a column that had no values."""
+    columns = TABLES[name].columns
+    if list(stored) == list(columns):
+        return stored
+    if "cause" in columns:
+        stored = stored.assign(cause=stored["reason"].fillna("").map(_cause))
+    if "leaks" in columns:
+        # A Binner that was loaded from a store saved a dropped variable's empty cells as "".
+        stored = stored.assign(leaks=stored["leakage"].fillna("") != "", noise=stored["noise"].replace("", None))
+    return conform(name, stored)
 
 
 def spec(content: Json, made: Manifest) -> Json:
@@ -44,3 +102,7 @@ def _with_inputs(content: Json, kinds: dict[str, str], offered: Iterable[str], r
     common = {"unit": None, "spelling": "as_typed", **read}
     inputs = [{"name": name, "kind": kind, "position": places.get(name), **common} for name, kind in kinds.items()]
     return content | {"inputs": inputs}
+
+
+def _cause(reason: str) -> str:
+    return next((code for code, start in _CAUSES.items() if re.match(start, reason)), "")

@@ -5,10 +5,12 @@ from collections import defaultdict
 
 import duckdb
 import pandas as pd
+import pyarrow.parquet as pq
 
+from binloom.binning.tables import TABLES
 from binloom.errors import Damaged, InputError
 from binloom.sql import parquet, render
-from binloom.sql.database import connect
+from binloom.sql.database import Database, connect
 from binloom.store import catalog, monitoring
 from binloom.store.files import Tables
 from binloom.store.store import Store
@@ -34,7 +36,7 @@ def run_query(store: Store, sql: str) -> pd.DataFrame:
         for name in named & {"versions", "promotions"}:
             db.register(name, getattr(catalog, name)(store))
         for name in named & sources.keys():
-            db.execute(_view(name, sources[name], unlisted[name.startswith("monitoring")]))
+            db.execute(_view(db, name, sources[name], unlisted[name.startswith("monitoring")]))
         try:
             if [statement.type for statement in db.extract_statements(sql)] != [duckdb.StatementType.SELECT]:
                 raise InputError("query runs one SELECT, and changes nothing.")
@@ -47,11 +49,16 @@ def run_query(store: Store, sql: str) -> pd.DataFrame:
             raise InputError(message) from None
 
 
-def _view(name: str, sources: dict[int, Tables], unlisted: dict[int, Damaged]) -> str:
+def _view(db: Database, name: str, sources: dict[int, Tables], unlisted: dict[int, Damaged]) -> str:
     relations, damaged = {}, dict(unlisted)
     for number, tables in sources.items():
         try:
-            relations[number] = parquet(tables.file(name))
+            path = tables.file(name)
+            if pq.read_schema(path).names == list(TABLES[name].columns):
+                relations[number] = parquet(path)
+            else:  # it is brought up to date as it is read
+                db.register(f"_{name}_{number}", tables[name])
+                relations[number] = f"_{name}_{number}"
         except Damaged as damage:
             damaged[number] = damage
     if not relations:

@@ -25,7 +25,7 @@ def choose_rules(
         | dict(verdict)
         for test, verdict in zip(tests, confirm(candidates, policy), strict=True)
     ]
-    table = conform("rules", stack(described))
+    table = conform("rules", stack(described).assign(in_set=False))
     confirmed = list(compress(tests, table["status"] == "confirmed"))
     new, live = [test.rule.name for test in confirmed], len(policy.live)
     names = [*(f"{name} (live)" if name in new else name for name in policy.live), *new]

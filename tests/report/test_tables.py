@@ -10,9 +10,10 @@ import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 
-from binloom.binning.tables import TABLES, conform, describe
+from binloom.binning.reasons import Cause
+from binloom.binning.tables import TABLES, describe
 from binloom.binning.tables.columns import COLUMNS
-from binloom.store import monitoring
+from binloom.store import migration, monitoring
 from binloom.store.files import write_tables
 
 ROOT = Path(__file__).parents[2]
@@ -41,11 +42,12 @@ def test_format_1_tables_keep_their_order_types_and_values():
     gained = {}
     for path in (ROOT / "tests/system/format_1/store").glob("[mv]*/**/*.parquet"):
         old = pd.read_parquet(path)
-        new = conform(path.stem, old)
+        new = migration.table(path.stem, old)
         pd.testing.assert_frame_equal(new[[key for key in new if key in old]], old, check_dtype=len(old) > 0)
         gained |= {f"{path.stem}.{key}": set(new[key].dropna()) for key in new if key not in old}
     assert gained["checks.severity"] == {"critical"}
     assert gained["rules.amount_lift"] == set()
+    assert gained["selection.cause"] <= {cause.value for cause in Cause}
 
 
 @pytest.mark.parametrize(

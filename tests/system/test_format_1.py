@@ -47,7 +47,7 @@ def test_it_takes_a_new_version_and_more_monitoring_and_no_old_file_changes(cli)
         if path.parent.name != "v0001" or "versions" in path.parts
     }
     old = store.version(2)
-    loans = pd.read_parquet(old.snapshot).drop(columns="_binloom_cell")
+    loans = pd.read_parquet(old.snapshot).filter(regex="^(?!_binloom)")
     new = publish(loans, **old.manifest.settings.model_dump(exclude={"data", "store", "target"}, exclude_defaults=True))
     assert (new.number, new.manifest.parent, new.manifest.format) == (3, 2, 2)
     assert set(new.table("variables")["decision"].dropna()) <= {"keep", "refresh"}

@@ -99,8 +99,9 @@ class Binner(TransformerMixin, BaseEstimator):
         """Each binned variable's WOE, bin id or label, as the column <variable>_<output> of a frame of X's kind."""
         if output not in ("woe", "bin", "label"):
             raise InputError(f"output must be woe, bin or label, not {output!r}.")
-        names = self._binned()
-        frame = frames.as_frame(X, {len(names): names, self.n_features_in_: self._offered()})
+        names, offered = self._binned(), self.spec_.offered
+        used = [name for name in offered if name in self.spec_.by_name]
+        frame = frames.as_frame(X, {len(used): used, len(offered): offered})
         columns = frames.find(frames.named_columns(frame), names)
         scored, unseen = {}, []
         for name, column in frames.read(columns, {n: Expected.by_spec(self.spec_, n) for n in names}, self._read()):
@@ -116,7 +117,7 @@ class Binner(TransformerMixin, BaseEstimator):
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """The names of `transform`'s columns; `input_features` renames the columns that `fit` was given."""
-        names, offered = self._binned(), self._offered()
+        names, offered = self._binned(), self.spec_.offered
         given = offered if input_features is None or [*input_features] == [*self.feature_names_in_] else input_features
         renamed = dict(zip(offered, given, strict=True))
         return np.array([f"{renamed[name]}_woe" for name in names], object)
@@ -175,12 +176,10 @@ class Binner(TransformerMixin, BaseEstimator):
     def _read(self) -> ReadOptions:
         return ReadOptions.parse(self.read or {}, "read")
 
-    def _offered(self) -> list[str]:
-        check_is_fitted(self)
-        return self.spec_.offered
-
     def _binned(self) -> list[str]:
-        return [name for name in self._offered() if name in self.spec_.by_name]
+        """In the order of the output: that of X for a fit, and that of `score` for a version from a store."""
+        check_is_fitted(self)
+        return list(dict.fromkeys(str(name) for part in self._bins for name in np.ravel(part["variable"])))
 
 
 def load(path: str | Path, version: str | int = "champion") -> Binner:

@@ -158,7 +158,7 @@ def stored_json(path: Path, remedy: str) -> dict[str, Any]:
         content = json.loads(path.read_bytes())
         newer = content["format"] > FORMAT
     except (FileNotFoundError, IsADirectoryError, ValueError, TypeError, KeyError):
-        raise Damaged(path, remedy) from None
+        raise Damaged.at(path, remedy) from None
     if newer:
         found = f"{path} has format {content['format']}, and this binloom reads up to {FORMAT}."
         raise InputError(f"{found} Upgrade binloom.")

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 
 class BinloomError(Exception):
@@ -31,12 +31,13 @@ class InputError(BinloomError, ValueError):
 class Damaged(InputError):
     """A stored file is gone, or is not as it was written."""
 
-    def __init__(self, path: Path, remedy: str) -> None:
-        super().__init__(path, remedy)
-        self.path, self.remedy = path, remedy
+    path: Path
 
-    def __str__(self) -> str:
-        return f"{self.path} is {'damaged or was altered' if self.path.exists() else 'missing'}. {self.remedy}"
+    @classmethod
+    def at(cls, path: Path, remedy: str) -> Self:
+        damage = cls(f"{path} is {'damaged or was altered' if path.exists() else 'missing'}. {remedy}")
+        damage.path = path
+        return damage
 
 
 class GateError(BinloomError):

@@ -135,6 +135,12 @@ def test_an_alert_emits_an_event_and_no_cell_reaches_the_server(project, here):
     ]
 
 
+def test_damage_is_named_from_a_flow_run(project, here):
+    (publish(book()).path / "spec.json").unlink()
+    with pytest.raises(InputError, match=r"spec\.json is missing"):
+        monitor(book())
+
+
 def test_passing_faults_are_retried_and_bad_data_is_not(project, here, monkeypatch):
     _, api = project
     faults, real = [Unreachable("a blip")], load.opened

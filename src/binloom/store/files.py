@@ -101,7 +101,7 @@ def read_record(path: Path, kind: type[Record], remedy: str) -> Record | None:
     try:
         return kind.parse(content, str(path))
     except InputError:
-        raise Damaged(path, remedy) from None
+        raise Damaged.at(path, remedy) from None
 
 
 def write_tables(folder: Path, tables: Mapping[str, pd.DataFrame]) -> None:
@@ -135,5 +135,5 @@ class Tables(Mapping[str, pd.DataFrame]):
     def file(self, name: str) -> Path:
         path = self._folder / f"{name}.parquet"
         if not is_intact(path, self._checksums[path.name]):
-            raise Damaged(path, self._remedy)
+            raise Damaged.at(path, self._remedy)
         return path

@@ -87,7 +87,7 @@ def _generations(version: Version) -> tuple[Generation, ...]:
     found = _describe(last.parent, int(last.parent.name))
     for name in ("monitoring.parquet", *found.files):
         if not _is_parquet(last.with_name(name)):
-            raise Damaged(last.with_name(name), _remedy(version))
+            raise Damaged.at(last.with_name(name), _remedy(version))
     return (found,)
 
 

@@ -69,7 +69,7 @@ class Store:
         several = not (self.root / ALIASES).exists() and len(self.issued()) > 1
         moves = self._moves()
         if several and not moves:
-            raise Damaged(self.root / ALIASES, f"It says which version is the champion. {_NAME_THE_CHAMPION}.")
+            raise Damaged.at(self.root / ALIASES, f"It says which version is the champion. {_NAME_THE_CHAMPION}.")
         return moves
 
     def next_number(self) -> int:

@@ -34,16 +34,16 @@ class Version:
         path, seal = self.path / "manifest.json", self.path / "manifest.sha256"
         content = stored_json(path, self.remedy)
         if not seal.is_file():
-            raise Damaged(seal, self.remedy)
+            raise Damaged.at(seal, self.remedy)
         if not is_intact(path, seal.read_text("ascii", "replace").strip()) or content["version"] != self.number:
-            raise Damaged(path, self.remedy)
+            raise Damaged.at(path, self.remedy)
         return Manifest.parse(migration.manifest(content), str(path))
 
     @cached_property
     def spec(self) -> Spec:
         path = self.path / "spec.json"
         if not is_intact(path, self.manifest.files[path.name]):
-            raise Damaged(path, self.remedy)
+            raise Damaged.at(path, self.remedy)
         return Spec.parse(migration.spec(stored_json(path, self.remedy), self.manifest), str(path))
 
     @property

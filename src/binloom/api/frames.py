@@ -149,9 +149,17 @@ def _texts(cells: pa.Array) -> pa.Array:
         return pa.array([f"{number.normalize():f}" for number in cells.to_pylist()])
     if pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type):
         return cells
-    return pa.array(
-        [c.decode(errors="replace") if isinstance(c, bytes) else str(c) for c in cells.to_pylist()], pa.string()
-    )
+    return pa.array(map(_printed, cells.to_pylist()), pa.string())
+
+
+def _printed(cell: object) -> str:
+    """Bytes are UTF-8 text or, failing that, hexadecimal digits, as the readers take them."""
+    if not isinstance(cell, bytes):
+        return str(cell)
+    try:
+        return cell.decode()
+    except UnicodeDecodeError:
+        return cell.hex().upper()
 
 
 def _values(cells: Cells, rows: Any, meaning: Meaning) -> Values:

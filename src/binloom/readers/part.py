@@ -105,6 +105,8 @@ def _field(header: str, cell: str, type_id: str, written: pa.DataType) -> Field:
         return Field(header, cell, "date")
     if type_id == "interval":
         return Field(header, f"(epoch({cell}) / 86400)", "double")
+    if type_id == "time":  # as Python prints it, with six decimals or none
+        return Field(header, f"replace(strftime(DATE 'epoch' + {cell}, '%H:%M:%S.%f'), '.000000', '')", "text")
     if type_id == "blob":  # Hive and Impala write their text as binary
         return Field(header, f"coalesce(try(decode({cell})), hex({cell}))", "text")
     return Field(header, f"{cell}::VARCHAR", "text")

@@ -96,14 +96,14 @@ def select(
     outputs: Collection[str],
     keep: Sequence[str],
     table: str,
-    inputs: Sequence[str] = (),
+    portable: bool = False,
 ) -> str:
     """One SELECT of `outputs`: any of woe, bin, label, points, reasons and rules.
 
-    `keep` names the columns to pass through. `inputs` is for an export: a first step that cleans the columns.
+    `keep` names the columns to pass through. A `portable` query uses nothing that only DuckDB has.
     """
-    pick = partial(case, portable=bool(inputs))
-    steps = {"binloom_inputs": list(inputs)} if inputs else {}
+    pick = partial(case, portable=portable)
+    steps: dict[str, list[str]] = {}
     final = [(name, ident(name)) for name in keep]
     for variable in spec.variables:
         if "woe" in outputs:
@@ -114,7 +114,7 @@ def select(
         if "label" in outputs:
             final.append((f"{variable.name}_label", pick(variable, (literal(b.label) for b in variable.bins))))
     if "points" in outputs:
-        final += _points(spec, steps, portable=bool(inputs))
+        final += _points(spec, steps, portable)
     if "reasons" in outputs:
         final += _reasons(spec, steps)
     if "rules" in outputs:

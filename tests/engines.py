@@ -13,14 +13,23 @@ import pyarrow as pa
 import pytest
 from postgres_server import free_port, postgres  # noqa: F401
 
+DECIMAL = pa.decimal128(18, 4)
+DIALECTS = [
+    "duckdb",
+    "sqlite",
+    "postgres",
+    *(pytest.param(name, marks=pytest.mark.slow) for name in ("spark", "mysql")),
+]
+
 
 def _frame(cursor):
     return pd.DataFrame(cursor.fetchall(), columns=[column[0] for column in cursor.description])
 
 
 def _printed(table):
-    """Rows for an engine that is sent text: a 32-bit float goes as the decimal it prints as."""
-    columns = [c.cast(pa.string()).cast(pa.float64()) if c.type == pa.float32() else c for c in table.columns]
+    """Rows for an engine that is sent text: a 32-bit float or a decimal goes as the number it prints as."""
+    printed = (pa.float32(), DECIMAL)
+    columns = [c.cast(pa.string()).cast(pa.float64()) if c.type in printed else c for c in table.columns]
     return [
         [None if value != value else value for value in row]
         for row in zip(*(c.to_pylist() for c in columns), strict=True)
@@ -91,6 +100,7 @@ def mysql_engine(tmp_path_factory):
     options += [f"--port={port}", "--bind-address=127.0.0.1", f"--socket={folder}/s", "--skip-grant-tables"]
     server = subprocess.Popen([shutil.which("mariadbd") or "/usr/sbin/mariadbd", *options], stderr=subprocess.DEVNULL)
     types = {pa.float32(): "FLOAT", pa.float64(): "DOUBLE", pa.int64(): "BIGINT", pa.bool_(): "BOOLEAN"}
+    types |= {DECIMAL: "DECIMAL(18, 4)", pa.int32(): "INT", pa.int16(): "SMALLINT", pa.date32(): "DATE"}
 
     def run(table, sql):
         with pymysql.connect(host="127.0.0.1", port=port, charset="utf8mb4") as db, db.cursor() as cursor:

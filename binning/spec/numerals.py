@@ -16,23 +16,29 @@ from binloom.binning.spec.inputs import Mark
 Flags = NDArray[np.bool_]
 
 CURRENCIES = "$€£¥₹"
-_SPACES = " \u00a0\u202f"
+SPACES = " \u00a0\u202f"
+#: What may separate thousands under either decimal mark.
+SEPARATORS = f"{SPACES}'’"
 #: A minus sign may follow its number, as ledgers print it.
 TRAILING_MINUS = r"^(.*)-$"
 
 
-def _number_pattern(mark: str, separator: str) -> str:
+def digits_pattern(mark: Mark, separators: str) -> str:
+    """A number without its sign, exponent and unit."""
+    thousands = rf"[1-9]\d{{0,2}}(?:[{separators}]\d{{3}})+"
+    lakhs = r"|[1-9]\d?(?:,\d\d)+,\d{3}" if "," in separators else ""
+    return rf"(?:(?:\d+|{thousands}{lakhs})(?:[{mark}]\d*)?|[{mark}]\d+)"
+
+
+def _number_pattern(mark: Mark, separator: str) -> str:
     """Numbers with this decimal mark: 1e5, 1,234.5, 1 234.5, 1,23,456, -$5, (5), 5-, 5 €, 5%, inf."""
-    space, currency = f"[{_SPACES}]", f"[{CURRENCIES}]"
-    thousands = rf"[1-9]\d{{0,2}}(?:(?:{separator}|{space}|['’])\d{{3}})+"
-    lakhs = r"|[1-9]\d?(?:,\d\d)+,\d{3}" if separator == "," else ""
-    digits = rf"(?:(?:\d+|{thousands}{lakhs})(?:{mark}\d*)?|{mark}\d+)"
+    space, currency, digits = f"[{SPACES}]", f"[{CURRENCIES}]", digits_pattern(mark, SEPARATORS + separator)
     amount = rf"(?:{currency}{space}*{digits}|{digits}(?:{space}*(?:%|{currency}))?)"
     signed = rf"[-+−]?{amount}|\({amount}\)|{amount}-|{currency}{space}*(?:[-−]{digits}|\({digits}\))"
     return rf"{signed}|[-+−]?{digits}[eE][-+]?\d+|[-+]?(?i:inf|infinity|nan)"
 
 
-_PATTERNS: dict[Mark, str] = {".": _number_pattern(r"\.", ","), ",": _number_pattern(",", r"\.")}
+_PATTERNS: dict[Mark, str] = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
 
 
 def replacements(mark: Mark) -> dict[str, str]:
@@ -41,7 +47,7 @@ def replacements(mark: Mark) -> dict[str, str]:
     A percentage gets an exponent, which is exact where dividing by 100 would round twice.
     """
     separators = {",": ""} if mark == "." else {".": "", ",": "."}
-    return separators | dict.fromkeys(f"{_SPACES}'’{CURRENCIES})", "") | {"(": "-", "−": "-", "%": "e-2"}
+    return separators | dict.fromkeys(f"{SEPARATORS}{CURRENCIES})", "") | {"(": "-", "−": "-", "%": "e-2"}
 
 
 def matching(texts: pa.Array, pattern: str) -> Flags:

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from books import publish, rows_in, scored
-from engines import duckdb_engine, mysql_engine, postgres, postgres_engine, spark_engine, sqlite_engine  # noqa: F401
+from engines import DIALECTS, duckdb_engine, mysql_engine, postgres, postgres_engine, spark_engine, sqlite_engine  # noqa: F401
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -18,14 +18,6 @@ from binloom.sql.database import connect
 
 pytestmark = pytest.mark.usefixtures("here")
 
-SLOW = pytest.mark.slow
-DIALECTS = [
-    "duckdb",
-    "sqlite",
-    "postgres",
-    pytest.param("spark", marks=SLOW),
-    pytest.param("mysql", marks=SLOW),
-]
 LEVELS = [
     "order",
     "O'Neil",
@@ -51,7 +43,7 @@ def assert_export_equals_score(request, dialect, version, table):
     woes = scored("new.parquet", version, rules=True, **ungated)
     points = scored("new.parquet", version, output="points", **ungated).drop(columns=["n", "spec_version"])
     expected = pd.concat([woes, points], axis=1).filter(regex="^(?!reason_)")
-    sql = export_sql(version.spec, version.number, "n", (), "order", dialect)
+    sql = export_sql(version.spec, version.number, "n", "order", dialect)
     found = request.getfixturevalue(f"{dialect}_engine")(table, sql).sort_values("n", ignore_index=True)
     assert set(found) == set(expected)
     np.testing.assert_allclose(found.pop("pd"), expected.pop("pd"), rtol=1e-13)  # each engine has its own EXP

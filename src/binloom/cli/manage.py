@@ -87,8 +87,7 @@ def export(
         elif form == Export.sql:
             from binloom.export.sql import export_sql
 
-            made = chosen.manifest.settings
-            sql = export_sql(chosen.spec, chosen.number, made.id, made.read.missing, table, dialect)
+            sql = export_sql(chosen.spec, chosen.number, chosen.manifest.settings.id, table, dialect)
             partial.write_text(sql, encoding="utf-8")
         else:
             partial.write_text(chosen.spec.to_json(), encoding="utf-8")

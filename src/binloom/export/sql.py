@@ -1,73 +1,126 @@
 """The query that `score` runs, for a warehouse: the same expressions, after a step that does the readers' job."""
 
-import re
-from collections.abc import Iterable, Sequence
-from itertools import pairwise
+import sys
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from functools import partial
+from itertools import pairwise, product
+from typing import Any
 
+import numpy as np
+import pyarrow as pa
 import sqlglot
 
-from binloom.binning.spec import Spec, Variable
-from binloom.binning.spec.values import MISSING_WORDS, code_number
+from binloom.binning.spec import Spec, Variable, numerals
+from binloom.binning.spec.expected import Expected
+from binloom.binning.spec.inputs import NUMERAL
+from binloom.binning.spec.meaning import Cells
+from binloom.binning.spec.values import PADDING, code_number, padding
 from binloom.errors import InputError
-from binloom.sql import ident, literal
-from binloom.sql.compile import among, number, select
+from binloom.export.spellings import Keys, keys_of
+from binloom.sql import render
+from binloom.sql.compile import number, select
 
 DIALECTS = {"duckdb", "postgres", "sqlite", "spark", "mysql"}
 ALIASES = {"postgresql": "postgres", "mariadb": "mysql", "pyspark": "spark"}
 
+#: MySQL has no infinity, and the largest double falls in the same bin.
+_INFINITIES = {
+    sign + word: float(f"{sign}{sys.float_info.max}") for sign in ("", "-") for word in ("inf", "Inf", "Infinity")
+}
 
-def export_sql(
-    spec: Spec, version: int, id_column: str | None, missing: Sequence[str], table: str, dialect: str
-) -> str:
+
+def export_sql(spec: Spec, version: int, id_column: str | None, table: str, dialect: str) -> str:
     """One SELECT of the id, each WOE, and the points and rule flags if there are any."""
     dialect = ALIASES.get(dialect.lower(), dialect.lower())
     if dialect not in DIALECTS:
         raise InputError(f"There is no dialect {dialect!r}. Choose from {', '.join(sorted(DIALECTS))}.")
     if not all(parts := table.split(".")):
         raise InputError(f"{table!r} is not a table's name. Give one such as applications or risk.applications.")
-    keep = [id_column] if id_column else []
-    # Qualified names, because SQLite takes a bare quoted name that it cannot find for a string.
-    inputs = [f"t.{ident(name)}" for name in keep]
-    inputs += [f"{_cleaned(v, missing, dialect)} AS {ident(v.name)}" for v in spec.variables]
+
+    def path(*names: str) -> str:
+        return ".".join(sqlglot.exp.to_identifier(name, quoted=True).sql(dialect) for name in names)
+
+    def quoted(*texts: str, between: str = ", ") -> str:
+        return between.join(sqlglot.exp.Literal.string(text).sql(dialect) for text in texts)
+
+    fill = partial(render, dialect=dialect, quoted=quoted, numeral=NUMERAL.pattern)
+    keys = {v.name: keys_of(spec, v.name) for v in spec.variables if v.type == "categorical"}
+    columns = []
+    for name in spec.by_name:
+        # Qualified names, because SQLite takes a bare quoted name that it cannot find for a string.
+        x, pad = f"t.{path(name)}", padding(spec.input_by_name[name].spelling)
+        if name in keys:
+            sql = fill("export/level", x=x, padding=pad, keys=keys[name])
+        else:
+            sql = fill("export/number", x=x, padding=PADDING, **_number_reading(spec, name))
+        columns.append(f"{sql.strip()} AS {path(name)}")
+    inputs = fill("export/inputs", id=id_column and f"t.{path(id_column)}", columns=columns, table=path(*parts))
     outputs = ["woe", "rules", *(["points"] if spec.scorecard else [])]
-    query = select(spec, version, outputs, keep, f"{'.'.join(map(ident, parts))} AS t", inputs)
-    return f"-- binloom version {version}, spec hash {spec.hash}\n{_translated(query, dialect)}\n"
+    query = select(_by_keys(spec, keys), version, outputs, [id_column] if id_column else [], "binloom_inputs", True)
+    rest = _translated(query, dialect)
+    rest = f",{rest.removeprefix('WITH')}" if spec.scorecard else f"\n{rest}"
+    return f"-- binloom version {version}, spec hash {spec.hash}\n{inputs}{rest}\n"
 
 
 def _translated(query: str, dialect: str) -> str:
-    tree = sqlglot.parse_one(query, read="duckdb")
-    for kind in tree.find_all(sqlglot.exp.DataType):
-        if kind.is_type("varbinary"):  # how DuckDB's BINARY is read, but MySQL casts only to BINARY
-            kind.set("this", sqlglot.exp.DataType.Type.BINARY)
-    text = tree.sql(dialect, pretty=True, max_text_width=160)
+    text = sqlglot.parse_one(query, read="duckdb").sql(dialect, pretty=True, max_text_width=160)
     # SQLGlot starts a line at each THEN. A bin reads better on one.
     starts = [token.start for token in sqlglot.tokenize(text, dialect) if token.token_type == sqlglot.TokenType.THEN]
     return " ".join(text[start:end].rstrip() for start, end in pairwise([0, *starts, len(text)]))
 
 
-def _cleaned(variable: Variable, missing: Sequence[str], dialect: str) -> str:
-    """The column as `score` would read it, whatever type the warehouse holds it in."""
-    column = f"t.{ident(variable.name)}"
-    text = f"TRIM(CAST({column} AS TEXT))"
-    if dialect == "mysql":
-        text = f"CAST({text} AS BINARY)"  # or 'a' would equal 'A', and 'e' would equal 'é'
-    blanks = [spelling for word in (*MISSING_WORDS, "-nan", *missing) for spelling in (word, *_other_spellings(word))]
-    if variable.type == "numeric":
-        known = {code: number(code_number(code)) for code in variable.codes if isinstance(code, str)}
-        branches = [([word], value) for word, value in known.items()]
-        # Through text, a 32-bit 0.7 becomes the double 0.7. SQLite has no such floats, and prints too few digits.
-        otherwise = f"CAST({column if dialect == 'sqlite' else f'CAST({column} AS TEXT)'} AS DOUBLE)"
-    else:
-        known = {level: literal(level) for level in variable.level_bins}
-        branches = [([s for s in _other_spellings(level) if s not in known], value) for level, value in known.items()]
-        otherwise = text
-    branches.append(([word for word in blanks if word not in known], "NULL"))
-    whens = " ".join(f"WHEN {among(text, words)} THEN {value}" for words, value in branches if words)
-    return f"CASE {whens} ELSE {otherwise} END"
+def _by_keys(spec: Spec, keys: Mapping[str, Keys]) -> Spec:
+    """The spec, with the keys of each level and categorical special code in its place."""
+
+    def keyed(item: Any, name: str, levels: Iterable[str]) -> Any:
+        if name not in keys:
+            return item
+        named = [*levels] if item.code is None else [str(item.code)]
+        return item.model_copy(update={"code": None, "levels": [k for n in named for k in keys[name].by_level[n]]})
+
+    variables = (
+        Variable(name=v.name, type=v.type, bins=tuple(keyed(b, v.name, b.levels) for b in v.bins))
+        for v in spec.variables
+    )
+    rules = tuple(keyed(rule, rule.variable, rule.levels) for rule in spec.rules)
+    return Spec(variables=tuple(variables), rules=rules, scorecard=spec.scorecard)
 
 
-def _other_spellings(level: str) -> Iterable[str]:
-    """What a level turns into when an engine casts a number or a boolean to text."""
-    if level in ("True", "False"):
-        return level.lower(), str(int(level == "True"))
-    return (f"{level}.0", f"{level}.00") if re.fullmatch(r"-?\d+", level) else ()
+def _number_reading(spec: Spec, name: str) -> dict[str, Any]:
+    """What `export/number.sql` needs to know."""
+    described, codes = spec.input_by_name[name], [*map(code_number, spec.variable(name).codes)]
+    mark, unit = described.decimal or ".", described.unit or ""
+    words = defaultdict(list)
+    for word, value in (Cells(name, Expected.by_spec(spec, name), "text").number_words(()) | _INFINITIES).items():
+        if not value or value in codes or unit != "%":
+            words["NULL" if value is None else number(value)].append(word)
+    separators = numerals.SEPARATORS + ("," if mark == "." else ".")
+    replacements, shapes = numerals.replacements(mark), _signs(unit)
+    marks = f"the decimal mark {mark!r}" if described.decimal else "no comma that could be a decimal mark"
+    return {
+        "label": f"Column {name!r}",
+        "form": f"{marks} and {f'the unit {unit}' if unit else 'no unit'}, but has",
+        "mark": mark,
+        "mark_is_open": not described.decimal,
+        "unit": unit,
+        "words": words,
+        "missing": [number(value) for value in described.missing_numbers if value not in codes],
+        "max_fraction": number(described.max_fraction or 0),
+        "spared": [*map(number, [*codes, *described.missing_numbers])],
+        "separators": separators,
+        "digits_pattern": numerals.digits_pattern(mark, separators),
+        "replacements": {old: new for old, new in replacements.items() if old in separators + mark},
+        "exponent": replacements.get(unit),
+        "shapes": shapes,
+        "affixes": "".join(sorted({*"".join(shapes)} - {"9"})),
+    }
+
+
+def _signs(unit: str) -> dict[str, int]:
+    """The ways to write 9 or minus 9 in this unit, such as ($9), each with its sign."""
+    amounts = [f"{unit}-9", f"{unit}(9", *([] if unit == "%" else ["9"])]
+    amounts += [shape for gap in ("", *numerals.SPACES) if unit for shape in (f"{unit}{gap}9", f"9{gap}{unit}")]
+    texts = pa.array(sorted({*map("".join, product(["", *"+-−("], amounts, ["", *")-"]))}))
+    shapes = numerals.Survey(texts, np.ones(len(texts), np.int64)).numbers.to_pylist()
+    return {shape: -1 if {*shape} & {*"-−("} else 1 for shape in shapes}

@@ -1,5 +1,8 @@
 {# The first step of an export. Without OFFSET, PostgreSQL would read a cell again for each of its bins. #}
 {% set columns = columns|join(",\n") %}
+{% if dialect == "postgres" %}
+-- On a large table, this starts sooner after SET jit = off.
+{% endif %}
 WITH binloom_inputs AS (
 {% if dialect == "postgres" %}
   SELECT {{ id ~ ", " if id }}cells.* FROM {{ table }} AS t, LATERAL (SELECT

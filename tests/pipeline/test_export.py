@@ -1,5 +1,7 @@
 """The exported SQL, in real engines, against `score`; and `score` against the table and `Binner`."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -15,6 +17,7 @@ from binloom.binning.spec import Spec
 from binloom.export.sql import export_sql
 from binloom.sql.compile import case, double
 from binloom.sql.database import connect
+from binloom.store import Store
 
 pytestmark = pytest.mark.usefixtures("here")
 
@@ -134,3 +137,13 @@ def test_any_cuts_give_the_same_bins_in_the_table_in_sql_and_in_python(cuts):
         db.register("edges", frame)
         from_sql = db.sql(f"SELECT {case(variable, (double(b.woe) for b in variable.bins))} FROM edges").fetchall()
     assert [woe for (woe,) in from_sql] == from_table.tolist() == binner.transform(frame)["x_woe"].tolist()
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_a_format_1_version_exports_as_its_release_scored(request, dialect):
+    old = Path(__file__).parents[1] / "system" / "format_1"
+    version, woes = Store(old / "store").version("champion"), pd.read_parquet(old / "woe.parquet").filter(like="_woe")
+    table = pq.read_table(old / "applications.parquet", columns=list(version.spec.by_name))
+    table = table.append_column("n", pa.array(range(len(table))))
+    found = request.getfixturevalue(f"{dialect}_engine")(table, export_sql(version.spec, 1, "n", "order", dialect))
+    pd.testing.assert_frame_equal(found.sort_values("n", ignore_index=True)[woes.columns], woes, check_exact=True)

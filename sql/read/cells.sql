@@ -11,7 +11,10 @@
 {% macro as_text(cell, storage) -%}
 {% if storage == "boolean" %}CASE {{ cell }} WHEN true THEN 'True' WHEN false THEN 'False' END
 {%- elif storage == "text" %}{{ cell }}
-{%- elif storage in ("double", "decimal") %}nullif(regexp_replace({{ cell }}::VARCHAR, '\.0+$|(\.\d*[1-9])0+$|^-(nan|0)(?:\.0)?$', '\1\2'), 'nan')
+{%- elif storage in ("double", "decimal") %}
+{#- DuckDB prints a DECIMAL(2, 2) as .50 #}
+{%- set text = "regexp_replace(%s::VARCHAR, '^(-?)[.]', '\\10.')" if storage == "decimal" else "%s::VARCHAR" -%}
+nullif(regexp_replace({{ text|format(cell) }}, '\.0+$|(\.\d*[1-9])0+$|^-(nan|0)(?:\.0)?$', '\1\2'), 'nan')
 {%- else %}{{ cell }}::VARCHAR
 {%- endif %}
 {%- endmacro %}

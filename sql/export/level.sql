@@ -1,7 +1,11 @@
 {# The column `x`, of any type, as the key that `export.spellings` lists its level under. #}
 {% import "export/engine.sql" as engine with context %}
+{% set text = engine.as_text(x) %}
+{% if dialect == "duckdb" and keys.has_numbers %}{# It prints a DECIMAL(2, 2) as .50 #}
+{% set text = "IF(TYPEOF(%s) LIKE 'DECIMAL%%', REGEXP_REPLACE(%s, '^(-?)[.]', '\\10.'), %s)"|format(x, text, text) %}
+{% endif %}
 {% set level %}
-{% call(cell) engine.named("cell", engine.trimmed(engine.as_text(x), padding)) %}
+{% call(cell) engine.named("cell", engine.trimmed(text, padding)) %}
 {% set lower = "LOWER(REPLACE(%s, %s))"|format(cell, quoted("İ", "İ".lower())) if keys.any_case else cell %}
 {% set key %}
 {% if keys.has_numbers %}

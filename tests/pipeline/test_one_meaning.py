@@ -389,13 +389,15 @@ def test_score_refuses_the_same(train, cells, says):
         scored(pa.table({"x": cells}), version)
 
 
-@pytest.mark.parametrize("dialect", DIALECTS)
+@pytest.mark.parametrize(
+    "dialect", ["sqlite", *(pytest.param(d, marks=pytest.mark.slow) for d in ("duckdb", "postgres", "spark", "mysql"))]
+)
 @pytest.mark.parametrize("train", [PLAIN, ["1.5", "20", "3,000"], COMMA, PERCENT, DOLLARS], ids=lambda cells: cells[-1])
 def test_sql_reads_no_text_as_a_number_that_python_does_not(request, dialect, train):
     """Numbers with a piece added or taken away. Most are no longer numbers, and SQL must refuse those."""
     random, binner = Random(0), fitted(train, cuts=[-10, -0.1, 0, 0.1, 2, 100, 2000])
     assert in_sql(request, dialect, binner.spec_, train) == in_python(binner, train)
-    for _ in range({"sqlite": 80, "mysql": 80}.get(dialect, 6)):
+    for _ in range(6 if dialect == "spark" else 40):
         pieces = [*random.choice([*map(str, train), "-1,234.5", "(1.234,5)", "1 234", "1e3"])]
         place = random.randrange(len(pieces) + 1)
         pieces[place : place + random.randrange(2)] = random.choice(["", *"001,. -+()%$e'"])
@@ -467,6 +469,16 @@ def test_levels_taken_as_typed_stay_so(request, dialect):
     )
     assert in_sql(request, dialect, spec, [" Café ", "CAFÉ", "Café\t", "4.00", "yes"]) == [cafe, 0, 0, four, 0]
     assert in_sql(request, dialect, spec, [True, False]) == [true, false]
+
+
+def test_a_decimal_with_no_whole_digits_is_its_level(request):
+    cells = pa.array([Decimal("0.00"), Decimal("0.50"), Decimal("-0.25")], pa.decimal128(2, 2))
+    frame = pd.DataFrame({"x": cells.to_pylist() * 100, "bad": [0, 0, 1] * 70 + [0, 1, 0] * 20 + [1, 0, 0] * 10})
+    version = publish(frame, binning=BINNING, variables={"x": {"type": "categorical"}})
+    x = version.spec.variable("x")
+    woes = [x.bins[x.level_bins[level]].woe for level in ("0", "0.5", "-0.25")]
+    assert scored(pa.table({"x": cells}), version)["x_woe"].tolist() == woes
+    assert in_sql(request, "duckdb", version.spec, cells) == woes
 
 
 def test_postgres_types_of_its_own(postgres):  # noqa: F811

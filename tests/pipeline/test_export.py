@@ -1,12 +1,14 @@
 """The exported SQL, in real engines, against `score`; and `score` against the table and `Binner`."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from books import publish, rows_in, scored
-from engines import duckdb_engine, mysql_engine, postgres, postgres_engine, spark_engine, sqlite_engine  # noqa: F401
+from engines import DIALECTS, duckdb_engine, mysql_engine, postgres, postgres_engine, spark_engine, sqlite_engine  # noqa: F401
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -15,17 +17,10 @@ from binloom.binning.spec import Spec
 from binloom.export.sql import export_sql
 from binloom.sql.compile import case, double
 from binloom.sql.database import connect
+from binloom.store import Store
 
 pytestmark = pytest.mark.usefixtures("here")
 
-SLOW = pytest.mark.slow
-DIALECTS = [
-    "duckdb",
-    "sqlite",
-    "postgres",
-    pytest.param("spark", marks=SLOW),
-    pytest.param("mysql", marks=SLOW),
-]
 LEVELS = [
     "order",
     "O'Neil",
@@ -51,7 +46,7 @@ def assert_export_equals_score(request, dialect, version, table):
     woes = scored("new.parquet", version, rules=True, **ungated)
     points = scored("new.parquet", version, output="points", **ungated).drop(columns=["n", "spec_version"])
     expected = pd.concat([woes, points], axis=1).filter(regex="^(?!reason_)")
-    sql = export_sql(version.spec, version.number, "n", (), "order", dialect)
+    sql = export_sql(version.spec, version.number, "n", "order", dialect)
     found = request.getfixturevalue(f"{dialect}_engine")(table, sql).sort_values("n", ignore_index=True)
     assert set(found) == set(expected)
     np.testing.assert_allclose(found.pop("pd"), expected.pop("pd"), rtol=1e-13)  # each engine has its own EXP
@@ -142,3 +137,13 @@ def test_any_cuts_give_the_same_bins_in_the_table_in_sql_and_in_python(cuts):
         db.register("edges", frame)
         from_sql = db.sql(f"SELECT {case(variable, (double(b.woe) for b in variable.bins))} FROM edges").fetchall()
     assert [woe for (woe,) in from_sql] == from_table.tolist() == binner.transform(frame)["x_woe"].tolist()
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_a_format_1_version_exports_as_its_release_scored(request, dialect):
+    old = Path(__file__).parents[1] / "system" / "format_1"
+    version, woes = Store(old / "store").version("champion"), pd.read_parquet(old / "woe.parquet").filter(like="_woe")
+    table = pq.read_table(old / "applications.parquet", columns=list(version.spec.by_name))
+    table = table.append_column("n", pa.array(range(len(table))))
+    found = request.getfixturevalue(f"{dialect}_engine")(table, export_sql(version.spec, 1, "n", "order", dialect))
+    pd.testing.assert_frame_equal(found.sort_values("n", ignore_index=True)[woes.columns], woes, check_exact=True)

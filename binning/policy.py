@@ -18,6 +18,13 @@ class MonitoringPolicy(Model):
     alert: PositiveFloat = 0.25
     drift_watch: PositiveFloat = 0.05
     drift_alert: PositiveFloat = 0.1
+    #: The share of its Gini that the score may lose, and the factor by which the bad rate may miss the expected one.
+    gini_drop: Chance = 0.2
+    bad_rate_factor: float = Field(1.5, gt=1)
+    #: A month is cut off if it has under this share of the usual rows.
+    min_volume: Share = 0.35
+    #: Mature months are pooled until they have this many bads.
+    min_bads: PositiveInt = 100
     significance: Chance = 0.001
 
 

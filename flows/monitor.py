@@ -1,4 +1,4 @@
-"""The monitor flow: measure new data against a version, keep the history, and raise an alert."""
+"""The monitor flow: measure new data against a version, keep the history, and raise what someone must act on."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,12 +8,14 @@ import pandas as pd
 from prefect.context import FlowRunContext
 from prefect.events import emit_event
 
-from binloom.errors import GateError, InputError
+from binloom.binning.stability.findings import Finding
+from binloom.binning.stability.history import findings_table
+from binloom.binning.stability.verdict import Verdict
+from binloom.errors import GateError
 from binloom.flows.base import attach, binloom_flow, input_data, run_settings
-from binloom.store import Store, Version, monitoring
-from binloom.tasks.base import log
-from binloom.tasks.monitor import measure
-from binloom.tasks.publish import record
+from binloom.store import Store, Version
+from binloom.store.development import development
+from binloom.tasks.monitor import measure, record
 
 ALERT_EVENT = "binloom.stability.alert"
 
@@ -21,9 +23,11 @@ ALERT_EVENT = "binloom.stability.alert"
 @dataclass(frozen=True)
 class Monitored:
     version: Version
-    #: The tables of this run's periods.
+    #: The tables of this run's months, and monitoring_findings.
     tables: dict[str, pd.DataFrame]
     report: Path
+    #: On the version's whole history, as of this run.
+    verdict: Verdict
 
 
 @binloom_flow
@@ -36,7 +40,7 @@ def monitor(
     store: str | None = None,
     as_of: str | None = None,
 ) -> Monitored:
-    """Count new data on a version's frozen bins, by period. An alert raises GateError, after all is stored.
+    """Ask whether the data is whole, the model works and the population holds. An alert raises GateError.
 
     Args:
         data: A file, a glob, a database source or a data frame. By default, the settings' data.
@@ -49,45 +53,40 @@ def monitor(
     resolved = run_settings(config, settings, data, store=store, as_of=as_of)
     source, storage = input_data(data, resolved.data), Store(resolved.store)
     chosen = storage.version(version)
-    earlier = monitoring.history(chosen).get("monitoring")
+    made = development(chosen, storage)
     with storage.scratch() as scratch:
-        tables = measure(source, chosen, resolved, scratch)
-        if stragglers := monitoring.remnants(chosen, tables):
-            log.warning(f"The data has only a few rows of {', '.join(stragglers)}, whose stored results stay.")
-            tables = {name: table[~table["period"].isin(stragglers)] for name, table in tables.items()}
-        if not len(tables["monitoring"]):
-            raise InputError("Nothing was stored. To replace a period with far fewer rows, monitor it alone.")
-        result = Monitored(chosen, tables, record(tables, chosen, storage, scratch))
-    table = tables["monitoring"][["period", "variable", "status", "psi", "reason"]]
-    worst_first = table.sort_values(["period", "psi"], ascending=False)
-    attach("monitoring", worst_first, f"Stability on the bins of version {chosen.number}")
-    alerts = worst_first[worst_first["status"] == "alert"]
-    if resolved.as_of:
-        alerts = alerts[(alerts["period"] == table["period"].max()) | _is_news(alerts, chosen, earlier)]
-    if len(alerts):
-        _alert(alerts, result)
+        tables = measure(source, chosen, made, resolved, scratch)
+        verdict, report = record(tables, chosen, made, resolved, scratch)
+    findings = findings_table(verdict.period, verdict.findings)
+    result = Monitored(chosen, tables | {"monitoring_findings": findings}, report, verdict)
+    attach(
+        "findings", findings[["level", "name", "title", "since"]], f"Findings on version {chosen.number}, worst first"
+    )
+    by_month = tables["monitoring"][["period", "variable", "status", "psi"]].sort_values(
+        ["period", "psi"], ascending=False
+    )
+    attach("monitoring", by_month, f"Stability on the bins of version {chosen.number}")
+    if verdict.alerts:
+        _raise(verdict.alerts, result)
     return result
 
 
-def _is_news(alerts: pd.DataFrame, version: Version, earlier: pd.DataFrame | None) -> pd.Series:
-    """A monthly run reads the whole book. It must not alert again on training months, or on what it has raised."""
-    keys = ["variable", "period"]
-    raised = (
-        [] if earlier is None else list(earlier.query("status == 'alert'")[keys].itertuples(index=False, name=None))
-    )
-    trained_until = max(version.manifest.data.layout.months, default="")
-    return (alerts["period"] > trained_until) & ~pd.MultiIndex.from_frame(alerts[keys]).isin(raised)
-
-
-def _alert(alerts: pd.DataFrame, result: Monitored) -> None:
-    names, periods = alerts["variable"].unique().tolist(), sorted(alerts["period"].unique().tolist())
+def _raise(alerts: list[Finding], result: Monitored) -> None:
+    worst = alerts[0]
     if FlowRunContext.get():
-        resource = {"prefect.resource.id": f"binloom.version.{result.version.name}"}
-        emit_event(
-            ALERT_EVENT, resource, payload={"variables": names, "periods": periods, "report": str(result.report)}
-        )
-    more = f" and {len(names) - 8} more" if len(names) > 8 else ""
-    when = periods[0] if len(periods) == 1 else f"{len(periods)} periods, the latest {periods[-1]}"
-    error = GateError(f"Alert on {', '.join(names[:8])}{more} in {when}. The results are stored.")
+        payload = {
+            "headline": worst.title,
+            "advice": worst.advice,
+            "alerts": [{"name": alert.name, "kind": alert.kind, "title": alert.title} for alert in alerts],
+            "variables": list(dict.fromkeys(a.name for a in alerts if a.name in result.version.spec.by_name)),
+            "periods": sorted({result.verdict.period, *(alert.since for alert in alerts)}),
+            "report": str(result.report),
+        }
+        emit_event(ALERT_EVENT, {"prefect.resource.id": f"binloom.version.{result.version.name}"}, payload=payload)
+    others = list(dict.fromkeys(alert.name for alert in alerts[1:] if alert.name != worst.name))
+    also = f" Also in alert: {', '.join(others[:8])}{f' and {len(others) - 8} more' * (len(others) > 8)}." * bool(
+        others
+    )
+    error = GateError(f"{worst.title}.{also} The results are stored.")
     error.result = result
     raise error

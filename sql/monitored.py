@@ -1,37 +1,51 @@
 """Choosing the rows that `monitor` measures, and keying them by month."""
 
 import logging
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from datetime import date
 
 from binloom.binning.fit.counts import Layout
-from binloom.binning.spec import Spec
+from binloom.binning.stability.months import month_name, month_number
 from binloom.errors import InputError
 from binloom.settings import Settings, Target
 from binloom.sql import window as windows
 from binloom.sql.database import Database
+from binloom.sql.months import repeated_rows
 from binloom.sql.rows import SqlRows
 from binloom.sql.target import listed, spellings
 
 log = logging.getLogger("binloom")
 
 
-def key_months(
-    db: Database, present: set[str], spec: Spec, trained_on: Target, made: Settings, run: Settings, met: Collection[str]
-) -> tuple[SqlRows, int, int]:
-    """The rows with one slice per month, and how many rows have no date, and no usable weight.
+@dataclass(frozen=True)
+class Keyed:
+    #: With one slice per month.
+    rows: SqlRows
+    #: The rows that have no date, and those with no usable weight.
+    undated: int
+    unweighted: int
+    #: By month, the rows that repeat another.
+    repeats: dict[str, int]
+    #: The last month that should have outcomes, or "" if none need have.
+    due_until: str
 
-    `made` is the version's settings, and `run` this run's. The target and the weight need not be `present`.
-    Maturity counts back from as_of, or else from the latest month, among these rows and those `met` before.
+
+def key_months(
+    db: Database, present: Collection[str], trained_on: Target, made: Settings, run: Settings, met: Mapping[str, int]
+) -> Keyed:
+    """`made` is the version's settings, and `run` this run's. The id, target and weight need not be `present`.
+
+    Maturity counts back from as_of, or else from the last real month among these rows and those `met` before.
     """
     target = trained_on if trained_on.column in present else None
-    weight = made.weight if made.weight in present else None
+    weight, id_column = (name if name in present else None for name in (made.weight, made.id))
     census = windows.take_census(db, made.where, made.period, target.column if target else None)
-    earlier = (windows.month_of(date.fromisoformat(f"{month}-01")) for month in met)
-    now = windows.last_whole_month(run.as_of) if run.as_of else max([census.latest(made.period), *earlier])
-    span = run.window if run.as_of and run.window else now + 1
-    months = [month for month in census.months if 0 <= now - month < span]
-    maturity = run.maturity if "maturity" in run.model_fields_set else made.maturity
+    earlier = {month_number(period): rows for period, rows in met.items()}
+    now = windows.last_whole_month(run.as_of) if run.as_of else census.latest(made.period, earlier)
+    span = run.window or now + 1
+    months = [month for month in census.months if not run.as_of or 0 <= now - month < span]
+    maturity = run.maturity_after(made)
     window = windows.open_window(db, census, made.period, target, months, now - maturity)
     weighting, unweighted = windows.weigh(db, weight)
     if not window.outcomes.any() and not (made.period and census.undated):
@@ -44,7 +58,15 @@ def key_months(
             log.warning(f"No row is {'good' if bad else 'bad'}: {target.column} holds {listed(census.labels)}.")
     if made.weight and not weight:
         log.warning(f"The data has no {made.weight} column, so each row counts once. Training rows were weighted.")
-    periods = tuple(map(windows.month_name, months or [now if run.as_of else windows.month_of(date.today())]))
-    layout = Layout(periods=periods, held_out=(False,) * len(periods), weighting=weighting)
-    windows.key_rows(db, list(spec.by_name), window, layout, weight, made)
-    return SqlRows(db, "keyed", layout, weight is not None), census.undated, unweighted
+    numbers = months or [now if run.as_of else windows.month_of(date.today())]
+    layout = Layout(periods=tuple(map(month_name, numbers)), held_out=(False,) * len(numbers), weighting=weighting)
+    columns = [name for name in present if name != id_column]
+    windows.key_rows(db, columns, window, layout, weight, made)
+    repeats = repeated_rows(db, window, id_column, columns, earlier.get(numbers[0] - 1, 0))
+    return Keyed(
+        SqlRows(db, "keyed", layout, weight is not None),
+        census.undated,
+        unweighted,
+        {month_name(number): repeats.get(month, 0) for number, month in zip(numbers, months or [0], strict=True)},
+        month_name(now - maturity) if target and maturity and made.period else "",
+    )

@@ -1,7 +1,7 @@
 """Choosing a run's rows, and keying each by period, fold and outcome. `rebin` and `monitor` share this."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from itertools import pairwise
@@ -13,6 +13,7 @@ import pyarrow as pa
 from binloom.binning.fit import row_hash
 from binloom.binning.fit.counts import BAD, GOOD, OUTCOMES, UNLABELLED, Layout
 from binloom.binning.fit.weights import Weighting, by_weight, sizes, weighting
+from binloom.binning.stability.months import month_name, without_strays
 from binloom.errors import GateError, InputError
 from binloom.settings import Settings, Target
 from binloom.sql import render
@@ -26,10 +27,6 @@ MAX_MONTHS = 1200
 def month_of(day: date) -> int:
     """Months are counted from January of year 0, so that they subtract."""
     return day.year * 12 + day.month - 1
-
-
-def month_name(month: int) -> str:
-    return f"{month // 12:04}-{month % 12 + 1:02}"
 
 
 def last_whole_month(as_of: date) -> int:
@@ -55,14 +52,21 @@ class Census:
     def months(self) -> list[int]:
         return sorted({month for month, _, _ in self.counts if month is not None})
 
-    def latest(self, period: str | None) -> int:
-        """The month that `window` and `maturity` count back from, which one mistyped year must not move."""
+    def latest(self, period: str | None, met: Mapping[int, int] = {}) -> int:
+        """The month that `window` and `maturity` count back from, which a few stray dates must not move.
+
+        `met` has the rows of other months that are known.
+        """
         for before, month in pairwise(self.months):
             if month > month_of(date.today()) and month - before > 12:
                 rows = sum(rows for found, _, rows in self.counts if found is not None and found >= month)
                 found = f"{period}: {rows:,} rows are dated {month_name(month)} or later, years after all the others."
                 raise GateError(f"{found} Correct them, or give --as-of to leave them out.")
-        return max(self.months, default=0)
+        volumes = Counter[int]()
+        for dated, _, count in self.counts:
+            volumes.update({} if dated is None else {dated: count})
+        months = sorted(volumes := volumes | Counter(met))
+        return months[without_strays([volumes[month] for month in months]) - 1] if months else 0
 
     @property
     def undated(self) -> int:

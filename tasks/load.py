@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from binloom.binning.fit.counts import BAD, GOOD, UNLABELLED
+from binloom.binning.reasons import Cause
 from binloom.binning.spec.inputs import Column, Input
+from binloom.binning.stability.months import month_name
 from binloom.errors import InputError, suggest
 from binloom.model import digest
 from binloom.readers.opening import SourceOrFrame, opened
@@ -18,11 +20,12 @@ from binloom.sql.conditions import condition_columns, rule_columns
 from binloom.sql.database import row_group
 from binloom.sql.profile import breaches, profile, row_hashes
 from binloom.sql.target import resolve_target
-from binloom.store import Version
+from binloom.store import Store, Version
 from binloom.store.manifest import TrainingData
 from binloom.store.snapshots import borrow_snapshot
 from binloom.tasks.base import log, step
 from binloom.validation.checks import Check, checks
+from binloom.validation.months import month_checks
 from binloom.validation.rows import SuiteInput, suite_input
 from binloom.validation.suite import read_suite
 
@@ -50,6 +53,8 @@ def load(data: SourceOrFrame, settings: Settings, parent: Version | None, scratc
         target = resolve_target(settings.target, census.labels)
         last = windows.last_whole_month(settings.as_of) if settings.as_of else census.latest(settings.period)
         months = [month for month in census.months if 0 <= last - month < (settings.window or last + 1)]
+        if not settings.as_of and last < max(census.months, default=0):
+            log.warning(f"A few stray rows are dated after {month_name(last)}, and are left out.")
         window = windows.open_window(db, census, settings.period, target, months, last - settings.maturity)
         weighting, unweighted = windows.weigh(db, settings.weight)
         layout = windows.training_layout(window, settings.holdout, weighting)
@@ -71,6 +76,7 @@ def load(data: SourceOrFrame, settings: Settings, parent: Version | None, scratc
             db.execute(render("snapshot", path=snapshot, rows=row_group(len(used))))
             snapshot.chmod(0o600)
         found = list(checks(settings, window, breaches(db, columns, settings), census.undated, unweighted))
+        found += month_checks(db, settings, window, last, table.figures, parent, Store(settings.store).acks())
         suite = suite_input(expectations, db, data, parts, settings.read.decimal) if expectations else None
     filtered = {name.casefold() for name in condition_columns(settings.where)}
     stored = TrainingData(
@@ -79,8 +85,8 @@ def load(data: SourceOrFrame, settings: Settings, parent: Version | None, scratc
         rows=window.outcomes.sum(),
         goods=window.outcomes[:, GOOD].sum(),
         bads=window.outcomes[:, BAD].sum(),
-        window=(windows.month_name(months[0]), windows.month_name(months[-1])) if months else None,
-        last_labelled=windows.month_name(labelled[-1]) if labelled else None,
+        window=(month_name(months[0]), month_name(months[-1])) if months else None,
+        last_labelled=month_name(labelled[-1]) if labelled else None,
         target=target,
         layout=layout,
         columns=table.candidates,
@@ -88,7 +94,13 @@ def load(data: SourceOrFrame, settings: Settings, parent: Version | None, scratc
         dropped=table.dropped,
     )
     places = {column.name: place for place, column in enumerate(table.candidates)}
-    inputs = [meaning.input.model_copy(update={"position": places.get(meaning.input.name)}) for meaning in meanings]
+    constants = {
+        name: table.figures[name].constant for name, why in table.dropped.items() if why.cause is Cause.CONSTANT
+    }
+    inputs = [
+        m.input.model_copy(update={"position": places.get(m.input.name), "constant": constants.get(m.input.name)})
+        for m in meanings
+    ]
     return Loaded(snapshot, stored, inputs, found, suite)
 
 

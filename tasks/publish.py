@@ -1,19 +1,16 @@
 """The tasks that put results, with their reports, into the store."""
 
-from collections.abc import Mapping
 from importlib.metadata import version as installed
 from pathlib import Path
 
-import pandas as pd
 from prefect.runtime import flow_run
 
 from binloom import __version__
 from binloom.binning.engine import Built
-from binloom.errors import InputError
-from binloom.report.page import is_report, monitor_report, rebin_report
+from binloom.report.page import rebin_report
 from binloom.settings import Settings
-from binloom.store import Manifest, Store, Version, monitoring
-from binloom.store.files import replacing, write_tables
+from binloom.store import Manifest, Store, Version
+from binloom.store.files import write_tables
 from binloom.store.manifest import now
 from binloom.store.repeats import existing, inputs_hash
 from binloom.tasks.base import log, step
@@ -50,18 +47,3 @@ def publish(
         )
         (staged / "report.html").write_text(rebin_report(manifest, built.tables), encoding="utf-8")
         return store.publish(staged, manifest, loaded.snapshot), True
-
-
-@step
-def record(tables: Mapping[str, pd.DataFrame], version: Version, store: Store, scratch: Path) -> Path:
-    """Add a monitoring run to the version's history, and give the path of the report on all of it."""
-    log.info("Storing")
-    report = monitoring.folder(version) / "report.html"
-    if report.exists() and not is_report(report):
-        raise InputError(f"{report} was not written by binloom, and would be overwritten. Move it away.")
-    described = {name: version.table(name) for name in ("variables", "bins")}
-    with store.lock:
-        history = monitoring.record(version, tables, scratch)
-        with replacing(report, scratch) as partial:
-            partial.write_text(monitor_report(version.manifest, described | history), encoding="utf-8")
-    return report

@@ -75,6 +75,13 @@ def gini(good: Floats, bad: Floats) -> Floats:
     return (shares(bad) * (1 - 2 * goods.cumsum(axis=-1) + goods)).sum(axis=-1)
 
 
+def gini_error(gini: Floats | float, goods: Floats | float, bads: Floats | float) -> Floats:
+    """The standard error of a Gini on so many goods and bads: Hanley and McNeil's, with its two terms averaged."""
+    area = (np.abs(gini) + 1) / 2
+    spread = (area / (2 - area) + 2 * area**2 / (1 + area)) / 2 - area**2
+    return 2 * np.sqrt(ratio(area * (1 - area) + np.maximum(goods + bads - 2, 0) * spread, goods * bads))
+
+
 def z_score(good: Floats, bad: Floats, next_good: Floats, next_bad: Floats) -> Floats:
     """The pooled two-proportion test of a rise in bad rate from one bin to the next. Its square is χ²."""
     rows, next_rows = good + bad, next_good + next_bad

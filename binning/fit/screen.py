@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from binloom.binning.reasons import Cause, Reason
-from binloom.binning.spec.values import MAX_LEVELS
+from binloom.binning.spec.values import MAX_LEVELS, number_text
 from binloom.errors import InputError
 
 #: Below this many rows, all-distinct values are no sign of anything.
@@ -55,6 +55,11 @@ class Profile:
             self.present += len(cells) - cells.null_count
             self.characters += pc.sum(pc.utf8_length(cells.dictionary).take(cells.indices), min_count=0).as_py()
             self._texts.append(cells.dictionary)
+
+    @property
+    def constant(self) -> str:
+        """Of a column that has one value, that value as a level."""
+        return next(str(texts[0]) for texts in self._texts if len(texts)) if self._texts else number_text(self.minimum)
 
     @cached_property
     def levels(self) -> int:

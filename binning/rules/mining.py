@@ -1,6 +1,6 @@
 """Reject rules from the ends of a variable: found on training rows, and confirmed on held-out ones."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -178,7 +178,12 @@ def carried(rules: Sequence[Rule], champion: Variable, counts: Counts) -> list[C
     return [candidate for candidate in found if not has_evidence(candidate.counts, np.array(counts.layout.held_out))]
 
 
-def monthly_figures(rule: Rule, counts: BinCounts) -> Iterator[Columns]:
+def live_name(name: str, mined: Collection[str]) -> str:
+    """What a user's own rule is called beside the mined ones."""
+    return f"{name} (live)" if name in mined else name
+
+
+def monthly_figures(rule: str, counts: BinCounts) -> Iterator[Columns]:
     """A row per month, from a rule's counts: bin 0 passes and bin 1 is rejected."""
     monthly = counts.by_month()
     for month, only in zip(monthly.layout.periods, np.eye(len(monthly.rows), dtype=bool), strict=True):
@@ -188,4 +193,4 @@ def monthly_figures(rule: Rule, counts: BinCounts) -> Iterator[Columns]:
         else:
             row |= dict.fromkeys(("bad_rate", "lift", "lift_lower", "odds_ratio", "goods_per_bad"), np.nan)
             evidence = RuleEvidence.NONE
-        yield {"rule": rule.name, "period": month, "evidence": evidence.value} | row
+        yield {"rule": rule, "period": month, "evidence": evidence.value} | row

@@ -10,7 +10,7 @@ from binloom.binning.fit.counts import BAD, GOOD, BinCounts, Flags
 from binloom.binning.fit.metrics import rate_interval, ratio
 from binloom.binning.policy import RulePolicy
 from binloom.binning.rows import Rejected, Rows
-from binloom.binning.rules.mining import Candidate, confirm, words
+from binloom.binning.rules.mining import Candidate, confirm, figures, live_name, words
 from binloom.binning.spec import Rule, Spec
 from binloom.binning.tables import Columns, conform, stack
 
@@ -28,7 +28,7 @@ def choose_rules(
     table = conform("rules", stack(described).assign(in_set=False))
     confirmed = list(compress(tests, table["status"] == "confirmed"))
     new, live = [test.rule.name for test in confirmed], len(policy.live)
-    names = [*(f"{name} (live)" if name in new else name for name in policy.live), *new]
+    names = [*(live_name(name, new) for name in policy.live), *new]
     patterns = rows.patterns([*policy.live.values(), *confirmed])
     flags, counts = patterns.met, patterns.tally(np.arange(patterns.met.shape[1]), patterns.met.shape[1])
     chosen = choose(flags, counts, live, policy)
@@ -36,7 +36,8 @@ def choose_rules(
         lent, lost = rows.amounts(policy.amount, tests).T
         table["amount_lift"] = ratio(ratio(lost[1:], lent[1:]), ratio(lost[0], lent[0]))
     table["in_set"] = table["rule"].isin([names[place] for place in chosen[live:]])
-    return tuple(test.rule for test in confirmed), {
+    own = [{"rule": names[place]} | figures(patterns.tally(flags[place], 2)) for place in range(live)]
+    return tuple(test.rule for test in confirmed), ({"live_rules": stack(own)} if own else {}) | {
         "rules": table.sort_values(["status", "lift", "rule"], ascending=[True, False, True], ignore_index=True),
         "waterfall": stack([waterfall(names, flags, counts, chosen, live)]),
         "overlap": stack([overlap(names, flags, counts)]),

@@ -37,11 +37,10 @@ def ranking(scores: Counts, slices: Flags | None = None) -> Ranking:
     return _ranking(distinct, scores.tally(places, len(distinct)).total(slices))
 
 
-def monthly_gini(scores: Counts) -> list[float]:
+def monthly_rankings(scores: Counts) -> list[Ranking]:
     distinct, places = np.unique(scores.values, return_inverse=True)
     monthly = scores.tally(places, len(distinct)).by_month()
-    months = (_ranking(distinct, monthly.total(flags)) for flags in np.eye(len(monthly.rows), dtype=bool))
-    return [month.figures["gini"] if month.rows else np.nan for month in months]
+    return [_ranking(distinct, monthly.total(flags)) for flags in np.eye(len(monthly.rows), dtype=bool)]
 
 
 def _ranking(scores: Floats, total: BinCounts) -> Ranking:

@@ -120,6 +120,9 @@ def period_tables(
         "woe": np.array([b.woe for b in variable.bins]),
         "observed_woe": np.where(both_classes[:, None] & (good + bad > 0), observed, np.nan),
         "reversal_p": reversal_p,
+        "effective_rows": volume,
+        "effective_good": good,
+        "effective_bad": bad,
     }
     shown = (volume > 0) | (reference > 0) | (by_bin["bin"] < len(variable.ordered))
     cells = {name: np.broadcast_to(column, shown.shape)[shown] for name, column in by_bin.items()}

@@ -1,4 +1,4 @@
-"""New rows on a spec's frozen bins, rules and scorecard, compared month by month with the training rows."""
+"""New rows on a spec's frozen bins, rules and scorecard, counted month by month."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
@@ -7,28 +7,34 @@ import numpy as np
 import pandas as pd
 
 from binloom.binning.fit.baseline import Baseline
-from binloom.binning.fit.counts import BinCounts
-from binloom.binning.fit.metrics import ratio, shares
+from binloom.binning.fit.counts import BAD, GOOD, UNLABELLED, BinCounts, Counts
+from binloom.binning.fit.metrics import gini_error, ratio, shares
 from binloom.binning.options import Options
 from binloom.binning.policy import MonitoringPolicy
-from binloom.binning.rows import Rejected, Rows
-from binloom.binning.rules.mining import monthly_figures
+from binloom.binning.rows import Condition, Rejected, Rows
+from binloom.binning.rules.mining import live_name, monthly_figures
+from binloom.binning.scorecard import performance
 from binloom.binning.scorecard.fitting import band_options
-from binloom.binning.scorecard.performance import monthly_gini
-from binloom.binning.spec import Scorecard, Spec
+from binloom.binning.stability.development import Development
 from binloom.binning.stability.drift import period_tables
-from binloom.binning.tables import Columns, stack
+from binloom.binning.tables import Columns, conform, stack
 
 
 def monitoring_tables(
     rows: Rows,
-    spec: Spec,
-    stored: Mapping[str, pd.DataFrame],
+    made: Development,
     options: Callable[[str], Options],
     policy: MonitoringPolicy,
+    repeats: Mapping[str, int],
+    due_until: str,
+    constants: Mapping[str, str],
 ) -> dict[str, pd.DataFrame]:
-    """`stored` has the tables that were built with the spec. `options` says how each variable was binned."""
+    """`options` says how each variable was binned, and `repeats` how many rows of a month repeat another.
+
+    Months up to `due_until` should have outcomes. `constants` has the one level of each column that had no other.
+    """
     tables: dict[str, list[Columns]] = defaultdict(list)
+    spec, periods = made.spec, rows.layout.months
 
     def compare(baseline: Baseline, found: BinCounts, options: Options) -> Columns:
         by_period, by_bin = period_tables(baseline, found, options, policy)
@@ -36,35 +42,74 @@ def monitoring_tables(
         tables["monitoring_bins"].append(by_bin)
         return by_period
 
-    training = dict(iter(stored["baseline"].groupby("variable")))
-    baselines = {variable.name: Baseline.from_table(variable, training[variable.name]) for variable in spec.variables}
-    counts = dict(zip(baselines, rows.bin_counts([baseline.parts for baseline in baselines.values()]), strict=True))
-    for name, baseline in baselines.items():
-        compare(baseline, counts[name], options(name))
-    if spec.rules:
-        patterns = rows.patterns([Rejected(rule, spec.variable(rule.variable)) for rule in spec.rules])
-        for rule, rejects in zip(spec.rules, patterns.met, strict=True):
-            tables["monitoring_rules"] += monthly_figures(rule, patterns.tally(rejects, 2))
+    in_parts, counts = rows.bin_counts([baseline.parts for baseline in made.baselines.values()]), {}
+    for (name, baseline), found in zip(made.baselines.items(), in_parts, strict=True):
+        compare(baseline, found, options(name))
+        counts[name] = baseline.on_bins(found.by_month())
+    first = next(iter(counts.values()))
+    totals, (goods, bads) = first.rows.sum(axis=1), first.effective_by_month()[0][..., [GOOD, BAD]].sum(axis=1).T
+    expected = (goods + bads) * made.bad_rate
+    conditions: dict[str, Condition] = {rule.name: Rejected(rule, spec.variable(rule.variable)) for rule in spec.rules}
+    conditions |= {live_name(name, conditions): condition for name, condition in made.live_rules.items()}
+    if conditions:
+        patterns = rows.patterns(list(conditions.values()))
+        for name, rejects in zip(conditions, patterns.met, strict=True):
+            tables["monitoring_rules"] += monthly_figures(name, patterns.tally(rejects, 2))
     if spec.scorecard and (bands := spec.scorecard.bands):
         scores = rows.scores(spec)
         named = bands.model_copy(update={"name": "(score)"}) if bands.name in spec.by_name else bands
-        overall = compare(Baseline.from_table(named, stored["score_baseline"]), scores.on(bands), band_options(spec))
-        shown = {key: overall[key] for key in ("period", "rows", "psi", "status", "bad_rate")}
-        tables["monitoring_score"].append(shown | {"gini": monthly_gini(scores)})
-        tables["monitoring_shift"] += _score_shift(spec.scorecard, baselines, counts)
-    return {name: stack(parts) for name, parts in tables.items()}
+        overall = compare(
+            Baseline.from_table(named, made.tables["score_baseline"]), scores.on(bands), band_options(spec)
+        )
+        gini, expected = np.full(len(periods), np.nan), np.zeros(len(periods))
+        for month, ranked in enumerate(performance.monthly_rankings(scores)):
+            if ranked.rows:
+                by_band = dict(performance.calibration(ranked, spec.scorecard))
+                loans = by_band["share"] * (goods + bads)[month]
+                found_bads, due = (np.nan_to_num(loans * by_band[rate]) for rate in ("bad_rate", "predicted"))
+                counted = {"goods": loans - found_bads, "bads": found_bads, "expected_bads": due}
+                tables["monitoring_calibration"].append({"period": periods[month], **by_band, **counted})
+                gini[month], expected[month] = ranked.figures["gini"], due.sum()
+        shown = {key: overall[key] for key in ("period", "rows", "psi", "psi_p", "status", "bad_rate")}
+        judged = {"gini": gini, "gini_error": gini_error(gini, goods, bads), "predicted": ratio(expected, goods + bads)}
+        tables["monitoring_score"].append(shown | judged)
+        tables["monitoring_shift"] += _score_shift(made, counts)
+    all_rows = totals.sum(axis=1)
+    tables["monitoring_months"].append(
+        {
+            "period": periods,
+            "rows": all_rows,
+            "offered": all_rows,
+            "repeats": [repeats.get(period, 0) for period in periods],
+            "due": [period <= due_until for period in periods],
+            "labelled": totals[:, :UNLABELLED].sum(axis=1),
+            "offered_labelled": totals[:, :UNLABELLED].sum(axis=1),
+            "goods": goods,
+            "bads": bads,
+            "expected_bads": expected,
+        }
+    )
+    tables["monitoring_constants"] += (_other_share(rows.counts(name), level) for name, level in constants.items())
+    return {name: conform(name, stack(parts)) for name, parts in tables.items() if parts}
 
 
-def _score_shift(
-    card: Scorecard, baselines: Mapping[str, Baseline], counts: Mapping[str, BinCounts]
-) -> Iterator[Columns]:
+def _score_shift(made: Development, counts: Mapping[str, BinCounts]) -> Iterator[Columns]:
     """How many points each variable has moved each month's mean score from training, and its share of all moves."""
-    shifts = {}
-    for term in card.terms:
-        baseline = baselines[term.variable]
-        monthly = baseline.on_bins(counts[term.variable].by_month())
-        moved = shares(monthly.effective.sum(axis=2)) - shares(baseline.rows)
-        shifts[term.variable] = moved @ term.points / 10**card.decimals
-    movement, periods = np.abs(list(shifts.values())).sum(axis=0), list(monthly.layout.periods)
+    shifts = {
+        name: (shares(counts[name].effective.sum(axis=2)) - shares(made.baselines[name].rows)) @ points
+        for name, points in made.points.items()
+    }
+    movement = np.abs(list(shifts.values())).sum(axis=0)
     for name, shift in shifts.items():
+        periods = list(counts[name].layout.periods)
         yield {"variable": name, "period": periods, "shift": shift, "shift_share": ratio(np.abs(shift), movement)}
+
+
+def _other_share(counts: Counts, level: str) -> Columns:
+    same = counts.values == (counts.levels.index(level) if counts.levels and level in counts.levels else -1)
+    monthly = counts.tally(same, 2).by_month()
+    return {
+        "variable": counts.name,
+        "period": monthly.layout.months,
+        "other_share": shares(monthly.units.sum(axis=2))[:, 0],
+    }

@@ -41,7 +41,7 @@ _MONTHS = {
 }
 _MONTH_BINS = {
     "stored": "variable period bin label rows share reference_share psi:bin good bad bad_rate bad_rate_lower"
-    " bad_rate_upper woe observed_woe reversal_p:bin",
+    " bad_rate_upper woe observed_woe reversal_p:bin effective_rows effective_good effective_bad",
     "terminal": "variable period label share reference_share psi bad_rate woe observed_woe reversal_p",
     "report": "variable period bin label rows share reference_share psi bad bad_rate bad_rate_lower bad_rate_upper",
 }
@@ -86,6 +86,28 @@ TABLES = {
         "Monitoring", "variable and month", note="Each monitored month against the training rows.", **_MONTHS
     ),
     "monitoring_bins": Table("Bins by monitored month", "bin and monitored month", **_MONTH_BINS),
+    "monitoring_findings": Table(
+        "Findings",
+        "finding as of each month that was judged, the worst first",
+        "period level kind:finding name title advice since size worse_at reference",
+        "What the monitor found as of each month. Only an alert needs action.",
+        terminal="period level name title",
+        report="period level name title since",
+    ),
+    "monitoring_months": Table(
+        "Months",
+        "monitored month",
+        "period rows offered repeats due labelled offered_labelled goods:effective bads:effective expected_bads",
+        "The volume and the outcomes of each month.",
+        terminal="period rows offered repeats labelled bads expected_bads",
+        report="period rows offered repeats labelled bads expected_bads",
+    ),
+    "monitoring_constants": Table(
+        "Constants by month",
+        "column that was constant in training, and monitored month",
+        "variable period other_share",
+        report="",
+    ),
     "baseline": Table("Baseline", "part of a bin, with the training counts that monitor compares with", **_BASELINE),
     "rules": Table(
         "Rules",
@@ -97,6 +119,7 @@ TABLES = {
         report="rule words status reason in_set hits hit_share bads bad_rate lift lift_lower held_out_lift"
         " amount_lift odds_ratio goods_per_bad condition",
     ),
+    "live_rules": Table("Live rules", "rule of your own", f"rule {_HITS}", "Each rule that is in force, on its own."),
     "waterfall": Table(
         "Rule set",
         "step of the rule set",
@@ -173,9 +196,17 @@ TABLES = {
     "monitoring_score": Table(
         "Score by month",
         "monitored month",
-        "period rows psi status:month bad_rate gini",
+        "period rows psi psi_p status:month bad_rate predicted gini gini_error",
         "Bad rate and Gini wait for the outcomes.",
-        report="period status rows psi bad_rate gini",
+        report="period rows psi bad_rate predicted gini gini_error",
+    ),
+    "monitoring_calibration": Table(
+        "Score bands by month",
+        "score decile and monitored month with outcomes",
+        "period band share:labelled predicted bad_rate bad_rate_lower bad_rate_upper goods:effective bads:effective"
+        " expected_bads",
+        "Actual against expected bads in each band of the score.",
+        report="period band share bads expected_bads bad_rate predicted",
     ),
     "monitoring_shift": Table("Score shift", "variable and monitored month", "variable period shift shift_share"),
     "checks": Table(

@@ -34,6 +34,8 @@ TEXT = Column("text", "str")
 FLAG, FLAG_OR_EMPTY = Column("flag", "bool"), Column("flag", "boolean")
 COUNT, COUNT_OR_EMPTY = Column("count", "int64", 0), Column("count", "Int64", 0)
 NUMBER_2, NUMBER_3, NUMBER_4 = (Column("number", "float64", digits) for digits in (2, 3, 4))
+#: A count of rows, which weights can make a fraction.
+WEIGHTED = Column("number", "float64", 0)
 SHARE = Column("share", "float64", 2, percent=True)
 P_VALUE = Column("p-value", "float64", 4, floor=0.0001)
 #: Shown to their last decimal, so that they add up to the score.

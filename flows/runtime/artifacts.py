@@ -8,7 +8,7 @@ from prefect.context import FlowRunContext
 
 ROWS = 100
 #: The text columns that never hold a cell. Others may: `reason` and `leakage` can name a bin by its levels.
-SAFE_TEXT = {"variable", "period", "status", "decision", "cause"}
+SAFE_TEXT = {"variable", "period", "status", "decision", "cause", "level", "name", "title", "since"}
 
 
 def attach(key: str, table: pd.DataFrame, description: str) -> None:

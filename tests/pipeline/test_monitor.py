@@ -122,13 +122,12 @@ def test_a_few_late_rows_do_not_replace_their_month():
     assert monitoring.history(version)["monitoring"]["rows"].unique().tolist() == [1000, 500]
 
 
-def test_a_monthly_run_raises_an_old_alert_once():
+def test_a_shift_that_has_passed_is_a_note_and_no_alert():
     publish(book(), **ROLES)
-    loans = book(3000, 1, ["2025-12", "2026-02", "2026-03"])
-    loans["debt"] = loans["debt"].where(loans["month"] == "2026-03")
-    with pytest.raises(GateError, match="debt in 2026-02"):
-        monitor.fn(loans, as_of="2026-03")
-    assert monitor.fn(loans, as_of="2026-03").tables["monitoring"]["status"].tolist().count("alert") == 2
+    loans = book(3000, 1, ["2026-02", "2026-03"])
+    loans["debt"] += 2 * (loans["month"] == "2026-02")
+    [passed] = (finding for finding in monitor.fn(loans).verdict.findings if finding.name == "debt")
+    assert (passed.level, "in 2026-02" in passed.title) == ("note", True)
 
 
 def test_a_mistyped_year_cannot_make_young_loans_mature():

@@ -15,7 +15,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 for _command in (
     *(start.demo, start.init, run.rebin, run.score, run.monitor),
     *(inspect.show, inspect.versions, inspect.diff, inspect.query),
-    *(manage.promote, run.reproduce, manage.export, manage.prune, serve.serve),
+    *(manage.ack, manage.promote, run.reproduce, manage.export, manage.prune, serve.serve),
 ):
     app.command()(_command)
 

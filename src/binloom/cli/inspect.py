@@ -55,6 +55,9 @@ def versions(
         say(f"There are no versions in {storage.root}.")
     elif history:
         print_as(catalog.promotions(storage), form)
+        if form == o.Format.table and storage.acks():
+            say("\nAccepted alerts", "bold")
+            print_as(catalog.acks(storage), form)
     else:
         table = catalog.versions(storage)
         print_as(table.assign(spec_hash=table["spec_hash"].str[:12]) if form == o.Format.table else table, form)

@@ -6,7 +6,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option, confirm
+from typer import Argument, Option, confirm
 
 from binloom.cli import flags as o
 from binloom.cli.console import say, shown_path
@@ -38,6 +38,21 @@ def promote(
     storage.promote(chosen, why, who)
     before = f", in place of version {champion.number}" if champion else ""
     say(f"Version {chosen.number} ({short_hash}) is now the champion{before}.")
+
+
+def ack(
+    name: Annotated[str, Argument(metavar="NAME", help="As the alert gives it: a variable, a month, gini, and so on.")],
+    why: Annotated[str, Option(metavar="TEXT", help="The reason, for the record.")],
+    who: Annotated[str | None, Option(metavar="NAME", help="Who decided. [default: your login]")] = None,
+    version: o.VersionOption = "champion",
+    store: o.StoreDir = None,
+    config: o.Config = None,
+) -> None:
+    """Accept a known alert, so that it stops failing runs. It comes back if it worsens."""
+    from binloom.cli.ack import acknowledge
+
+    for title in acknowledge(o.store_of(config, store), version, name, why, who):
+        say(f"Accepted: {title}.")
 
 
 def prune(

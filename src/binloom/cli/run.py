@@ -89,7 +89,7 @@ def monitor(
     store: o.StoreDir = None,
     config: o.Config = None,
 ) -> None:
-    """Measure new data against a version's bins. An alert exits 3."""
+    """Check that the data is whole, the model works and the population holds. An alert exits 3."""
     settings = o.settings_of(config, store, data=data, as_of=as_of, read={"encoding": encoding})
     _require(settings.data)
     run_flow("monitor", version=version, settings=settings)

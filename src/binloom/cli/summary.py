@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from binloom.binning.reasons import Cause
+from binloom.binning.stability.findings import Level, ack_command
 from binloom.cli.console import print_table, say, shown_path
 
 if TYPE_CHECKING:
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
     from binloom.store import Version
     from binloom.tasks.apply import Scored
 
-TOP = 12
+TOP, WATCHED = 12, 6
 #: Columns that are dropped for these causes are listed together, without the figures of each.
 BRIEF_REASONS = {Cause.ID_LIKE: "id-like", Cause.FREE_TEXT: "free text"}
 
@@ -53,17 +54,19 @@ def score(scored: "Scored") -> None:
 
 
 def monitor(result: "Monitored") -> None:
-    table = result.tables["monitoring"]
-    periods, statuses = sorted(table["period"].unique()), table["status"].value_counts()
-    span = periods[0] if len(periods) == 1 else f"{periods[0]} to {periods[-1]}"
-    tally = ", ".join(f"{statuses.get(status, 0):,} {status}" for status in ("alert", "watch", "ok"))
-    say(f"Version {result.version.number}, {span}: {tally}.\n", "bold")
-    severity = table["status"].map({"alert": 0, "watch": 1, "ok": 2})
-    ranked = table.assign(severity=severity).sort_values(["severity", "period", "psi"], ascending=[True, False, False])
-    shown = ranked[["variable", "period", "status", "rows", "psi", "woe_drift", "reason"]].head(TOP)
-    print_table(shown.dropna(axis="columns", how="all"), "monitoring")
-    if len(ranked) > TOP:
-        say(f"... and {len(ranked) - TOP:,} more: binloom show monitoring")
+    verdict = result.verdict
+    count = len(verdict.alerts)
+    state = f"{count} alert{'s' * (count > 1)}" if count else "nothing needs action"
+    say(f"Version {result.version.number} as of {verdict.period}: {state}.\n", "bold red" if count else "bold")
+    watched = [finding for finding in verdict.findings if finding.level is Level.WATCH]
+    for finding in verdict.findings:
+        if finding.level is Level.ALERT:
+            say(f"ALERT     {finding.title}.", "red")
+            say(f"          {finding.advice}\n          To accept it: {ack_command(finding.name)}")
+        elif finding not in watched[WATCHED:]:
+            say(f"{finding.level:<10}{finding.title}.", "yellow" if finding.level is Level.WATCH else None)
+    if more := len(watched[WATCHED:]):
+        say(f"... and {more:,} more to watch: binloom show monitoring_findings --version {result.version.number}")
     say(f"\nReport   {shown_path(result.report)}")
 
 

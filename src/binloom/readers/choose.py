@@ -38,7 +38,10 @@ def choose(parts: Sequence[Part], request: Request) -> list[Chosen]:
     for found in headers:
         for key, [(name, _), *_] in found.items():
             spelled.setdefault(key, name)
-    for name in (*(name for name, expected in request.columns.items() if expected.required), *request.exclude):
+    absent = [name for name in request.filled if fold(name) not in spelled]
+    required = [name for name, expected in request.columns.items() if expected.required]
+    required += [name for name in request.exclude if fold(name) not in map(fold, request.may_be_gone)]
+    for name in (*required, *(absent if len(absent) == len(request.filled) else ())):
         if fold(name) not in spelled:
             raise InputError(f"{parts[0].name} has no column {name!r}.{_hint(name, list(spelled.values()))}")
 
@@ -52,7 +55,7 @@ def choose(parts: Sequence[Part], request: Request) -> list[Chosen]:
             chosen.append(_across(parts, [found.get(key, []) for found in headers], name, expected, key in asked))
     if not chosen:
         raise InputError(f"{parts[0].name} has none of the columns to read.")
-    return chosen
+    return chosen + [Chosen(name, request.columns[name], "integer", (None,) * len(parts)) for name in absent]
 
 
 def stacked(parts: Sequence[Part], columns: Sequence[Chosen]) -> str:

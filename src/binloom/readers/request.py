@@ -21,8 +21,12 @@ class Request:
     others: Expected | None = field(default_factory=Expected)
     #: Columns that must exist, in any letter case, and are left out unread.
     exclude: tuple[str, ...] = ()
+    #: Those of them that need not exist, since they are a champion's variables that may have been withdrawn.
+    may_be_gone: frozenset[str] = frozenset()
     #: The columns that SQL conditions test, in lower case.
     tested: frozenset[str] = frozenset()
+    #: Optional columns that are read as empty if they are absent, unless all are.
+    filled: tuple[str, ...] = ()
     #: Whether results are matched to the input by position. A row of empty cells then counts, and is no padding.
     by_position: bool = False
     #: Is given the parts that were read, for a caller that also needs the cells as the source has them.
@@ -45,7 +49,8 @@ def training_request(settings: Settings, champion: Version | None = None) -> Req
     tested = frozenset(name.casefold() for name in (*condition_columns(settings.where), *rule_columns(settings)))
     columns = _with(columns, (name for name in settings.exclude if name.casefold() in tested), Expected())
     unread = tuple(name for name in settings.exclude if name.casefold() not in map(str.casefold, columns))
-    return Request(columns, others, unread, tested=tested)
+    gone = frozenset(champion.spec.by_name if champion else ())
+    return Request(columns, others, unread, tested=tested, may_be_gone=gone)
 
 
 def scoring_request(version: Version, variables: Iterable[str], keep: Iterable[str]) -> Request:
@@ -55,15 +60,25 @@ def scoring_request(version: Version, variables: Iterable[str], keep: Iterable[s
 
 
 def monitoring_request(version: Version) -> Request:
-    """The variables, the period and what `where` names, with the target and the weight if they are there."""
-    made, data = version.manifest.settings, version.manifest.data
-    names = [*version.spec.by_name, *filter(None, [made.period]), *(column.name for column in data.filter_columns)]
-    columns = {name: Expected.by_spec(version.spec, name) for name in names}
-    for name in filter(None, [data.target.column, made.weight]):
-        columns[name] = replace(Expected.by_spec(version.spec, name), required=False)
+    """The period and what `where` names must be there. An absent variable is read as empty, for the monitor to find."""
+    made, data, spec = version.manifest.settings, version.manifest.data, version.spec
+    required = [*filter(None, [made.period]), *(column.name for column in data.filter_columns)]
+    live = made.rules.live.values() if made.rules else ()
+    tested = {name.casefold() for condition in live for name in condition_columns(condition)}
+    filled = [*spec.by_name, *(name for name in spec.input_by_name if name.casefold() in tested)]
+    optional = [*filled, *filter(None, [data.target.column, made.weight]), *required]
+    columns = {name: replace(Expected.by_spec(spec, name), required=name in required) for name in optional}
+    columns = _with(columns, tested, Expected())
+    columns = _with(columns, filter(None, [made.id]), Expected("id", required=False))
+    for described in spec.inputs:
+        if described.constant is not None and not described.unit:
+            level = frozenset([described.constant])
+            columns = _with(
+                columns, [described.name], Expected("text", False, level, level, trained=described, scoring=True)
+            )
     labels = frozenset([*data.target.bad, *data.target.good])
     columns[data.target.column] = replace(columns[data.target.column], levels=labels)
-    return Request(columns, others=None)
+    return Request(columns, others=None, filled=tuple(filled))
 
 
 def _with(columns: Mapping[str, Expected], names: Iterable[str], expected: Expected) -> dict[str, Expected]:

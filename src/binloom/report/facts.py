@@ -1,9 +1,10 @@
 """A version's headline figures and its lineage, as pairs of a name and a value."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import PureWindowsPath
 from typing import Any
 
+from binloom.binning.stability.findings import Finding, Level
 from binloom.report.views import Tables, latest
 from binloom.settings.sources import DuckDBTable, PostgresQuery, Source
 from binloom.store import Manifest
@@ -27,18 +28,18 @@ def version_figures(manifest: Manifest, tables: Tables) -> Figures:
     return figures
 
 
-def monitoring_figures(tables: Tables) -> Figures:
-    last = latest(tables["monitoring"])
-    return {
-        (f"Rows in {last['period'].iloc[0]}", "rows"): last["rows"].iloc[0],
-        **{(status.capitalize(), "rows"): (last["status"] == status).sum() for status in ("alert", "watch")},
-        ("Stable", "rows"): (last["status"] == "ok").sum(),
-        ("Highest PSI", "psi"): last["psi"].max(),
+def monitoring_figures(tables: Tables, verdict: Sequence[Finding]) -> Figures:
+    last, levels = tables["monitoring_months"].iloc[-1], [finding.level for finding in verdict]
+    figures: Figures = {(f"Rows in {last['period']}", "rows"): last["offered"]}
+    figures |= {
+        (level.capitalize(), "rows"): levels.count(level) for level in (Level.ALERT, Level.ACCEPTED, Level.WATCH)
     }
+    if "monitoring_score" in tables:
+        figures["Score PSI", "psi"] = latest(tables["monitoring_score"])["psi"].iloc[0]
+    return figures
 
 
 def lineage(manifest: Manifest) -> dict[str, str]:
-    """The reader's notes on columns are left out, since they quote cells, and a cell may be an id."""
     data, layout = manifest.data, manifest.data.layout
     held_out = [month for month, held in zip(layout.periods, layout.held_out, strict=True) if month and held]
     higher = "riskier" if manifest.settings.binning.woe_sign == "bad_over_good" else "safer"

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -13,11 +14,15 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from binloom.binning.reasons import Action
+from binloom.binning.stability.findings import Finding, Level
+from binloom.binning.stability.history import latest_findings
 from binloom.binning.tables import TABLES, describe
+from binloom.errors import InputError
 from binloom.report import charts, facts, findings, overview_charts
 from binloom.report.bundle import vega_bundle
 from binloom.report.views import LISTED, Tables, filled, latest, narrowed
-from binloom.store import Manifest
+from binloom.store import Manifest, Version, monitoring
+from binloom.store.files import replacing
 
 CHARTS = (
     charts.bins,
@@ -51,25 +56,33 @@ def rebin_report(manifest: Manifest, tables: Tables) -> str:
     )
 
 
+def store_monitoring(version: Version, history: Tables, scratch: Path) -> Path:
+    """Store a version's whole monitoring history and its report, whose path is given. The caller holds the lock."""
+    path = monitoring.folder(version) / "report.html"
+    if path.exists() and " · binloom</title>".encode() not in path.read_bytes()[:1000]:
+        raise InputError(f"{path} was not written by binloom, and would be overwritten. Move it away.")
+    described = {name: version.table(name) for name in ("variables", "bins")}
+    with replacing(path, scratch) as partial:
+        partial.write_text(monitor_report(version.manifest, {**described, **history}), encoding="utf-8")
+        monitoring.record(version, history, scratch)
+    return path
+
+
 def monitor_report(manifest: Manifest, tables: Tables) -> str:
-    """`tables` holds the version's bins and variables, and its whole monitoring history."""
-    found = filled(manifest, tables)
+    """`tables` holds the version's bins and variables, and its history. Stray rows at its end are left out."""
+    period, verdict = latest_findings(tables)
+    found = filled(manifest, {name: t[t["period"] <= period] if "period" in t else t for name, t in tables.items()})
     months = found["monitoring"]
     return _page(
         "monitor.html",
         manifest,
         {name: table for name, table in found.items() if name == "bins" or name.startswith("monitoring")},
-        variables=_monitoring_list(found),
+        variables=_monitoring_list(found, verdict),
         month_bins=found["monitoring_bins"],
-        figures=facts.monitoring_figures(found),
+        figures=facts.monitoring_figures(found, verdict),
         findings=findings.of_monitoring(found),
         span=sorted({months["period"].min(), months["period"].max()}),
     )
-
-
-def is_report(path: Path) -> bool:
-    with path.open("rb") as page:
-        return " · binloom</title>".encode() in page.read(1000)
 
 
 def _version_list(tables: Tables) -> pd.DataFrame:
@@ -93,15 +106,13 @@ def _version_list(tables: Tables) -> pd.DataFrame:
     return table.reset_index()
 
 
-def _monitoring_list(tables: Tables) -> pd.DataFrame:
-    """The latest month, worst first."""
-    last = latest(tables["monitoring"]).rename(
-        columns={"status": "stability", "period": "month", "reason": "instability"}
-    )
+def _monitoring_list(tables: Tables, verdict: Sequence[Finding]) -> pd.DataFrame:
+    """The latest month, worst first. A variable is flagged by the gravest finding about it."""
+    last = latest(tables["monitoring"]).rename(columns={"period": "month", "reason": "instability"})
     described = last.merge(tables["variables"][["variable", "description"]], how="left")
-    ranked = described.assign(
-        flag=described["stability"], calm=described["stability"].map({"alert": 0, "watch": 1, "ok": 2})
-    )
+    levels = {finding.name: finding.level.value for finding in reversed(verdict) if finding.level is not Level.NOTE}
+    flags = described["variable"].map(lambda name: levels.get(name, "ok"))
+    ranked = described.assign(flag=flags, stability=flags, calm=flags.map([*Level, "ok"].index)).drop(columns="status")
     return ranked.sort_values(["calm", "psi"], ascending=[True, False]).drop(columns="calm")
 
 

@@ -20,7 +20,12 @@ def filled(manifest: Manifest, tables: Tables) -> dict[str, pd.DataFrame]:
     found = {name: conform(name, t).drop(columns=idle, errors="ignore") for name, t in tables.items() if len(t)}
     if "changes" in found:  # the few that changed go above the many that did not
         found["changes"] = found["changes"].sort_values("change", key=lambda kind: kind == "same", kind="stable")
-    for name in found.keys() & {"monitoring_score", "monitoring_rules"}:
+    for name in found.keys() & {
+        "monitoring_score",
+        "monitoring_rules",
+        "monitoring_calibration",
+        "monitoring_findings",
+    }:
         found[name] = found[name].sort_values("period", ascending=False, kind="stable")
     return found
 

@@ -162,6 +162,10 @@ class Settings(Model):
     def options(self, variable: str) -> Options:
         return resolve(self.binning, self.variables.get(variable), variable)
 
+    def maturity_after(self, made: "Settings") -> int:
+        """This run's maturity, if it was given, or else that of the settings that made a version."""
+        return self.maturity if "maturity" in self.model_fields_set else made.maturity
+
     def resolved_options(self) -> dict[str, dict[str, Any]]:
         """The options of each named variable, and under "" of all others, with every default written out."""
         return {name: self.options(name).model_dump(mode="json", exclude_none=True) for name in ("", *self.variables)}

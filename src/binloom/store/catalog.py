@@ -42,3 +42,10 @@ def faults(store: Store) -> list[str]:
 
 def promotions(store: Store) -> pd.DataFrame:
     return pd.DataFrame([move.model_dump() for move in store.history()], columns=list(Move.model_fields))
+
+
+def acks(store: Store) -> pd.DataFrame:
+    columns = ["name", "kind", "version", "period", "when", "who", "why"]
+    return pd.DataFrame([ack.model_dump(mode="json") for ack in store.acks()], columns=columns).astype(
+        {"version": "Int64"}
+    )

@@ -10,6 +10,7 @@ from binloom.binning.options import SHARED, Options
 from binloom.binning.reasons import Reason
 from binloom.binning.spec import FORMAT
 from binloom.binning.spec.inputs import Column
+from binloom.binning.stability.findings import Ack
 from binloom.model import Model
 from binloom.settings import Settings, Target
 
@@ -90,3 +91,8 @@ class Ledger(Model):
 
     format: int = FORMAT
     versions: tuple[int, ...]
+
+
+class Acks(Model):
+    format: int = FORMAT
+    acks: tuple[Ack, ...]

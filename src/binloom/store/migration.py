@@ -5,7 +5,7 @@ that may only be read still opens, and a kill cannot leave one half migrated.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import pandas as pd
@@ -71,10 +71,32 @@ def table(name: str, stored: pd.DataFrame) -> pd.DataFrame:
         return stored
     if "cause" in columns:
         stored = stored.assign(cause=stored["reason"].fillna("").map(_cause))
+    if "effective_rows" in columns:
+        stored = stored.assign(**{f"effective_{name}": stored[name] for name in ("rows", "good", "bad")})
     if "leaks" in columns:
         # A Binner that was loaded from a store saved a dropped variable's empty cells as "".
         stored = stored.assign(leaks=stored["leakage"].fillna("") != "", noise=stored["noise"].replace("", None))
     return conform(name, stored)
+
+
+def history(stored: Mapping[str, pd.DataFrame]) -> Mapping[str, pd.DataFrame]:
+    """Format 1 had no table of months, and did not record the bads that were expected in each."""
+    if not stored or "monitoring_months" in stored:
+        return stored
+    months = stored["monitoring"].drop_duplicates("period", ignore_index=True)
+    rows, labelled, bads = months["rows"], months["labelled"], months["labelled"] * months["bad_rate"].fillna(0)
+    facts = {
+        "offered": rows,
+        "offered_labelled": labelled,
+        "repeats": 0,
+        "due": False,
+        "goods": labelled - bads,
+        "bads": bads,
+    }
+    return {
+        **stored,
+        "monitoring_months": conform("monitoring_months", months[["period", "rows", "labelled"]].assign(**facts)),
+    }
 
 
 def spec(content: Json, made: Manifest) -> Json:

@@ -14,11 +14,11 @@ from binloom.binning.spec import FORMAT
 from binloom.binning.tables import TABLES
 from binloom.errors import Damaged
 from binloom.model import Model
+from binloom.store import migration
 from binloom.store.files import Tables, checksum, commit, is_intact, read_record, write_record, write_tables
 from binloom.store.version import Version
 
 INDEX = "history.json"
-REMNANT_SHARE = 0.05
 
 
 class Generation(Model):
@@ -42,30 +42,21 @@ def folder(version: Version) -> Path:
     return version.path.parents[1] / "monitoring" / version.name
 
 
-def history(version: Version) -> Tables:
+def history(version: Version) -> Mapping[str, pd.DataFrame]:
+    return migration.history(stored(version))
+
+
+def stored(version: Version) -> Tables:
     current = (*_generations(version), Generation(number=0, files={}))[0]
     return Tables(folder(version) / current.name, current.files, _remedy(version))
 
 
-def remnants(version: Version, tables: Mapping[str, pd.DataFrame]) -> list[str]:
-    """The periods of which a run holds only a few stragglers, beside others. They must not replace the whole."""
-    stored = history(version).get("monitoring")
-    new = tables["monitoring"].groupby("period")["rows"].first()
-    if stored is None or len(new) == 1:
-        return []
-    return list(new.index[new < stored.groupby("period")["rows"].first().reindex(new.index) * REMNANT_SHARE])
-
-
-def record(version: Version, tables: Mapping[str, pd.DataFrame], scratch: Path) -> dict[str, pd.DataFrame]:
-    """Add the tables' periods to the history, replacing any that it holds. The caller holds the store's lock."""
-    earlier, periods = _generations(version), set(tables["monitoring"]["period"])
-    merged = dict(tables)
-    for name, old in history(version).items():
-        both = pd.concat([old[~old["period"].isin(periods)], tables.get(name)])
-        merged[name] = both.sort_values("period", kind="stable", ignore_index=True)
+def record(version: Version, tables: Mapping[str, pd.DataFrame], scratch: Path) -> None:
+    """Store the version's whole history anew. The caller holds the store's lock."""
+    earlier = _generations(version)
     staged = scratch / "monitoring"
     staged.mkdir()
-    write_tables(staged, merged)
+    write_tables(staged, tables)
     new = _describe(staged, earlier[0].number + 1 if earlier else 1)
     while (folder(version) / new.name).exists():
         new = Generation(number=new.number + 1, files=new.files)
@@ -74,7 +65,6 @@ def record(version: Version, tables: Mapping[str, pd.DataFrame], scratch: Path) 
     write_record(folder(version) / INDEX, Index(generations=(new, *earlier[:1])), scratch)
     for stale in earlier[1:]:
         _remove(folder(version) / stale.name, stale.files)
-    return merged
 
 
 def _generations(version: Version) -> tuple[Generation, ...]:

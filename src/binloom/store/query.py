@@ -26,14 +26,14 @@ def run_query(store: Store, sql: str) -> pd.DataFrame:
     for version in store.versions():
         for is_monitoring in unlisted:
             try:
-                tables = monitoring.history(version) if is_monitoring else version.tables()
+                tables = monitoring.stored(version) if is_monitoring else version.tables()
             except Damaged as damage:
                 unlisted[is_monitoring][version.number] = damage
                 continue
             for name in tables:
                 sources[name][version.number] = tables
     with connect() as db:
-        for name in named & {"versions", "promotions"}:
+        for name in named & {"versions", "promotions", "acks"}:
             db.register(name, getattr(catalog, name)(store))
         for name in named & sources.keys():
             db.execute(_view(db, name, sources[name], unlisted[name.startswith("monitoring")]))
@@ -44,7 +44,7 @@ def run_query(store: Store, sql: str) -> pd.DataFrame:
         except duckdb.Error as error:
             message = str(error).splitlines()[0].removeprefix("Invalid Input Error: ")
             if isinstance(error, duckdb.CatalogException):
-                message += f" The tables are: {', '.join(sorted([*sources, 'promotions', 'versions']))}."
+                message += f" The tables are: {', '.join(sorted([*sources, 'acks', 'promotions', 'versions']))}."
                 message += "".join(f" {damage}" for found in unlisted.values() for damage in found.values())
             raise InputError(message) from None
 

@@ -11,16 +11,17 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from binloom.binning.stability.findings import Ack
 from binloom.errors import Damaged, InputError
 from binloom.settings.model import local_folder
 from binloom.store.files import checksum, commit, read_record, write_record
-from binloom.store.manifest import Aliases, Ledger, Manifest, Move, now
+from binloom.store.manifest import Acks, Aliases, Ledger, Manifest, Move, now
 from binloom.store.scratch import run_folder, sweep
 from binloom.store.snapshots import is_whole, keep_snapshot
 from binloom.store.version import Version
 
-ALIASES, LEDGER = "aliases.json", "ledger.json"
-RECORDS = ("versions", "snapshots", "monitoring", "tmp", ALIASES, LEDGER, "store.lock")
+ALIASES, LEDGER, ACKS = "aliases.json", "ledger.json", "acks.json"
+RECORDS = ("versions", "snapshots", "monitoring", "tmp", ALIASES, LEDGER, ACKS, "store.lock")
 
 _NAME_THE_CHAMPION = "Restore it from a backup, or name the champion again with `binloom promote V --why TEXT`"
 
@@ -78,9 +79,18 @@ class Store:
         return next(number for number in count(max(self.issued(), default=0) + 1) if number not in taken)
 
     def promote(self, version: Version, why: str, who: str | None = None) -> None:
-        move = Move(version=version.number, when=now(), who=who or _user(), why=why)
+        move = Move(version=version.number, when=now(), who=who or current_user(), why=why)
         with self.scratch() as scratch, self.lock:
             write_record(self.root / ALIASES, Aliases(champion=version.number, history=(*self._moves(), move)), scratch)
+
+    def acks(self) -> tuple[Ack, ...]:
+        """Every acceptance of an alert, the earliest first."""
+        stored = read_record(self.root / ACKS, Acks, "Restore it from a backup, or move it away and accept them again.")
+        return stored.acks if stored else ()
+
+    def accept(self, acks: Iterable[Ack], scratch: Path) -> None:
+        with self.lock:
+            write_record(self.root / ACKS, Acks(acks=(*self.acks(), *acks)), scratch)
 
     def publish(self, staged: Path, manifest: Manifest, snapshot: Path) -> Version:
         """Seal a staged folder and move it into place. The caller holds the lock, having chosen the number."""
@@ -164,7 +174,7 @@ class Store:
         return read_record(self.root / LEDGER, Ledger, "Restore it from a backup, or move it away to have it rebuilt.")
 
 
-def _user() -> str:
+def current_user() -> str:
     try:
         return getpass.getuser()
     except (KeyError, OSError):  # a container's user may have no name

@@ -1,0 +1,95 @@
+"""What a version leads us to expect of later months, from the tables that were built with it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from binloom.binning.fit.baseline import Baseline
+from binloom.binning.fit.counts import BAD, Floats
+from binloom.binning.spec import Spec
+
+#: With no scorecard, a variable carries signal if its IV is over its noise floor and at least this.
+SIGNAL_IV = 0.02
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The version in which a variable's edges were first cut, and its effective training rows in each bin."""
+
+    version: int
+    rows: Floats
+
+
+@dataclass(frozen=True)
+class Development:
+    version: int
+    spec: Spec
+    tables: Mapping[str, pd.DataFrame]
+    #: The last month with outcomes.
+    last_labelled: str = ""
+    #: For each variable whose edges are older than this version.
+    origins: Mapping[str, Origin] = field(default_factory=dict)
+    #: The user's own rules: a SQL condition by name. And the columns that they test.
+    live_rules: Mapping[str, str] = field(default_factory=dict)
+    live_columns: frozenset[str] = frozenset()
+
+    @cached_property
+    def baselines(self) -> dict[str, Baseline]:
+        stored = dict(iter(self.tables["baseline"].groupby("variable")))
+        return {variable.name: Baseline.from_table(variable, stored[variable.name]) for variable in self.spec.variables}
+
+    @cached_property
+    def classes(self) -> Floats:
+        """The effective goods and bads of training."""
+        return next(iter(self.baselines.values())).counts[:, :2].sum(axis=0)
+
+    @property
+    def bad_rate(self) -> float:
+        return float(self.classes[BAD] / self.classes.sum())
+
+    @cached_property
+    def months(self) -> pd.DataFrame:
+        """The rows and labelled rows of each training month."""
+        periods = (
+            self.tables["periods"] if "periods" in self.tables else pd.DataFrame(columns=["period", "rows", "labelled"])
+        )
+        return periods.drop_duplicates("period").set_index("period")[["rows", "labelled"]]
+
+    @cached_property
+    def variables(self) -> pd.DataFrame:
+        return self.tables["variables"].set_index("variable")
+
+    @cached_property
+    def rules(self) -> pd.DataFrame:
+        """The training figures of the rules in force, by name: the user's own, and those of the chosen set."""
+        parts = [self.tables["rules"].query("in_set")] if "rules" in self.tables else []
+        parts += [self.tables["live_rules"]] if "live_rules" in self.tables else []
+        return pd.concat(parts).set_index("rule") if parts else pd.DataFrame()
+
+    @cached_property
+    def points(self) -> dict[str, Floats]:
+        """Each bin's points, for each variable of the scorecard."""
+        card = self.spec.scorecard
+        return {term.variable: np.array(term.points) / 10**card.decimals for term in card.terms} if card else {}
+
+    @cached_property
+    def weights(self) -> dict[str, float]:
+        """Each scorecard variable's share of the gap between the mean scores of goods and bads."""
+        terms = self.spec.scorecard.terms if self.spec.scorecard else ()
+        gaps = {term.variable: abs(term.coefficient) * self.variables.at[term.variable, "iv"] for term in terms}
+        return {name: gap / sum(gaps.values()) for name, gap in gaps.items()}
+
+    @cached_property
+    def in_rules(self) -> set[str]:
+        tested = {name for name in self.spec.by_name if name.casefold() in self.live_columns}
+        return tested | {rule.variable for rule in self.spec.rules if rule.name in self.rules.index}
+
+    @cached_property
+    def used(self) -> set[str]:
+        """The variables that can raise an alert."""
+        table = self.variables
+        signal = table.index[(table["iv"] >= SIGNAL_IV) & (table["iv"] > table["noise_floor"])]
+        return self.in_rules | set(self.points or signal)

@@ -1,0 +1,5 @@
+SELECT _binloom_month, count(*), {% for name in names %}count({{ name|ident }}), {% endfor %}
+FROM windowed
+WHERE _binloom_month >= {{ first }}
+GROUP BY 1
+ORDER BY 1

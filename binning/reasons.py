@@ -27,6 +27,7 @@ class Cause(StrEnum):
     CONSTANT = "constant", "constant"
     ID_LIKE = "id_like", "id-like: {}"
     FREE_TEXT = "free_text", "free text: {}"
+    PERSONAL = "personal", "its name suggests personal data: {}"
     NEAR_UNIQUE = "near_unique", "near-unique text: {}"
     ONE_CLASS = "one_class", "there are no {} rows"
     NO_VALUES = "no_values", "every labelled row is missing or a special code"

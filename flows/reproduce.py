@@ -1,6 +1,5 @@
 """The reproduce flow: rerun a version from its snapshot, settings and parent, and compare."""
 
-import os
 import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -41,7 +40,7 @@ def reproduce(
     if altered := stored.altered_files():
         raise _failure(stored, [f"{path} is gone, or was altered after it was published" for path in altered])
     if not stored.has_snapshot:
-        cause = "was pruned" if os.access(stored.snapshot.parent, os.X_OK) else "is gone, or only its owner may read it"
+        cause = "may be read only by its owner" if stored.is_snapshot_private else "was pruned"
         raise InputError(f"The snapshot of version {stored.number} {cause}, so it cannot be reproduced.")
     manifest = stored.manifest
     then = manifest.settings.model_copy(update={"runner": today.runner, "memory_limit": today.memory_limit})

@@ -1,4 +1,4 @@
--- The rows, and for each variable those in a bin that training never saw.
+-- The rows, and those for which each case is 1.
 SELECT
     count(*),
     {% for is_novel in cases %}

@@ -7,8 +7,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from binloom import spreadsheet
-from binloom.binning.spec import Variable
-from binloom.sql import compile, render
+from binloom.binning.spec import Spec, Variable
+from binloom.binning.spec.values import code_number
+from binloom.sql import compile, ident, literal, render
 from binloom.sql.database import Database, row_group
 
 ENDINGS = (".parquet", ".csv")
@@ -37,9 +38,17 @@ def is_scored_file(path: Path) -> bool:
     return False
 
 
-def count_unseen(db: Database, variables: list[Variable]) -> tuple[int, dict[str, int]]:
-    """The rows of `source`, and by variable those that fall in a bin that had no training rows."""
-    exposed = [variable for variable in variables if not all(b.seen for b in variable.bins)]
-    cases = [compile.case(variable, (int(not b.seen) for b in variable.bins)) for variable in exposed]
-    rows, *counts = db.sql(render("novel", cases=cases)).fetchall()[0]
-    return rows, {variable.name: count for variable, count in zip(exposed, counts, strict=True) if count}
+def count_strange(db: Database, spec: Spec, variables: list[Variable]) -> tuple[int, dict[str, int], dict[str, int]]:
+    """The rows of `source`, and by variable those in a bin that had no training rows, and those beyond its bounds."""
+    unseen = {
+        v.name: compile.case(v, (int(not b.seen) for b in v.bins)) for v in variables if not all(b.seen for b in v.bins)
+    }
+    far = {}
+    for variable in variables:
+        if bounds := spec.input_by_name[variable.name].bounds:
+            x, codes = ident(variable.name), [literal(code_number(code)) for code in variable.codes]
+            spared = f" AND {x} NOT IN ({', '.join(codes)})" if codes else ""
+            far[variable.name] = compile.flag(f"({x} < {literal(bounds[0])} OR {x} > {literal(bounds[1])}){spared}")
+    rows, *counts = db.sql(render("novel", cases=[*unseen.values(), *far.values()])).fetchall()[0]
+    by_unseen, by_far = zip(unseen, counts, strict=False), zip(far, counts[len(unseen) :], strict=True)
+    return rows, {name: n for name, n in by_unseen if n}, {name: n for name, n in by_far if n}

@@ -88,7 +88,8 @@ def load(data: SourceOrFrame, settings: Settings, parent: Version | None, scratc
         dropped=table.dropped,
     )
     places = {column.name: place for place, column in enumerate(table.candidates)}
-    inputs = [meaning.input.model_copy(update={"position": places.get(meaning.input.name)}) for meaning in meanings]
+    read = (meaning.input for meaning in meanings)
+    inputs = [table.figures[i.name].describe(i, places[i.name]) if i.name in places else i for i in read]
     return Loaded(snapshot, stored, inputs, found, suite)
 
 

@@ -37,18 +37,19 @@ def score_part(job: Partition) -> Scored:
         source = folder / job.path.name
         pq.write_table(pq.ParquetFile(job.path).read_row_groups(job.row_groups), source, compression="none")
     out = folder / "part.scored"
-    with scoring_query(str(source), job.version, job.settings, folder) as (db, query, rows, unseen):
+    with scoring_query(str(source), job.version, job.settings, folder) as (db, query, rows, unseen, far):
         write(db, query, out, ".parquet")
     if job.row_groups:
         source.unlink()
-    return Scored(out, job.version.number, rows, unseen)
+    return Scored(out, job.version.number, rows, unseen, far)
 
 
 @step
 def gather(parts: Sequence[Scored], version: Version, out: Path, settings: Settings, scratch: Path) -> Scored:
     """Gate the parts as a whole, and join them in order."""
     rows, unseen = sum(part.rows for part in parts), dict(sum((Counter(part.unseen) for part in parts), Counter()))
-    check_unseen(rows, unseen, version, settings.scoring)
+    far = dict(sum((Counter(part.far) for part in parts), Counter()))
+    check_unseen(rows, unseen, far, version, settings.scoring)
     with replacing(out, scratch) as partial, database(settings, scratch) as db:
         write(db, f"FROM {parquet(*(part.path for part in parts))}", partial, out.suffix)
-    return Scored(out, version.number, rows, unseen)
+    return Scored(out, version.number, rows, unseen, far)

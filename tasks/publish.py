@@ -10,7 +10,7 @@ from prefect.runtime import flow_run
 from binloom import __version__
 from binloom.binning.engine import Built
 from binloom.errors import InputError
-from binloom.report.page import is_report, monitor_report, rebin_report
+from binloom.report.page import monitor_report, rebin_report
 from binloom.settings import Settings
 from binloom.store import Manifest, Store, Version, monitoring
 from binloom.store.files import replacing, write_tables
@@ -57,7 +57,7 @@ def record(tables: Mapping[str, pd.DataFrame], version: Version, store: Store, s
     """Add a monitoring run to the version's history, and give the path of the report on all of it."""
     log.info("Storing")
     report = monitoring.folder(version) / "report.html"
-    if report.exists() and not is_report(report):
+    if report.exists() and not monitoring.is_report(report):
         raise InputError(f"{report} was not written by binloom, and would be overwritten. Move it away.")
     described = {name: version.table(name) for name in ("variables", "bins")}
     with store.lock:

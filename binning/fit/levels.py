@@ -14,7 +14,10 @@ COMMON_SHARE = 0.02
 #: The chance that any level is kept only because its bad rate looks extreme.
 FALSE_ALARM = 0.05
 #: Text is near-unique when over FEW_LEVELS levels, and over this share of them, have under RARE_ROWS rows each.
-FEW_LEVELS, RARE_LEVELS, RARE_ROWS = 50, 2 / 3, 10
+FEW_LEVELS, RARE_LEVELS, RARE_ROWS = 10, 2 / 3, 10
+#: So is text with over this many levels, if they have under this many rows on average and none has 1% of the rows.
+#: A customer may have several loans, or a row for each month.
+MANY_LEVELS, ROWS_A_PERSON = 100, 25
 
 
 def rank_levels(levels: tuple[str, ...], units: Floats, usable: Flags, weighting: Weighting, options: Options) -> Ints:
@@ -61,4 +64,6 @@ def unlistable(rows: Ints, options: Options) -> Flags:
     """
     rare = (rows > 0) & (rows < RARE_ROWS)
     is_near_unique = rare.sum() > max(FEW_LEVELS, RARE_LEVELS * np.count_nonzero(rows))
-    return rare & (is_near_unique and options.type is None)
+    levels = np.count_nonzero(rows)
+    is_panel = levels > MANY_LEVELS and rows.sum() < ROWS_A_PERSON * levels and rows.max() < rows.sum() / 100
+    return ((rows > 0) if is_panel else rare & is_near_unique) & (options.type is None)

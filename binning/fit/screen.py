@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from binloom.binning.reasons import Cause, Reason
+from binloom.binning.spec.inputs import Input
 from binloom.binning.spec.values import MAX_LEVELS
 from binloom.errors import InputError
 
@@ -23,10 +24,18 @@ LONG_RUN = 1000
 PHRASE_LENGTH, PHRASE_DISTINCT, ID_DISTINCT = 15, 0.5, 0.95
 #: Text with an id's name may repeat more, as a customer's id does over their loans.
 NAMED_ID_DISTINCT = 0.2
+#: Text with a name such as surname or email is personal once it has more levels than this.
+PERSONAL_LEVELS = 10
+#: A later number is far outside training if it is this many times its largest, or negative where none was.
+FAR = 5
 
 _ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|key|no|nr|num|number|index|idx|row|rownum)$|^id[\W_]|^(column\d+|unnamed: \d+|)$)"
     r"|[a-z](Id|ID|Key|No|Number)$|编号|序号"
+)
+_PERSON = "customer|client|borrower|applicant|co_?signer|guarantor|holder|contact|spouse|first|last|full|given|family"
+_PERSONAL_NAME = re.compile(
+    rf"(?i)(^|[\W_])(({_PERSON})[\W_]?name|surname|e-?mail|(tele)?phone|mobile|address)$|^(name|{_PERSON})$|姓名|电话|地址"
 )
 
 
@@ -41,6 +50,7 @@ class Profile:
     present: int = 0
     minimum: float = math.nan
     maximum: float = math.nan
+    whole: bool = True
     characters: int = 0
     _texts: list[pa.Array] = field(default_factory=list)
 
@@ -51,10 +61,23 @@ class Profile:
             self.present += len(cells) - int(np.count_nonzero(np.isnan(cells)))
             self.minimum = float(np.fmin.reduce(cells, initial=self.minimum))
             self.maximum = float(np.fmax.reduce(cells, initial=self.maximum))
+            # The first few cells settle it for nearly every column that has fractions.
+            self.whole = self.whole and not any(
+                np.fmax.reduce(np.abs(np.modf(x)[0]), initial=0) for x in (cells[:100], cells)
+            )
         else:
             self.present += len(cells) - cells.null_count
             self.characters += pc.sum(pc.utf8_length(cells.dictionary).take(cells.indices), min_count=0).as_py()
             self._texts.append(cells.dictionary)
+
+    def describe(self, read: Input, position: int) -> Input:
+        """The description of a candidate variable, with what its cells have shown."""
+        facts: dict[str, object] = {"position": position}
+        if self.kind == "number" and 0 < (size := max(abs(self.minimum), abs(self.maximum))) < 1e100:
+            step = 10.0 ** math.floor(math.log10(FAR * size))
+            far = float(f"{math.ceil(FAR * size / step) * step:.1g}")
+            facts |= {"whole": self.whole, "bounds": (0.0 if self.minimum >= 0 else -far, far)}
+        return read.model_copy(update=facts)
 
     @cached_property
     def levels(self) -> int:
@@ -77,9 +100,9 @@ def drop_reason(profile: Profile, named: bool, numbers: Callable[[str], NDArray[
     if not named and profile.present >= FEW_ROWS:
         if profile.kind == "text" and (reason := _text_reason(profile)):
             return reason
-        if profile.kind == "number" and _may_be_id(profile):
+        if profile.kind == "number" and profile.whole and _may_be_id(profile):
             values = numbers(profile.name)
-            if (values == np.trunc(values)).all() and np.diff(np.sort(values)).all():
+            if np.diff(np.sort(values)).all():
                 return Cause.ID_LIKE.reason("a different whole number in every row")
     if profile.levels > MAX_LEVELS:
         found = f"{profile.name} has {profile.levels:,} levels; the limit is {MAX_LEVELS:,}."
@@ -100,5 +123,7 @@ def _text_reason(profile: Profile) -> Reason | None:
     found = f"{profile.levels:,} different values in {profile.present:,} rows"
     if variety > PHRASE_DISTINCT and profile.characters >= PHRASE_LENGTH * profile.present:
         return Cause.FREE_TEXT.reason(found)
+    if profile.levels > PERSONAL_LEVELS and _PERSONAL_NAME.search(profile.name.strip()):
+        return Cause.PERSONAL.reason(found)
     is_named = variety >= NAMED_ID_DISTINCT and _ID_NAME.search(profile.name.strip())
     return Cause.ID_LIKE.reason(found) if variety >= ID_DISTINCT or is_named else None

@@ -45,6 +45,10 @@ class Expected:
     def decimal(self) -> Mark | None:
         return self.trained.decimal if self.trained else None
 
+    @property
+    def was_whole(self) -> bool:
+        return bool(self.trained and self.trained.whole)
+
     def missing(self, given: Sequence[str]) -> tuple[str, ...]:
         """The user's missing words. When a spec is applied, they add to those that it was trained with."""
         return tuple(dict.fromkeys([*(self.trained.missing if self.trained and self.scoring else ()), *given]))

@@ -13,6 +13,7 @@ Mark = Literal[".", ","]
 Spelling = Literal["any_case", "same_case", "as_typed"]
 
 NUMERAL = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?", re.ASCII)
+FAR_ADVICE = "Check their unit, and list any code for a missing value in read.missing."
 
 
 def tidy(name: str) -> str:
@@ -49,6 +50,11 @@ class Input(Model):
     unit: str | None = ""
     #: With the unit %, a column of bare numbers up to this size holds fractions. A larger one is refused.
     max_fraction: float | None = None
+
+    #: Whether training had only whole numbers. With no decimal mark settled, 16.400 is then not taken for 16.4.
+    whole: bool = False
+    #: Round numbers far outside those of training. What lies beyond them is scored, and counted.
+    bounds: tuple[float, float] | None = None
 
     #: The user's format for its dates, and the order of day, month and year that its dates showed, such as "dmy".
     date_format: str | None = None

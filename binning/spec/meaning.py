@@ -189,7 +189,7 @@ def _number(column: Cells, described: Input, survey: Survey | None, marks: Marks
                 f"Column {name!r} is numeric, but has {survey.name_words()}. List such words in read.missing, "
                 f"declare them as `special` codes of the variable{as_text}."
             )
-        mark, unit = marks.of(survey, expected.decimal), "".join(survey.units)
+        mark, unit = marks.of(survey, expected), "".join(survey.units)
         if fault := marks.fault(survey, mark):
             raise InputError(f"Column {name!r}: {fault}")
         needed = {old: new for old, new in numerals.replacements(mark or ".").items() if old in survey.characters}

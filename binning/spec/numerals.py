@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from binloom.binning.spec.expected import Expected
 from binloom.binning.spec.inputs import Mark
 
 Flags = NDArray[np.bool_]
@@ -135,9 +136,9 @@ class Marks:
         news = [mark for mark in survey.proofs if mark != trained and not survey.words]
         return replace(self, proven={**self.proven, name: news[0]}) if news else self
 
-    def of(self, survey: Survey, trained: Mark | None) -> Mark | None:
+    def of(self, survey: Survey, expected: Expected) -> Mark | None:
         """A column's decimal mark, or None if nothing settles it."""
-        others = {*self.proven.values()}
+        others, trained = {*self.proven.values()}, expected.decimal
         if self.given:
             return self.given
         if survey.proofs:
@@ -147,7 +148,7 @@ class Marks:
             # One column of 1,3 and 2,5 may be lists of codes, so it does not outweigh the usual point.
             is_weak = not trained and self.usual_point and [*self.proven.values()] == [","]
             return marks.pop() if len(marks) == 1 and not is_weak else None
-        return "." if self.usual_point and [*survey.doubts] == ["."] else None
+        return "." if self.usual_point and not expected.was_whole and [*survey.doubts] == ["."] else None
 
     def fault(self, survey: Survey, mark: Mark | None) -> str:
         """Why a column's numbers do not each have just one meaning under that mark, or "" if they do."""

@@ -46,6 +46,10 @@ CASE WHEN ABS({{ value }}) > {{ max_fraction }}{{ " AND %s NOT IN (%s)"|format(v
 {% for value, spellings in words.items() %}
     WHEN {{ cell }} IN ({{ quoted(*spellings) }}) THEN {{ value }}
 {% endfor %}
+{% if point_is_open %}
+    WHEN {{ cell }} LIKE '%.___' AND LENGTH({{ cell }}) < 8 AND {{ cell }} NOT LIKE '0%' THEN {{
+        engine.refuse(label ~ " had whole numbers in training, and may now have a thousands separator in", x) }}
+{% endif %}
 {% set pointed = cell if mark == "." else "REPLACE(REPLACE(%s, '.', '_'), ',', '.')"|format(cell) %}
     WHEN {{ engine.is_numeral(pointed) }} THEN {{ bare(engine.as_double(pointed)) }}
     ELSE {% call(digits) engine.named("digits", engine.trimmed(cell, affixes)) %}

@@ -5,6 +5,7 @@ import unicodedata
 from decimal import Decimal
 from pathlib import Path
 
+import duckdb
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -12,7 +13,8 @@ import pytest
 from books import book, from_counts, monitored, publish, scored
 
 from binloom import Binner, load
-from binloom.errors import InputError
+from binloom.errors import GateError, InputError
+from binloom.export.sql import export_sql
 from binloom.flows.score import score
 
 pytestmark = [pytest.mark.usefixtures("here"), pytest.mark.filterwarnings("ignore::UserWarning")]
@@ -225,3 +227,32 @@ def test_the_flow_and_binner_give_each_public_file_the_same_hash(public, name):
     read = {"encoding": options.get("encoding", "utf-8")}
     version = publish(str(public / name), target={"column": target, **classes}, read=read)
     assert Binner().fit(frame.drop(columns=target), is_bad).spec_hash == version.spec.hash
+
+
+def test_thousands_are_not_taken_for_decimals_where_training_had_whole_numbers():
+    version = publish(from_counts([(900, 90, 10), (16400, 60, 40)]))
+    late = saved("x\n" + "900\n" * 40_000 + "16.400\n")
+    for act in (
+        lambda: scored(late, version),
+        lambda: load("binloom-store").transform(pd.DataFrame({"x": ["16.400"]})),
+    ):
+        with pytest.raises(InputError, match="may have a decimal mark or a thousands separator"):
+            act()
+    with pytest.raises(duckdb.Error, match="thousands separator"):
+        duckdb.sql(
+            export_sql(version.spec, 1, None, "t", "duckdb").replace('"t" AS t', "(SELECT '16.400' AS x) AS t")
+        ).fetchall()
+
+
+def test_numbers_far_outside_training_are_counted_and_a_whole_column_of_them_stops(cli):
+    loans = book().assign(rate=lambda f: 0.15 + f["step"] / 100)
+    version = publish(loans, binning={"special": [-9]})
+    coded = loans.assign(rate=loans["rate"].where(loans.index >= 700, -999))
+    assert score.fn(coded, "out.parquet").far == {"rate": 700}
+    with pytest.warns(match=r"far outside those of training: rate \(700\)"):
+        load("binloom-store").transform(coded)
+    with pytest.raises(GateError, match="Most numbers in rate are far outside"):
+        scored(loans.assign(rate=loans["rate"] * 100), version)
+    saved("read: {missing: [-999]}", "binloom.yaml")
+    cli("export", "--format", "sql", "--out", "score.sql")
+    assert "-999" in Path("score.sql").read_text()

@@ -285,3 +285,43 @@ def test_the_demo_changes_no_file_of_the_users(cli):
     write_demo(Path("demo"))
     assert Path("demo/applications.parquet").read_text() == "mine"
     assert cli("demo", "work").code == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("who", lambda i: f"Zq{i % 250}x"),  # twelve rows each, and some are bad every time
+        ("who", lambda i: f"Zq{i}x" if i < 30 else "none"),
+        ("Customer Name", lambda i: f"Zq{i % 40}x"),
+    ],
+)
+def test_names_that_repeat_or_are_few_are_not_stored_either(name, cells):
+    loans = book()
+    loans = loans.assign(**{name: loans.index.map(cells)}, bad=loans["bad"].where(loans.index % 250 > 20, 1))
+    publish(loans, scorecard={})
+    assert "Zq1" not in stored_text()
+
+
+def test_an_output_spares_other_stores_and_files_of_loans(cli, two):
+    other = publish(book(), "other")
+    book().to_parquet("june.parquet")
+    Path("binloom.yaml").write_text("data: in/*.csv")
+    for out in (other.snapshot, "june.parquet", "in/scored.csv"):
+        assert cli("score", "new.csv", "--out", out).code == 2
+    assert cli("export", "--format", "json", "--out", "other/aliases.json").code == 2
+    for _ in range(2):
+        assert cli("score", "new.csv", "--out", "kept.csv", *(f"--keep={name}" for name in book())).code == 0
+
+
+def test_damage_shows_in_the_list_and_bars_promotion(cli, two):
+    child = publish(book(seed=3))
+    shutil.rmtree(two[1].path)
+    (two[0].path / "bins.parquet").unlink()
+    assert [row["reproducible"] for row in listed(cli("versions", "--format", "json"))] == [False, False]
+    assert (cli("promote", 1).code, cli("promote", child.number).code) == (2, 0)
+
+
+def test_a_history_that_is_lost_does_not_start_again_without_a_word(cli, two):
+    shutil.rmtree(monitoring.folder(two[1]) / "000001")
+    (monitoring.folder(two[1]) / "history.json").unlink()
+    assert "history.json is missing" in cli("monitor", "new.csv").err

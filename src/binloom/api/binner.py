@@ -21,7 +21,7 @@ from binloom.binning.options import SHARED, Options, resolve
 from binloom.binning.reasons import Reason
 from binloom.binning.spec import FORMAT, Spec, stored_json
 from binloom.binning.spec.expected import Expected
-from binloom.binning.spec.inputs import tidy
+from binloom.binning.spec.inputs import FAR_ADVICE, tidy
 from binloom.binning.tables import Columns, conform, stack
 from binloom.errors import InputError, suggest
 from binloom.settings.sources import ReadOptions
@@ -78,7 +78,7 @@ class Binner(TransformerMixin, BaseEstimator):
         read = frames.read(columns, {name: job.options.expected() for name, job in jobs.items()}, self._read())
         variables, bins, rows, inputs = {}, [], [], []
         for position, (name, column) in enumerate(read):
-            inputs.append(column.meaning.input.model_copy(update={"position": position}))
+            inputs.append(column.profile.describe(column.meaning.input, position))
             found = _bin_column(jobs[name], column, target, named=name in own)
             rows.append(found.row)
             if not isinstance(found.result, Reason):
@@ -103,7 +103,7 @@ class Binner(TransformerMixin, BaseEstimator):
         used = [name for name in offered if name in self.spec_.by_name]
         frame = frames.as_frame(X, {len(used): used, len(offered): offered})
         columns = frames.find(frames.named_columns(frame), names)
-        scored, unseen = {}, []
+        scored, unseen, far = {}, [], []
         for name, column in frames.read(columns, {n: Expected.by_spec(self.spec_, n) for n in names}, self._read()):
             variable = self.spec_.variable(name)
             ids = locate(variable, column.values, column.levels)
@@ -111,6 +111,14 @@ class Binner(TransformerMixin, BaseEstimator):
             scored[f"{name}_{output}"] = np.array(values, object if output == "label" else None).take(ids)
             if count := sum(np.count_nonzero(ids == i) for i, b in enumerate(variable.bins) if not b.seen):
                 unseen.append(f"{name} ({count:,})")
+            if bounds := self.spec_.input_by_name[name].bounds:
+                outside = column.values[(column.values < bounds[0]) | (column.values > bounds[1])]
+                if count := np.count_nonzero(~np.isin(outside, column.meaning.codes)):
+                    far.append(f"{name} ({count:,})")
+        if far:
+            warnings.warn(
+                f"Rows with numbers far outside those of training: {', '.join(far)}. {FAR_ADVICE}", stacklevel=3
+            )
         if unseen:
             warnings.warn(f"Rows with values that training never saw get WOE 0: {', '.join(unseen)}", stacklevel=3)
         return frames.like(columns[names[0]], scored)
@@ -208,7 +216,7 @@ def _variable_names(headers: Iterable[str]) -> list[str]:
 
 
 def _bin_column(job: Job, column: frames.Values, target: frames.Outcomes, named: bool) -> Binned:
-    if reason := drop_reason(column.profile(), named, lambda _: column.values):
+    if reason := drop_reason(column.profile, named, lambda _: column.values):
         return dropped(job.name, reason)
     binned = bin_variable(job, target.counts(job.name, column.values, column.levels))
     if isinstance(binned.result, Reason):

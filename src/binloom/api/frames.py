@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import narwhals as nw
@@ -36,6 +37,7 @@ class Values:
     values: Floats
     levels: tuple[str, ...] | None = None
 
+    @cached_property
     def profile(self) -> Profile:
         profile = Profile(self.meaning.input.name, self.meaning.input.kind)
         if self.levels is None:

@@ -31,7 +31,9 @@ def promote(
     chosen, champion = storage.version(version), None
     with suppress(Damaged):  # this command is how a lost champion is named again
         champion = storage.version("champion")
-    short_hash = chosen.spec.hash[:12]  # a damaged version is refused here
+    for path in chosen.altered_files(snapshot=False):
+        raise Damaged.at(path, chosen.remedy)
+    short_hash = chosen.spec.hash[:12]
     if chosen == champion:
         say(f"Version {chosen.number} is already the champion.")
         return
@@ -48,6 +50,8 @@ def prune(
 ) -> None:
     """Free old snapshots, never the champion's. Their versions stay, but can no longer be reproduced."""
     storage = o.store_of(config, store)
+    if storage.version().is_snapshot_private:
+        raise InputError("Only the owner of the store's snapshots may prune them.")
     versions = storage.prunable(keep)
     if not versions:
         say(f"Nothing to free: the only snapshots are the champion's and those of the latest {keep}.")
@@ -87,7 +91,17 @@ def export(
         elif form == Export.sql:
             from binloom.export.sql import export_sql
 
-            sql = export_sql(chosen.spec, chosen.number, chosen.manifest.settings.id, table, dialect)
+            read = o.settings_of(config, store).read  # as in `score`, it adds to what the version was trained with
+            spec = chosen.spec.with_inputs(
+                i.model_copy(
+                    update={
+                        "missing": tuple(dict.fromkeys([*i.missing, *read.missing])),
+                        "decimal": read.decimal or i.decimal,
+                    }
+                )
+                for i in chosen.spec.inputs
+            )
+            sql = export_sql(spec, chosen.number, chosen.manifest.settings.id, table, dialect)
             partial.write_text(sql, encoding="utf-8")
         else:
             partial.write_text(chosen.spec.to_json(), encoding="utf-8")

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from binloom.binning.reasons import Cause
+from binloom.binning.spec.inputs import FAR_ADVICE
 from binloom.cli.console import print_table, say, shown_path
 
 if TYPE_CHECKING:
@@ -39,7 +40,8 @@ def rebin(result: "Rebinned") -> None:
         old, new = result.champion.number, version.number
         for fault in result.held_back:
             say(f"Not promoted automatically: {fault}.", "yellow")
-        say(f"Version {old} is still the champion. Next: binloom diff {old} {new}, then binloom promote {new}.")
+        first = "" if result.champion.damage else f"binloom diff {old} {new}, then "
+        say(f"Version {old} is still the champion. Next: {first}binloom promote {new}.")
     say(f"Version  {shown_path(version.path)}")
     say(f"Report   {shown_path(version.report)}")
     for scored in result.scored:
@@ -50,6 +52,8 @@ def score(scored: "Scored") -> None:
     say(f"Scored   {shown_path(scored.path)} ({scored.rows:,} rows, version {scored.version})")
     for name, rows in scored.unseen.items():
         say(f"  {name}: {rows:,} rows have a level or missing value that training never saw, and got WOE 0.", "yellow")
+    for name, rows in scored.far.items():
+        say(f"  {name}: {rows:,} rows are far outside its training values. {FAR_ADVICE}", "yellow")
 
 
 def monitor(result: "Monitored") -> None:
@@ -116,6 +120,8 @@ def _scorecard(tables: Mapping[str, pd.DataFrame]) -> None:
     terms, selection = tables["coefficients"].dropna(subset="reliance"), tables["selection"]
     ginis = ", ".join(f"{row.gini:.3f} {row.sample}" for row in tables["performance"].itertuples())
     say(f"\nScorecard: {len(terms)} variables. Gini {ginis}.", "bold")
+    if len(tables["performance"]) == 1:
+        say("There is no held-out Gini: without the held-out rows, no variable qualified. Distrust this one.", "yellow")
     if "comparison" in tables:
         champion, challenger = tables["comparison"].itertuples()
         seen = ", which the champion was fitted on" if champion.saw_rows else ""

@@ -103,6 +103,7 @@ def _number_reading(spec: Spec, name: str) -> dict[str, Any]:
         "form": f"{marks} and {f'the unit {unit}' if unit else 'no unit'}, but has",
         "mark": mark,
         "mark_is_open": not described.decimal,
+        "point_is_open": described.whole and not described.decimal,
         "unit": unit,
         "words": words,
         "missing": [number(value) for value in described.missing_numbers if value not in codes],

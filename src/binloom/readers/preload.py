@@ -52,8 +52,8 @@ def preload(
 
 
 def _guess(sample: Cells, seen: Survey, options: ReadOptions, marks: Marks) -> _Guess | None:
-    mark = marks.of(seen, sample.expected.decimal)
-    if mark is None and marks.usual_point and "," not in marks.proven.values():
+    mark = marks.of(seen, sample.expected)
+    if mark is None and marks.usual_point and not sample.expected.was_whole and "," not in marks.proven.values():
         mark = "."
     # Units, thousands separators, or a mark that later rows may yet settle, need the patterns.
     is_plain = seen.characters <= {*"+-eEinftyINFTYaA", mark} and not seen.has_trailing_minus

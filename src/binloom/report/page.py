@@ -5,7 +5,6 @@ import hashlib
 import json
 from functools import cache
 from importlib.resources import files
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -65,11 +64,6 @@ def monitor_report(manifest: Manifest, tables: Tables) -> str:
         findings=findings.of_monitoring(found),
         span=sorted({months["period"].min(), months["period"].max()}),
     )
-
-
-def is_report(path: Path) -> bool:
-    with path.open("rb") as page:
-        return " · binloom</title>".encode() in page.read(1000)
 
 
 def _version_list(tables: Tables) -> pd.DataFrame:

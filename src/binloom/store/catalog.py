@@ -2,9 +2,11 @@
 
 import pandas as pd
 
+from binloom import __version__
 from binloom.errors import Damaged
 from binloom.store.manifest import Move
 from binloom.store.store import Store
+from binloom.store.version import Version
 
 COLUMNS = ["version", "champion", "created", "parent", "window", "rows", "bads", "reproducible", "spec_hash"]
 
@@ -21,10 +23,19 @@ def versions(store: Store) -> pd.DataFrame:
         if not version.damage:
             made, data = version.manifest, version.manifest.data
             row += [made.created, made.parent, " to ".join(data.window or ()), data.rows, data.bads]
-            row += [version.has_snapshot, made.spec_hash]
+            row += [_is_reproducible(version, store), made.spec_hash]
         rows.append(dict(zip(COLUMNS, row, strict=False)))
     types = dict.fromkeys(["parent", "rows", "bads"], "Int64") | dict.fromkeys(["champion", "reproducible"], "boolean")
     return pd.DataFrame(rows, columns=COLUMNS).astype(types | {"spec_hash": "str"})
+
+
+def _is_reproducible(version: Version, store: Store) -> bool | None:
+    """Whether all that `reproduce` needs is there, short of checking it. None where this user cannot tell."""
+    made = version.manifest
+    if version.is_snapshot_private:
+        return None
+    lacks_parent = made.release == __version__ and made.parent and store.version(made.parent).damage
+    return version.has_snapshot and not lacks_parent and all((version.path / name).exists() for name in made.files)
 
 
 def faults(store: Store) -> list[str]:

@@ -77,12 +77,20 @@ def record(version: Version, tables: Mapping[str, pd.DataFrame], scratch: Path) 
     return merged
 
 
+def is_report(path: Path) -> bool:
+    with suppress(OSError), path.open("rb") as page:
+        return " · binloom</title>".encode() in page.read(1000)
+    return False
+
+
 def _generations(version: Version) -> tuple[Generation, ...]:
     """Without an index, the history is the highest-numbered folder of tables."""
     if index := read_record(folder(version) / INDEX, Index, _remedy(version)):
         return index.generations
     last = max(folder(version).glob(f"{'[0-9]' * 6}/monitoring*.parquet"), default=None)
     if last is None:
+        if is_report(folder(version) / "report.html"):  # it outlived the history that it was made from
+            raise Damaged.at(folder(version) / INDEX, _remedy(version))
         return ()
     found = _describe(last.parent, int(last.parent.name))
     for name in ("monitoring.parquet", *found.files):

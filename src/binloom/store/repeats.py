@@ -7,7 +7,6 @@ from binloom.binning.spec.inputs import Input
 from binloom.model import digest
 from binloom.settings import Settings
 from binloom.store import Store, Version
-from binloom.store.files import is_intact
 from binloom.store.manifest import TrainingData
 
 
@@ -32,4 +31,4 @@ def existing(store: Store, inputs: str, parent: Version | None, fresh: bool) -> 
 
 def _is_whole(version: Version) -> bool:
     """A lost snapshot does not count, since the run that asks is about to put it back."""
-    return all(is_intact(version.path / name, value) for name, value in version.manifest.files.items())
+    return not version.altered_files(snapshot=False)

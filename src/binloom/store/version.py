@@ -66,6 +66,12 @@ class Version:
         return os.access(self.snapshot, os.R_OK)
 
     @property
+    def is_snapshot_private(self) -> bool:
+        """Whether the snapshot may well be there, though this user cannot read it."""
+        is_closed = self.snapshot.parent.exists() and not os.access(self.snapshot.parent, os.R_OK | os.X_OK)
+        return is_closed or (self.snapshot.exists() and not self.has_snapshot)
+
+    @property
     def report(self) -> Path:
         return self.path / "report.html"
 
@@ -79,13 +85,13 @@ class Version:
     def tables(self) -> Tables:
         return Tables(self.path, self.manifest.files, self.remedy)
 
-    def altered_files(self) -> list[Path]:
-        """The files, the snapshot among them, that are gone or no longer match their checksums."""
+    def altered_files(self, snapshot: bool = True) -> list[Path]:
+        """The files, by default with the snapshot, that are gone or no longer match their checksums."""
         if damage := self.damage:
             return [damage.path]
         expected = {self.path / name: value for name, value in self.manifest.files.items()}
         altered = [path for path, value in expected.items() if not is_intact(path, value)]
-        return [*altered, self.snapshot] if self.has_snapshot and not is_whole(self.snapshot) else altered
+        return [*altered, self.snapshot] if snapshot and self.has_snapshot and not is_whole(self.snapshot) else altered
 
     @property
     def remedy(self) -> str:

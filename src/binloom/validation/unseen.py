@@ -1,11 +1,12 @@
 """The gate that stops scoring when too many rows have values that training never saw."""
 
+from binloom.binning.spec.inputs import FAR_ADVICE
 from binloom.errors import GateError
 from binloom.settings import Scoring
 from binloom.store import Version
 
 
-def check_unseen(rows: int, unseen: dict[str, int], version: Version, scoring: Scoring) -> None:
+def check_unseen(rows: int, unseen: dict[str, int], far: dict[str, int], version: Version, scoring: Scoring) -> None:
     lines = [
         f"  {name}: {count:,} of {rows:,} rows ({count / rows:.1%})"
         for name, count in unseen.items()
@@ -15,3 +16,7 @@ def check_unseen(rows: int, unseen: dict[str, int], version: Version, scoring: S
         found = f"Too many rows have a level or a missing value that version {version.number} never saw."
         advice = "Nothing was scored. Check the extract, rebin, or raise scoring.max_unseen_share."
         raise GateError("\n".join([found, *lines, advice]))
+    most = max(0.5, scoring.max_unseen_share) * rows
+    if names := [name for name, count in far.items() if count > max(most, scoring.max_unseen_rows)]:
+        found = f"Most numbers in {', '.join(names)} are far outside those that version {version.number} was fitted on."
+        raise GateError(f"{found} Nothing was scored. {FAR_ADVICE}")

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from binloom.binning.fit.counts import BAD, GOOD, UNLABELLED
-from binloom.binning.reasons import Cause
 from binloom.binning.spec.inputs import Column, Input
 from binloom.binning.stability.months import month_name
 from binloom.errors import InputError, suggest
@@ -94,13 +93,8 @@ def load(data: SourceOrFrame, settings: Settings, parent: Version | None, scratc
         dropped=table.dropped,
     )
     places = {column.name: place for place, column in enumerate(table.candidates)}
-    constants = {
-        name: table.figures[name].constant for name, why in table.dropped.items() if why.cause is Cause.CONSTANT
-    }
-    inputs = [
-        m.input.model_copy(update={"position": places.get(m.input.name), "constant": constants.get(m.input.name)})
-        for m in meanings
-    ]
+    read = (meaning.input for meaning in meanings)
+    inputs = [table.figures[i.name].describe(i, places[i.name]) if i.name in places else i for i in read]
     return Loaded(snapshot, stored, inputs, found, suite)
 
 

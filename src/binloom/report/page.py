@@ -6,7 +6,6 @@ import json
 from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -59,7 +58,7 @@ def rebin_report(manifest: Manifest, tables: Tables) -> str:
 def store_monitoring(version: Version, history: Tables, scratch: Path) -> Path:
     """Store a version's whole monitoring history and its report, whose path is given. The caller holds the lock."""
     path = monitoring.folder(version) / "report.html"
-    if path.exists() and " · binloom</title>".encode() not in path.read_bytes()[:1000]:
+    if path.exists() and not monitoring.is_report(path):
         raise InputError(f"{path} was not written by binloom, and would be overwritten. Move it away.")
     described = {name: version.table(name) for name in ("variables", "bins")}
     with replacing(path, scratch) as partial:

@@ -118,6 +118,25 @@ def planted_changes() -> None:
     print_table(["Rows a month", *CHANGES.values()], rows)
 
 
+def chance_recuts(runs: int = 10) -> None:
+    """Thirty variables, of which three carry risk, and a champion that was fitted a month earlier. Nothing changes."""
+    rows = []
+    for bads in (200, 2000):
+        decisions = []
+        for random in np.random.default_rng(bads).spawn(runs):
+            size = bads * 10 * 19 // 18
+            x = pd.DataFrame(random.standard_normal((size, 30))).add_prefix("x")
+            bad = random.random(size) < 1 / (1 + np.exp(2.4 - 0.4 * (x["x0"] + x["x1"] + x["x2"])))
+            levels = {name: pd.qcut(x[name], 12, labels=[*"ABCDEFGHIJKL"]).astype(str) for name in x.columns[-10:]}
+            month = pd.period_range("2024-01", periods=19, freq="M").astype(str)[np.arange(size) % 19]
+            loans, settings = x.assign(**levels, month=month, bad=bad * 1), SETTINGS | {"window": 18}
+            with tempfile.TemporaryDirectory() as store:
+                rebin.fn(loans, store=store, settings=settings, as_of="2025-06")
+                decisions += [*rebin.fn(loans, store=store, settings=settings).version.table("variables")["decision"]]
+        rows.append([f"{bads:,}", f"{decisions.count('recut')} of {len(decisions)}"])
+    print_table(["Bads in the window", "Recuts on chance"], rows)
+
+
 def replay(folder: Path) -> None:
     X, y = load("Lending Club", folder)
     month = pd.read_csv(folder / SETS["Lending Club"][0], usecols=["issue_d"])["issue_d"].str[:7]
@@ -144,4 +163,5 @@ if __name__ == "__main__":
     warnings.filterwarnings("ignore", "Rows with values")  # later months have levels that earlier ones lacked
     replay(folder_argument(__doc__))
     without_drift()
+    chance_recuts()
     planted_changes()

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from binloom.binning.fit.baseline import Baseline
-from binloom.binning.fit.counts import Counts
+from binloom.binning.fit.counts import Counts, Flags
 from binloom.binning.fit.metrics import bin_table, summary
 from binloom.binning.fit.variable import Fit, fit, try_fit
 from binloom.binning.options import Options
@@ -15,7 +15,7 @@ from binloom.binning.rules.mining import Candidate, carried, mine
 from binloom.binning.scorecard.selection import Evidence
 from binloom.binning.spec import Rule, Variable
 from binloom.binning.stability.changes import change
-from binloom.binning.stability.decision import Decision, decide
+from binloom.binning.stability.decision import Decision, decide, later_gain
 from binloom.binning.stability.drift import period_tables
 from binloom.binning.tables import Columns
 
@@ -31,6 +31,10 @@ class Job:
     champion_rules: tuple[Rule, ...] = ()
     #: The settings that differ from the champion's. None where there is no champion at all.
     changed: list[str] | None = None
+    #: How many variables the champion has, each of which could be recut by chance.
+    contenders: int = 1
+    #: The last month whose outcomes the champion saw.
+    last_labelled: str | None = None
 
 
 @dataclass(frozen=True)
@@ -60,19 +64,24 @@ def bin_variable(job: Job, counts: Counts) -> Binned:
     try:
         fresh: Fit | None = fit(counts, job.options)
     except CannotBin as error:
+        fresh, failed = None, replace(dropped(job.name, error.reason, job.champion), is_numeric=is_numeric)
+        # The champion's bins can still be kept.
         if not defender or (defender.type == "categorical" and len(defender.ordered) == 1):
-            return replace(dropped(job.name, error.reason, job.champion), is_numeric=is_numeric)
-        fresh = None  # the champion's bins can still be kept
+            return failed
     training = counts.training() if defender or policies.scorecard or policies.rules else counts
     trial = try_fit(training, job.options) if defender or policies.scorecard else None
     if defender:
-        decision = decide(counts, defender, trial, fresh, job.options, policies.rebinning)
+        decision = decide(counts, defender, trial, fresh, job.options, policies.rebinning, job.contenders)
+        if decision is None:
+            return failed
     else:
         assert fresh
         decision = (
             Decision(Action.RECUT, fresh.variable, [recut]) if recut else Decision(Action.NEW, fresh.variable, [])
         )
     row, tables, evidence = _describe(job, counts, decision, fresh)
+    if job.champion and (later := later_gain(counts, _later(job, counts), job.champion, decision, job.options)):
+        row = {**row, "later_gain": later.size, "later_p": later.p_value}
     trial_evidence, candidates = None, {}
     if trial and policies.scorecard:
         case = Evidence.of(trial.variable, trial.counts, summary(trial.variable, trial.counts, job.options), trial)
@@ -85,6 +94,12 @@ def bin_variable(job: Job, counts: Counts) -> Binned:
         if defender:
             candidates |= {c.rule.name: c for c in carried(job.champion_rules, defender, counts)}
     return Binned(row, tables, evidence, trial_evidence, list(candidates.values()), is_numeric)
+
+
+def _later(job: Job, counts: Counts) -> Flags:
+    """The held-out slices, less the months whose outcomes the champion saw."""
+    seen = [bool(month and month <= (job.last_labelled or "")) for month in counts.layout.periods]
+    return np.array(counts.layout.held_out) & ~np.array(seen)
 
 
 def _must_recut(job: Job, counts: Counts) -> Reason | None:

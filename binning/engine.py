@@ -105,7 +105,8 @@ def _job(name: str, options: Options, policies: Policies, champion: Champion | N
         return Job(name, options, policies)
     rules = tuple(rule for rule in champion.spec.rules if rule.variable == name)
     changed = [*champion.redefined, *changed_settings(champion.options(name), options)]
-    return Job(name, options, policies, champion.spec.by_name.get(name), rules, changed)
+    old = champion.spec.by_name
+    return Job(name, options, policies, old.get(name), rules, changed, len(old), champion.last_labelled)
 
 
 def _incumbent(champion: Champion, binned: Mapping[str, Binned]) -> Incumbent | None:

@@ -121,7 +121,8 @@ def resolve(common: Options, own: Options | None, name: str) -> Options:
     options = Options.model_validate(SHARED | DEFAULTS[method] | keys)
     if fault := _stray_keys(keys, method) or _contradiction(options):
         raise InputError(f"{name}: {fault}")
-    return options
+    # `model_fields_set` then tells the keys that the user gave from the defaults.
+    return Options.model_construct(set(keys), **dict(options))
 
 
 def _given(options: Options) -> dict[str, Any]:

@@ -27,6 +27,7 @@ class RebinningPolicy(Model):
     min_gain_share: Share = 0.05
     #: WOE is re-estimated when its drift reaches this.
     min_drift: float = Field(0.005, ge=0)
+    #: For a recut it is shared among all variables and contests. For a refresh it is each variable's.
     significance: Chance = 0.01
     auto_promote: bool = False
 

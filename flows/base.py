@@ -8,6 +8,7 @@ from prefect.runtime import deployment, flow_run
 from binloom.errors import InputError
 from binloom.flows.runtime.artifacts import attach
 from binloom.flows.runtime.flow import binloom_flow
+from binloom.flows.runtime.product import label_run
 from binloom.readers.frames import collected, is_frame
 from binloom.readers.opening import SourceOrFrame
 from binloom.readers.read import files
@@ -24,6 +25,8 @@ def run_settings(config: str | None, settings: Any, data: Any, **flags: Any) -> 
         resolved = load_settings(config, settings, flags).model_copy(update={"data": None})
     else:
         resolved = load_settings(config, settings, flags | {"data": data})
+    if resolved.name:
+        label_run(resolved.name)
     if resolved.as_of is None and FlowRunContext.get() and deployment.get_id():
         return resolved.model_copy(update={"as_of": flow_run.get_scheduled_start_time().date()})
     return resolved

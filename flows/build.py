@@ -8,6 +8,7 @@ from binloom.readers.opening import DUCKDB_SHARE, database
 from binloom.settings import Settings
 from binloom.sql.snapshot import Snapshot
 from binloom.store import Version
+from binloom.store.lineage import outcomes_until
 from binloom.store.manifest import TrainingData
 from binloom.tasks.base import threads
 from binloom.tasks.build import TaskSteps
@@ -20,7 +21,7 @@ def build(path: Path, data: TrainingData, settings: Settings, parent: Version | 
     snapshot, champion = Snapshot(path, data.layout, settings.weight is not None), None
     if parent:
         old = parent.manifest
-        champion = engine.Champion(parent.spec, old.options, old.redefined_by(data, settings), old.data.last_labelled)
+        champion = engine.Champion(parent.spec, old.options, old.redefined_by(data, settings), outcomes_until(parent))
     options = {column.name: settings.options(column.name) for column in data.variables}
     model_scores = tuple(name for name, own in settings.variables.items() if own.model_score)
     policies = Policies(

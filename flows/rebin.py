@@ -14,9 +14,11 @@ from binloom.readers.opening import SourceOrFrame
 from binloom.settings import Settings
 from binloom.sql.scored import is_scored_file
 from binloom.store import Store, Version
+from binloom.store.lineage import saw_later
 from binloom.store.outputs import check_output
 from binloom.store.repeats import existing, inputs_hash
 from binloom.tasks.apply import Scored
+from binloom.tasks.base import log
 from binloom.tasks.load import load
 from binloom.tasks.promote import auto_promote
 from binloom.tasks.publish import publish
@@ -85,6 +87,13 @@ def _make_version(
     warm_up()
     parent = None if fresh else store.champion()
     loaded = load(source, settings, parent, scratch)
+    if parent and saw_later(parent, loaded.data, settings.as_of):
+        log.warning(
+            f"The champion, version {parent.number}, may have seen later loans than this run, whose outcomes end in "
+            f"{loaded.data.last_labelled}. Nothing is kept from it or compared with it."
+        )
+        parent, fresh = None, True
+        loaded = load(source, settings, None, scratch)  # the champion also said how to read the columns
     checks = validate(loaded)
     if repeated := existing(store, inputs_hash(loaded.data, loaded.inputs, settings), parent, fresh):
         store.restore(loaded.data.snapshot, loaded.snapshot)

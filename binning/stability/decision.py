@@ -1,23 +1,25 @@
 """Keep, refresh or recut a champion's variable. Keeping is the default; the others need evidence."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
-from scipy.special import log_expit, ndtr
+from scipy.special import ndtri
 
 from binloom.binning.fit.bins import levels_label, reweigh
 from binloom.binning.fit.counts import BAD, GOOD, BinCounts, Counts, Flags, Floats
 from binloom.binning.fit.levels import unlistable
+from binloom.binning.fit.limits import keeps_trend
 from binloom.binning.fit.metrics import iv, ratio
 from binloom.binning.fit.variable import Fit, try_fit
 from binloom.binning.options import Options
 from binloom.binning.policy import RebinningPolicy
 from binloom.binning.reasons import Action, Cause, Reason
 from binloom.binning.spec import Variable
-from binloom.binning.stability.changes import crossed
+from binloom.binning.stability.changes import same_edges
+from binloom.binning.stability.contest import Gain, contests, gain
 from binloom.binning.stability.drift import good_over_bad_woe, woe_drift
+from binloom.binning.stability.old_edges import SIZES, OldEdges
 
 #: Values that the champion never saw, and so scores with WOE 0, earn a refresh at this share of labelled rows.
 NEW_SHARE = 0.01
@@ -39,22 +41,41 @@ def changed_settings(old: Options, new: Options) -> list[str]:
 
 
 def decide(
-    counts: Counts, champion: Variable, trial: Fit | None, fresh: Fit | None, options: Options, policy: RebinningPolicy
-) -> Decision:
-    """`trial` was fitted without the held-out rows and `fresh` on all rows; None where no bins were possible."""
+    counts: Counts,
+    champion: Variable,
+    trial: Fit | None,
+    fresh: Fit | None,
+    options: Options,
+    policy: RebinningPolicy,
+    variables: int,
+) -> Decision | None:
+    """`trial` was fitted without the held-out rows and `fresh` on all rows; None where no bins were possible.
+
+    `variables` is how many the champion has. The result is None where neither old edges nor new can keep the limits.
+    """
     frozen = counts.on(champion)
     good, bad = frozen.total().effective[0, :, GOOD], frozen.total().effective[0, :, BAD]
-    contest = ""
+    # Every variable has two contests, and `significance` is for all of them together.
+    level = policy.significance / (2 * variables)
+    z = -float(ndtri(level))
     # Where a live rule has removed a bin's outcomes, new edges could not see its risk.
-    if fresh and (frozen.censored & (frozen.rows.sum(axis=(0, 2)) >= CENSORED_ROWS)).any():
-        fresh, contest = None, "a bin lacks most of its outcomes, so the edges stay"
+    is_censored = (frozen.censored & (frozen.rows.sum(axis=(0, 2)) >= CENSORED_ROWS)).any()
+    contest = "a bin lacks most of its outcomes, so the edges stay" if is_censored else ""
     enough = max(policy.min_gain, policy.min_gain_share * float(iv(good, bad)))
-    for where, held_out, rival in _contests(counts, frozen, trial, options) if fresh else ():
-        gain, p_value = _held_out_gain(counts, frozen, held_out, champion, rival.variable, options)
-        outcome = Cause.NEW_EDGES.reason(where, gain, p_value)
-        if fresh and gain >= enough and p_value < policy.significance:
+    for where, won in contests(counts, frozen, champion, trial, fresh, options) if fresh and not is_censored else ():
+        outcome = Cause.NEW_EDGES.reason(where, *won)
+        if fresh and won.size >= enough and won.p_value < level:
             return Decision(Action.RECUT, fresh.variable, [outcome])
         contest = contest or outcome.text
+
+    def recut(fault: str) -> Decision | None:
+        return fresh and Decision(Action.RECUT, fresh.variable, [Cause.LIMIT_BROKEN.reason(fault)])
+
+    # A method that falls back breaks the limits itself, and a recut would only repeat that.
+    is_mendable = not (fresh and same_edges(champion, fresh.variable))
+    fault = OldEdges(champion, counts, frozen, options).clear_breach(options.model_fields_set, z)
+    if fault and is_mendable and not is_censored:
+        return recut(fault)
     new_share = float(ratio((good + bad)[[not b.seen for b in champion.bins]].sum(), (good + bad).sum()))
     drift, drift_p = woe_drift(good, bad, good_over_bad_woe(champion, options))
     if new_share >= NEW_SHARE:
@@ -64,9 +85,36 @@ def decide(
     else:
         return Decision(Action.KEEP, champion, [Cause.STILL_FITS.reason(contest or "no new edges could be tested")])
     widened = _with_new_levels(champion, counts, ratio(bad, good + bad), options)
-    refreshed, without_outcomes = _refreshed(widened, counts.on(widened), options)
-    notes = [Cause.NO_OUTCOMES.reason(", ".join(without_outcomes))] if without_outcomes else []
-    return Decision(Action.REFRESH, refreshed, [reason, *notes])
+    edges = OldEdges(widened, counts, counts.on(widened), options)
+    plain, without_outcomes = _refreshed(widened, edges.on_bins, options)
+    refreshed = edges.with_one_turn(plain)
+    fault = edges.breach() or edges.clear_breach({*SIZES}, z)
+    if refreshed != plain:
+        lost, lost_p = woe_drift(good, bad, good_over_bad_woe(refreshed, options))
+        fault = fault or ("bad rates turn more than once" if lost >= enough and lost_p < level else "")
+    if without_outcomes and widened.type == "numeric":  # old WOE beside new may break a trend that each keeps
+        odds = np.exp(good_over_bad_woe(refreshed, options)[: len(widened.ordered)])
+        fault = fault or ("" if keeps_trend(odds, np.ones_like(odds), options) else f"trend: {options.trend} breaks")
+    if not fault or not (is_mendable or is_censored):
+        notes = [Cause.NO_OUTCOMES.reason(", ".join(without_outcomes))] if without_outcomes else []
+        return Decision(Action.REFRESH, refreshed, [reason, *notes])
+    # Drift that is enough for a refresh may still be chance, among so many variables, and so no ground for a recut.
+    if is_censored or (new_share < NEW_SHARE and drift_p >= level):
+        return Decision(Action.KEEP, champion, [Cause.NOT_REFRESHED.reason(fault)])
+    return recut(fault)
+
+
+def later_gain(counts: Counts, later: Flags, champion: Variable, decision: Decision, options: Options) -> Gain | None:
+    """How much better than the champion the decision predicts the later slices, when it is carried out without them."""
+    if decision.action is Action.KEEP:
+        return Gain(0.0, 0.5)
+    if not later.any() or champion.type != decision.variable.type:
+        return None
+    earlier = counts.only(~later)
+    if decision.action is Action.REFRESH:
+        return gain(counts, later, champion, _refreshed(champion, earlier.on(champion), options)[0], options)
+    trial = try_fit(earlier, options)
+    return trial and gain(counts, later, champion, trial.variable, options)
 
 
 def _refreshed(old: Variable, counts: BinCounts, options: Options) -> tuple[Variable, list[str]]:
@@ -77,45 +125,6 @@ def _refreshed(old: Variable, counts: BinCounts, options: Options) -> tuple[Vari
         before if stays else after for before, after, stays in zip(old.bins, new.bins, without_outcomes, strict=True)
     )
     return Variable(name=old.name, type=old.type, bins=bins), [b.label for b in compress(old.bins, without_outcomes)]
-
-
-def _contests(
-    counts: Counts, frozen: BinCounts, trial: Fit | None, options: Options
-) -> Iterator[tuple[str, Flags, Fit]]:
-    """The tests of new edges. Each is words for its rows, their slices, and a fit that never saw them."""
-    held_out, periods = np.array(counts.layout.held_out), counts.layout.periods
-    if trial:
-        yield "on held-out rows", held_out, trial
-    # A change within the held-out months is hidden from that trial, but not from one that lacks only the last.
-    labelled = np.flatnonzero(held_out & frozen.rows[..., [GOOD, BAD]].any(axis=(1, 2)))
-    if len(labelled) > 1 and not counts.layout.has_folds:
-        last = np.arange(len(periods)) >= labelled[-1]
-        if recent := try_fit(counts.only(~last), options):
-            yield f"in {periods[labelled[-1]]}", last, recent
-
-
-def _held_out_gain(
-    counts: Counts, frozen: BinCounts, held_out: Flags, champion: Variable, trial: Variable, options: Options
-) -> tuple[float, float]:
-    """How much better the trial's edges predict the held-out rows, on the scale of IV, with its p-value.
-
-    Both sets of edges get WOE from the same training rows, so only the edges compete. The test is a paired one
-    on each row's log-likelihood.
-    """
-    old = reweigh(champion, frozen.total(~held_out), options)
-    rows = crossed(counts, old, trial, held_out)[..., [GOOD, BAD]]
-    goods, bads = rows.sum(axis=(0, 1))
-    if not goods or not bads:
-        return 0.0, 1.0
-
-    def likelihood(variable: Variable) -> Floats:
-        log_odds = good_over_bad_woe(variable, options) + np.log(goods / bads)
-        return log_expit(np.column_stack([log_odds, -log_odds]))
-
-    better = likelihood(trial)[None] - likelihood(old)[:, None]
-    total = float((rows * better).sum())
-    spread = np.sqrt((rows * (better - total / rows.sum()) ** 2).sum())
-    return 2 * total * (1 / goods + 1 / bads), float(ndtr(-total / spread)) if spread > 1e-9 else 1.0
 
 
 def _with_new_levels(variable: Variable, counts: Counts, bad_rates: Floats, options: Options) -> Variable:

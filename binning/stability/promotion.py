@@ -4,11 +4,13 @@ from collections.abc import Collection, Iterator, Mapping
 
 import pandas as pd
 
-from binloom.binning.reasons import Cause, Reason
+from binloom.binning.reasons import Action, Cause, Reason
 from binloom.binning.spec import Spec
 
 #: A challenger's Gini may fall this far short of the champion's on the same rows.
 GINI_SLACK = 0.005
+#: With no scorecard, a variable's WOE is worse where it loses over this much IV on later loans, at this significance.
+IV_SLACK, SIGNIFICANCE = 0.005, 0.05
 
 
 def failed_gates(
@@ -17,26 +19,35 @@ def failed_gates(
     champion: Spec,
     champion_variables: pd.DataFrame,
     redefined: list[str],
-    has_older_outcomes: bool,
+    has_new_outcomes: bool,
 ) -> Iterator[Reason]:
     """`spec` and `tables` are the challenger's. `redefined` names the settings that give its WOE another meaning."""
     if changed := redefined + ["woe_sign"] * (spec.woe_sign != champion.woe_sign):
         yield Cause.REDEFINES.reason(", ".join(changed))
     yield from _naming(Cause.LOSES_RULES, {rule.name for rule in champion.rules} - {rule.name for rule in spec.rules})
-    if has_older_outcomes:
-        yield Cause.OLDER_OUTCOMES.reason()
     yield from _naming(Cause.LOSES_VARIABLES, champion.by_name.keys() - spec.by_name.keys())
     leaks, old_leaks = ({*table["variable"][table["leaks"]]} for table in (tables["variables"], champion_variables))
     yield from _naming(Cause.NEW_LEAKAGE, leaks - old_leaks)
     if (periods := tables.get("periods")) is not None:
         latest = periods[periods["period"] == periods["period"].max()]
         yield from _naming(Cause.ALERTS, latest["variable"][latest["status"] == "alert"])
+    if spec.hash != champion.hash and not changed:
+        yield from _worse(tables, champion) if has_new_outcomes else [Cause.NO_LATER_LOANS.reason()]
+
+
+def _worse(tables: Mapping[str, pd.DataFrame], champion: Spec) -> Iterator[Reason]:
+    """How the challenger falls short on loans that neither was fitted on: by its score, or else by each WOE."""
     if "comparison" in tables:
         gini = tables["comparison"].set_index("model")["gini"]
         if not gini["challenger"] >= gini["champion"] - GINI_SLACK:
             yield Cause.LOWER_GINI.reason(gini["challenger"], gini["champion"])
     elif champion.scorecard:
         yield Cause.NOT_COMPARED.reason()
+    else:
+        changed = tables["variables"][tables["variables"]["decision"].isin([Action.REFRESH, Action.RECUT])]
+        yield from _naming(Cause.UNTESTED_WOE, changed["variable"][changed["later_gain"].isna()])
+        is_worse = (changed["later_gain"] < -IV_SLACK) & (changed["later_p"] > 1 - SIGNIFICANCE)
+        yield from _naming(Cause.WORSE_WOE, changed["variable"][is_worse])
 
 
 def _naming(cause: Cause, names: Collection[str]) -> list[Reason]:

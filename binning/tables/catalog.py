@@ -53,7 +53,7 @@ TABLES = {
         "Variables",
         "column of the data, highest IV first",
         "variable status:variable reason:variable decision type method iv ks gini trend bins missing_share top_share"
-        " noise_floor noise leakage description cause leaks",
+        " noise_floor noise leakage description cause leaks later_gain later_p",
         terminal="variable status decision iv noise_floor gini bins trend missing_share reason leakage",
         report="variable status iv ks gini bins trend missing_share top_share noise_floor type method decision reason"
         " leakage description",

@@ -28,6 +28,8 @@ COLUMNS = {
     "bins": t.COUNT_OR_EMPTY("Ordered bins, and the special, missing and unseen bins that have rows"),
     "missing_share": t.SHARE("The share of labelled rows that are missing. Empty if they joined a bin", "Missing"),
     "top_share": t.SHARE("The share of its commonest value", "Commonest value"),
+    "later_gain": t.NUMBER_4("Its gain over the champion's WOE on later loans, on the scale of IV"),
+    "later_p": t.P_VALUE("The chance of so large a gain if it is no better. Near 1, it is worse"),
     "noise_floor": t.NUMBER_4("The IV that its method stays under in about 19 of 20 shuffles of the target"),
     "noise": t.FLAG_OR_EMPTY("Whether its IV is at or under the noise floor"),
     "leakage": t.TEXT("Why it is suspected of giving the outcome away, if it is"),

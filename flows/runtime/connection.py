@@ -41,7 +41,7 @@ def fault_at(path: Any) -> httpx.HTTPError | None:
     except httpx.HTTPError as error:
         if isinstance(error, httpx.HTTPStatusError) and error.response.status_code in (401, 403):
             raise InputError(
-                f"The Prefect server at {_address()} wants credentials, and got none that it accepts. "
+                f"The Prefect server at {address()} wants credentials, and got none that it accepts. "
                 "Set PREFECT_API_AUTH_STRING, or for Prefect Cloud PREFECT_API_KEY."
             ) from None
         return error
@@ -50,16 +50,17 @@ def fault_at(path: Any) -> httpx.HTTPError | None:
 
 @contextmanager
 def _checked() -> Iterator[None]:
-    with no_proxy_for(str(_address())):
+    with no_proxy_for(address()):
         if not FlowRunContext.get() and (fault := fault_at("/hello")):  # unlike /health, this needs a login
             advice = "Start it, or unset PREFECT_API_URL to use a temporary one."
-            raise Unreachable(f"Cannot reach the Prefect server at {_address()} ({type(fault).__name__}). {advice}")
+            raise Unreachable(f"Cannot reach the Prefect server at {address()} ({type(fault).__name__}). {advice}")
         try:
             yield
         except httpx.HTTPError as error:
             cause = type(error).__name__
-            raise Unreachable(f"The Prefect server at {_address()} failed during the run ({cause}).") from None
+            raise Unreachable(f"The Prefect server at {address()} failed during the run ({cause}).") from None
 
 
-def _address() -> httpx.URL:
-    return httpx.URL(str(get_current_settings().api.url)).copy_with(userinfo=b"")
+def address() -> str:
+    """The server's URL, without any login."""
+    return str(httpx.URL(str(get_current_settings().api.url)).copy_with(userinfo=b""))

@@ -298,6 +298,37 @@ def test_no_password_or_cell_leaks_from_a_deployment(project):
     assert_nothing_leaked(folder, api, folder / "other-store", folder / "binloom-store")
 
 
+def test_a_second_product_shares_the_server(serving, project, here):
+    (*_, url), (folder, api) = serving, project
+    settings = f"name: cards\ndata: {folder / 'loans.csv'}\ntarget: bad\n"
+    (here / "binloom.yaml").write_text(settings)
+    env = os.environ | {"PREFECT_API_URL": url}
+    with psutil.Popen([sys.executable, "-m", "binloom", "serve"], env=env, stdout=subprocess.PIPE, text=True) as second:
+        try:
+            assert "Deployed" in second.stdout.readline(), (here / "prefect.log").read_text()
+        finally:
+            second.terminate()
+    found = {
+        d["name"]: (d["tags"], d["work_queue_name"], d["job_variables"]["working_dir"])
+        for d in api.post("/deployments/filter").json()
+        if d["name"] != "reproduce"
+    }
+    assert found == {
+        prefix + job: place
+        for job in ("monthly-monitor", "monthly-rebin", "score")
+        for prefix, place in (("", (["binloom"], "default", str(folder))), ("cards-", (["cards"], "cards", str(here))))
+    }
+    with pytest.raises(InputError, match="No data"):
+        rebin(settings={"name": "cards", "store": str(here / "store")})
+    run = latest_run(api)
+    assert (run["name"].startswith("cards-"), run["tags"]) == (True, ["cards"])
+    (twin := here / "twin").mkdir()
+    (twin / "binloom.yaml").write_text(settings)
+    command = [sys.executable, "-m", "binloom", "serve", f"--port={httpx.URL(url).port}"]
+    refused = subprocess.run(command, cwd=twin, capture_output=True, text=True, timeout=60, check=False)
+    assert (refused.returncode, "already runs a product named cards" in refused.stderr) == (2, True)
+
+
 def test_sigterm_stops_serve_with_its_server_its_worker_and_a_run(serving, project):
     """This ends the server, so it comes last."""
     (process, *_), (_, api) = serving, project

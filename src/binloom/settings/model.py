@@ -83,6 +83,7 @@ class Runner(Model):
 class Settings(Model):
     """docs/settings.md explains each key."""
 
+    name: str | None = None
     data: Source | None = None
     scoring_data: Source | None = None
     store: Annotated[str, AfterValidator(local_folder)] = "binloom-store"
@@ -111,6 +112,13 @@ class Settings(Model):
 
     runner: Runner = Runner()
     memory_limit: ByteSize = Field(ByteSize(3 * 10**9), ge=250 * 10**6)
+
+    @field_validator("name", mode="before")
+    @classmethod
+    def _fit_for_prefect(cls, name: Any) -> str | None:
+        if name is not None and not re.fullmatch(r"\w[\w .-]{0,59}", str(name)):
+            raise ValueError("use up to 60 letters, digits, spaces, dots, dashes and underscores, as in `name: cards`.")
+        return None if name is None else str(name)
 
     @field_validator("target", mode="before")
     @classmethod
@@ -153,6 +161,11 @@ class Settings(Model):
         return self
 
     @property
+    def product(self) -> str:
+        """What Prefect's tags and events call this product, whether or not it has a `name`."""
+        return self.name or "binloom"
+
+    @property
     def roles(self) -> dict[str, str]:
         """The columns that are not variables, by role."""
         target = self.target.column if self.target else None
@@ -168,5 +181,5 @@ class Settings(Model):
 
     def recipe(self) -> dict[str, Any]:
         """The settings that shape a version, as against those that say where and how it runs."""
-        elsewhere = {"data", "scoring_data", "store", "read", "scoring", "as_of", "runner", "memory_limit"}
+        elsewhere = {"name", "data", "scoring_data", "store", "read", "scoring", "as_of", "runner", "memory_limit"}
         return self.model_dump(mode="json", exclude=elsewhere)

@@ -1,0 +1,93 @@
+"""Whether a champion's edges still keep the variable's limits on today's rows."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from binloom.binning.fit.counts import BAD, GOOD, BinCounts, Counts, Floats, locate
+from binloom.binning.fit.limits import breach, keeps_trend, named, size_checks
+from binloom.binning.fit.metrics import ratio, signed, woe
+from binloom.binning.fit.ordered import Ordered, order
+from binloom.binning.fit.partition import best_cuts
+from binloom.binning.options import Options
+from binloom.binning.spec import Variable
+
+SIZES = ("min_share", "max_share", "min_goods", "min_bads")
+STEPS = ("min_gap", "max_p_value", "stable_trend")
+
+
+@dataclass(frozen=True)
+class OldEdges:
+    variable: Variable
+    counts: Counts
+    on_bins: BinCounts
+    options: Options
+
+    def clear_breach(self, keys: set[str], z: float) -> str:
+        """Which of these size limits a bin misses by over `z` standard errors, as between two samples. Or empty."""
+        for key in (key for key in SIZES if key in keys and getattr(self.options, key) and len(self._cuts)):
+            good, bad = self._ordered.at(self._cuts).bins
+            error = z * np.sqrt(2 / self._ordered.effective) * (-1 if key == "max_share" else 1)
+            size = {"min_goods": good, "min_bads": bad}.get(key, good + bad)
+            stretch = error * np.sqrt(size + 1 / self._ordered.effective)
+            stretched = (good, bad + stretch) if key == "min_bads" else (good + stretch, bad)
+            if not size_checks(*stretched, self._ordered, self.options)[key].all():
+                return f"a bin breaks {named(self.options, key)}"
+        return ""
+
+    def breach(self) -> str:
+        """How the bins break a limit that the user set, however narrowly. Empty if they do not."""
+        given = {key: getattr(self.options, key) for key in (*SIZES, *STEPS) if key in self.options.model_fields_set}
+        # Groups of levels have no order of their own, and `with_one_turn` sees to auto.
+        has_trend = self.options.trend != "auto" and (self.variable.type == "numeric" or self.options.groups)
+        limits = Options(**given, trend=self.options.trend if has_trend else None)
+        if not len(self._cuts):
+            return ""
+        if fault := breach(*self._ordered.at(self._cuts).bins, self._ordered, limits):
+            return fault
+        if (steps := named(limits, *STEPS)) and self._best(limits, pinned=tuple(self._cuts)) is None:
+            return f"neighbouring bins break {steps}"
+        return ""
+
+    def with_one_turn(self, refreshed: Variable) -> Variable:
+        """Under `trend: auto`, neighbours whose bad rates would turn a second time share one WOE."""
+        if self.options.trend != "auto" or self.variable.type != "numeric":
+            return refreshed
+        if keeps_trend(*self._ordered.at(self._cuts).bins, self.options):
+            return refreshed
+        judged, pools = np.flatnonzero(self._places >= 0), np.arange(len(refreshed.bins))
+        cuts = self._best(Options(trend="auto"))
+        assert cuts is not None  # one bin keeps any trend
+        pools[judged] = len(pools) + cuts.searchsorted(self._places[judged], "right")
+        good, bad = (np.bincount(pools, column) for column in self.on_bins.total().effective[0, :, [GOOD, BAD]])
+        weights, bins = signed(woe(good, bad, self.options.zero_count), self.options)[pools], list(refreshed.bins)
+        for place in judged:
+            bins[place] = bins[place].model_copy(update={"woe": float(weights[place])})
+        return Variable(name=refreshed.name, type=refreshed.type, bins=tuple(bins))
+
+    def _best(self, limits: Options, pinned: tuple[float, ...] | None = None) -> Floats | None:
+        free = {"max_bins": len(self._cuts) + 1, "min_goods": 0, "min_bads": 0, "pinned": pinned}
+        return best_cuts(self._ordered, self._cuts, limits.model_copy(update=free))
+
+    @cached_property
+    def _places(self) -> Floats:
+        """Each bin's place in the order that limits apply to. NaN where it has none, or has lost its outcomes."""
+        judged = np.flatnonzero(~self.on_bins.censored[: len(self.variable.ordered)])
+        if self.variable.type == "categorical" and not self.options.groups:
+            good, bad = self.on_bins.total().units[0, judged, :2].T
+            judged = judged[ratio(bad, good + bad).argsort(kind="stable")]
+        places = np.full(len(self.variable.bins), np.nan)
+        places[judged] = np.arange(len(judged))
+        return places
+
+    @cached_property
+    def _cuts(self) -> Floats:
+        return np.arange(1.0, np.count_nonzero(self._places >= 0))
+
+    @cached_property
+    def _ordered(self) -> Ordered:
+        """The rows as a method would see them, with each value replaced by its bin's place."""
+        values = self.counts.values
+        places = np.where(np.isnan(values), np.nan, self._places[locate(self.variable, values, self.counts.levels)])
+        return order(replace(self.counts, values=places, levels=None), Options())

@@ -118,7 +118,7 @@ def planted_changes() -> None:
     print_table(["Rows a month", *CHANGES.values()], rows)
 
 
-def chance_recuts(runs: int = 10) -> None:
+def chance_recuts(runs: int = 8) -> None:
     """Thirty variables, of which three carry risk, and a champion that was fitted a month earlier. Nothing changes."""
     rows = []
     for bads in (200, 2000):

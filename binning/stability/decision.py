@@ -69,7 +69,7 @@ def decide(
         contest = contest or outcome.text
 
     def recut(fault: str) -> Decision | None:
-        return fresh and Decision(Action.RECUT, fresh.variable, [Cause.LIMIT_BROKEN.reason(fault)])
+        return Decision(Action.RECUT, fresh.variable, [Cause.LIMIT_BROKEN.reason(fault)]) if fresh else None
 
     # A method that falls back breaks the limits itself, and a recut would only repeat that.
     is_mendable = not (fresh and same_edges(champion, fresh.variable))
@@ -114,7 +114,7 @@ def later_gain(counts: Counts, later: Flags, champion: Variable, decision: Decis
     if decision.action is Action.REFRESH:
         return gain(counts, later, champion, _refreshed(champion, earlier.on(champion), options)[0], options)
     trial = try_fit(earlier, options)
-    return trial and gain(counts, later, champion, trial.variable, options)
+    return gain(counts, later, champion, trial.variable, options) if trial else None
 
 
 def _refreshed(old: Variable, counts: BinCounts, options: Options) -> tuple[Variable, list[str]]:

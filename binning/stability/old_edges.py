@@ -31,8 +31,8 @@ class OldEdges:
             error = z * np.sqrt(2 / self._ordered.effective) * (-1 if key == "max_share" else 1)
             size = {"min_goods": good, "min_bads": bad}.get(key, good + bad)
             stretch = error * np.sqrt(size + 1 / self._ordered.effective)
-            stretched = (good, bad + stretch) if key == "min_bads" else (good + stretch, bad)
-            if not size_checks(*stretched, self._ordered, self.options)[key].all():
+            good, bad = (good, bad + stretch) if key == "min_bads" else (good + stretch, bad)
+            if not size_checks(good, bad, self._ordered, self.options)[key].all():
                 return f"a bin breaks {named(self.options, key)}"
         return ""
 
@@ -60,7 +60,8 @@ class OldEdges:
         cuts = self._best(Options(trend="auto"))
         assert cuts is not None  # one bin keeps any trend
         pools[judged] = len(pools) + cuts.searchsorted(self._places[judged], "right")
-        good, bad = (np.bincount(pools, column) for column in self.on_bins.total().effective[0, :, [GOOD, BAD]])
+        effective = self.on_bins.total().effective[0]
+        good, bad = (np.bincount(pools, effective[:, outcome]).astype(float) for outcome in (GOOD, BAD))
         weights, bins = signed(woe(good, bad, self.options.zero_count), self.options)[pools], list(refreshed.bins)
         for place in judged:
             bins[place] = bins[place].model_copy(update={"woe": float(weights[place])})

@@ -9,7 +9,7 @@ from binloom.binning.spec import Spec
 
 #: A challenger's Gini may fall this far short of the champion's on the same rows.
 GINI_SLACK = 0.005
-#: With no scorecard, a variable's WOE is worse where it loses over this much IV on later loans, at this significance.
+#: With no scorecard, a variable's WOE may lose this much IV on later loans. A refresh may lose more, by chance.
 IV_SLACK, SIGNIFICANCE = 0.005, 0.05
 
 
@@ -46,7 +46,9 @@ def _worse(tables: Mapping[str, pd.DataFrame], champion: Spec) -> Iterator[Reaso
     else:
         changed = tables["variables"][tables["variables"]["decision"].isin([Action.REFRESH, Action.RECUT])]
         yield from _naming(Cause.UNTESTED_WOE, changed["variable"][changed["later_gain"].isna()])
-        is_worse = (changed["later_gain"] < -IV_SLACK) & (changed["later_p"] > 1 - SIGNIFICANCE)
+        # Upkeep must go on through a month's noise. Edges that change by choice get no benefit of the doubt.
+        is_choice = (changed["decision"] == Action.RECUT) & (changed["cause"] != Cause.LIMIT_BROKEN)
+        is_worse = (changed["later_gain"] < -IV_SLACK) & (is_choice | (changed["later_p"] > 1 - SIGNIFICANCE))
         yield from _naming(Cause.WORSE_WOE, changed["variable"][is_worse])
 
 

@@ -75,15 +75,13 @@ def test_under_auto_a_chance_wiggle_shares_one_woe():
     assert left == pytest.approx(np.log((3390 / 6550) / (610 / 1450)))
 
 
-def test_noise_with_200_bads_is_not_recut():
-    def noise(seed):
-        random = np.random.default_rng(seed)
-        frame = pd.DataFrame(random.choice([*"ABCDEFGHIJKL"], (2000, 30))).add_prefix("x")
-        return frame.assign(bad=(random.random(2000) < 0.1) * 1, month=np.repeat(MONTHS, 500))
-
-    publish(noise(0), period="month")
-    for seed in (1, 2):
-        assert "recut" not in {*publish(noise(seed), period="month").table("variables")["decision"]}
+@pytest.mark.parametrize("seed", [1, 5, 6])  # books in which a test at 1% for each contest is won by chance
+def test_noise_with_200_bads_is_not_recut(seed):
+    random, months = np.random.default_rng(seed), pd.period_range("2025-01", "2026-07", freq="M").astype(str)
+    loans = pd.DataFrame(random.standard_normal((2090, 30))).add_prefix("x")
+    loans = loans.assign(bad=(random.random(2090) < 0.1) * 1, month=np.repeat(months, 110))
+    publish(loans, period="month", window=18, as_of="2026-06")
+    assert "recut" not in {*publish(loans, period="month", window=18).table("variables")["decision"]}
 
 
 @pytest.mark.parametrize("keys", [{}, {"period": "month"}, {"period": "month", "scorecard": {}}])

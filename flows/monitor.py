@@ -18,6 +18,8 @@ from binloom.store.development import development
 from binloom.tasks.monitor import measure, record
 
 ALERT_EVENT = "binloom.stability.alert"
+#: How many other alerts the error names after the worst.
+NAMED = 8
 
 
 @dataclass(frozen=True)
@@ -67,14 +69,15 @@ def monitor(
     )
     attach("monitoring", by_month, f"Stability on the bins of version {chosen.number}")
     if verdict.alerts:
-        _raise(verdict.alerts, result)
+        _raise(verdict.alerts, result, resolved.product)
     return result
 
 
-def _raise(alerts: list[Finding], result: Monitored) -> None:
+def _raise(alerts: list[Finding], result: Monitored, product: str) -> None:
     worst = alerts[0]
     if FlowRunContext.get():
         payload = {
+            "product": product,
             "headline": worst.title,
             "advice": worst.advice,
             "alerts": [{"name": alert.name, "kind": alert.kind, "title": alert.title} for alert in alerts],
@@ -84,9 +87,8 @@ def _raise(alerts: list[Finding], result: Monitored) -> None:
         }
         emit_event(ALERT_EVENT, {"prefect.resource.id": f"binloom.version.{result.version.name}"}, payload=payload)
     others = list(dict.fromkeys(alert.name for alert in alerts[1:] if alert.name != worst.name))
-    also = f" Also in alert: {', '.join(others[:8])}{f' and {len(others) - 8} more' * (len(others) > 8)}." * bool(
-        others
-    )
+    more = f" and {len(others) - NAMED} more" if len(others) > NAMED else ""
+    also = f" Also in alert: {', '.join(others[:NAMED])}{more}." if others else ""
     error = GateError(f"{worst.title}.{also} The results are stored.")
     error.result = result
     raise error

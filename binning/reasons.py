@@ -82,6 +82,8 @@ class Cause(StrEnum):
     LOSES_VARIABLES = "loses_variables", "it loses {}"
     NEW_LEAKAGE = "new_leakage", "it newly suspects leakage in {}"
     ALERTS = "alerts", "its latest period alerts on {}"
+    OPEN_ALERTS = "open_alerts", "the champion has an open alert on {}, which someone must explain first"
+    OUTCOMES_TURNED = "outcomes_turned", "its outcomes are too unlike the champion's: check for swapped goods and bads"
     NOT_COMPARED = "not_compared", "it has no scorecard that could be compared with the champion's"
     NO_LATER_LOANS = "no_later_loans", "it has no outcomes that the champion was not fitted on, to compare them by"
     UNTESTED_WOE = "untested_woe", "it could not be compared with the champion on later loans, for {}"

@@ -1,8 +1,9 @@
 """The task that promotes a challenger automatically."""
 
 from binloom.binning.reasons import Cause, Reason
-from binloom.binning.stability.promotion import failed_gates
-from binloom.store import Store, Version
+from binloom.binning.stability.history import latest_findings
+from binloom.binning.stability.promotion import doubted_outcomes, failed_gates
+from binloom.store import Store, Version, monitoring
 from binloom.store.lineage import has_new_outcomes, saw_later
 from binloom.tasks.base import step
 
@@ -22,6 +23,10 @@ def auto_promote(version: Version, store: Store) -> list[Reason]:
         redefined, variables = old.redefined_by(new.data, new.settings), champion.table("variables")
         is_later = has_new_outcomes(new.data, champion)
         faults = list(failed_gates(version.spec, version.tables(), champion.spec, variables, redefined, is_later))
+        history = monitoring.history(champion)
+        findings = latest_findings(history)[1] if "monitoring_findings" in history else []
+        odds_ratio = (new.data.bads / new.data.goods) / (old.data.bads / old.data.goods)
+        faults += doubted_outcomes(version.tables(), odds_ratio, findings)
         if not faults:
             store.promote(version, "passed every gate", who="auto_promote")
         return faults

@@ -39,6 +39,8 @@ class Course:
     pooled: Floats | None = None
     #: In which months it would matter enough for an alert, where its size alone does not say.
     matters: Flags | bool = True
+    #: How far its size may move by chance in each month. An accepted alert must worsen by more than that.
+    noise: Floats | None = None
 
     def finding(
         self,
@@ -62,28 +64,30 @@ class Course:
             & (tests > 0)
             & self.matters
         )
-        since, cured = None, None
+        since, over = None, None
         for month in range(len(self.months)):
             if since is None and raised[month]:
                 since = month
             elif since is not None and size[0, month] < self.watch:
-                since, cured = None, month - 1
+                since, over = None, since
         known = np.flatnonzero(~np.isnan(size[0]))
         if not len(known):
             return []
         last = int(known[-1])
-        is_watched = size[0, last] >= self.watch and (p_value[:, last] < chance).any()
-        if since is None and not is_watched:
-            earlier = "Check that it was explained."
-            return (
-                []
-                if cured is None
-                else [Finding(Level.NOTE, kind, name, f"Now over: {self.title(words, cured)}", earlier)]
-            )
-        now, level = float(size[0, last]), Level.WATCH if since is None else Level.ALERT
-        start, worse_at = self.months[last if since is None else since], max(now, self.alert) * 1.25 + self.watch / 2
-        advice = "Look at it again next month." if since is None else advice
-        return [Finding(level, kind, name, self.title(words, last), advice, start, now, worse_at, reference)]
+        if since is not None:
+            lasting = f", and it has been in alert since {self.months[since]}" if since < last else ""
+            level, shown, start, title = Level.ALERT, last, since, self.title(words, last) + lasting
+        elif size[0, last] >= self.watch and (p_value[:, last] < chance).any():
+            level, shown, start, title = Level.WATCH, last, last, self.title(words, last)
+            advice = "Look at it again next month."
+        elif over is not None:
+            level, shown, start, title = Level.NOTE, over, over, f"{self.title(words, over)}. Later months are sound"
+            advice = "Check that it was explained, and that the data of that month is right."
+        else:
+            return []
+        now = float(size[0, shown])
+        worse_at = max(now, self.alert) * 1.25 + self.watch / 2 + (0 if self.noise is None else self.noise[shown])
+        return [Finding(level, kind, name, title, advice, self.months[start], now, worse_at, reference)]
 
     def title(self, words: Callable[[int, str], str], month: int) -> str:
         pool = [month] if self.pooled is None else np.flatnonzero(self.pooled[0, month]).tolist()

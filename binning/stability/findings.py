@@ -29,6 +29,7 @@ class Kind(StrEnum):
     NO_BADS = "no_bads"
     ABSENT = "absent"
     STRAY_ROWS = "stray_rows"
+    OUTCOMES_BEHIND = "outcomes_behind"
     # Does the model still work?
     GINI = "gini"
     BAD_RATE = "bad_rate"

@@ -37,7 +37,14 @@ def merged(
     noted, months = new[~(is_cut & np.array(is_late))], history["monitoring_months"].set_index("period")
     months.loc[noted.index, "offered"] = noted["rows"]
     months.loc[noted.index[noted["due"]], "offered_labelled"] = noted["labelled"][noted["due"]]
+    months.loc[_skipped(list(months.index), list(noted.index)), ["offered", "offered_labelled"]] = 0
     return history | {"monitoring_months": months.reset_index()}, list(new.index[kept])
+
+
+def _skipped(stored: Sequence[str], run: Sequence[str]) -> list[str]:
+    """The stored months that a run of many months leaps over. One of a new month and a matured one leaps on purpose."""
+    between = [period for period in stored if run and run[0] < period < run[-1] and period not in run]
+    return between if len(run) > 2 * len(between) else []
 
 
 def findings_table(period: str, findings: Sequence[Finding]) -> pd.DataFrame:

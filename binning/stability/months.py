@@ -48,6 +48,8 @@ class Month:
     due: bool = False
     bads: float = 0.0
     expected_bads: float = 0.0
+    #: The share of its rows that had an outcome in an earlier run or in the training data.
+    known_share: float = 0.0
     #: False for a training month that is only there for later ones to be compared with.
     judged: bool = True
 
@@ -124,8 +126,8 @@ def _gap(before: str, after: str, recent: list[Month]) -> Iterator[Finding]:
 
 def _outcome_faults(months: list[Month]) -> Iterator[tuple[Finding, list[str]]]:
     """A run of months with a fault is one finding, named by its first."""
-    shares = [month.labelled / month.rows for month in months if month.labelled]
-    least = OUTCOME_SHARE * np.median(shares or [0])
+    shares = [max(month.known_share, month.labelled / max(month.rows, 1)) for month in months]
+    least = OUTCOME_SHARE * np.median([share for share in shares if share] or [1])
 
     def fault(month: Month) -> Kind | None:
         if month.due and month.labelled < least * month.rows:
@@ -144,6 +146,15 @@ def _outcome_faults(months: list[Month]) -> Iterator[tuple[Finding, list[str]]]:
             continue
         advice = "Check the feed of outcomes. If these loans are too young to have gone bad, raise maturity."
         yield Finding(Level.ALERT, kind, periods[0], title, advice, periods[0], len(run), len(run)), periods
+
+
+def outcomes_behind(periods: Sequence[str]) -> list[Finding]:
+    """`periods` are the mature months after the last that has outcomes."""
+    if not periods:
+        return []
+    title = f"The loans of {span(periods)} are mature, but their outcomes have not been monitored"
+    advice = "The model is not being judged on them. Monitor a file that has these months, with the target."
+    return [Finding(Level.WATCH, Kind.OUTCOMES_BEHIND, "outcomes", title, advice, periods[0], len(periods))]
 
 
 def absent(name: str, periods: Sequence[str], since: str) -> Finding:

@@ -31,15 +31,35 @@ def outcome_findings(review: Review) -> list[Finding]:
         advice = "Only the population was judged. Outcomes are judged once their loans are mature."
         return [*rules, Finding(Level.NOTE, Kind.SUMMARY, "outcomes", "No month has outcomes to judge yet", advice)]
     with np.errstate(divide="ignore", invalid="ignore"):
-        overall = [*_gini(review), *_bad_rate(review)]
+        overall = [_at_least_once(review, finding) for finding in (*_gini(review), *_bad_rate(review))]
         parts = [*_bands(review), *(found for name in review.counts for found in _variable(review, name)[:1])]
     alerts = {finding.kind for finding in overall if finding.level is Level.ALERT}
+    causes = {Kind.SCORE_BANDS} if alerts else set()
+    causes |= {Kind.RANKING, Kind.WOE_DRIFT, Kind.RULE_LIFT} if Kind.GINI in alerts else set()
 
     def explained(part: Finding) -> Finding:
-        is_cause = part.level is Level.ALERT and (Kind.GINI in alerts or (alerts and part.kind is Kind.SCORE_BANDS))
+        is_cause = part.level is Level.ALERT and part.kind in causes
         return replace(part, level=Level.WATCH, advice="It is part of the alert on the score.") if is_cause else part
 
-    return [*overall, *map(explained, parts), *rules]
+    found = [*overall, *map(explained, [*parts, *rules])]
+    if review.is_in_sample:
+        title = f"No month after training has outcomes yet, so these are of {review.months[review.mature][-1]}"
+        found.append(
+            Finding(Level.NOTE, Kind.SUMMARY, "outcomes", title, "Training saw them, which flatters the model.")
+        )
+    return found
+
+
+def _at_least_once(review: Review, finding: Finding) -> Finding:
+    """A failure of the score that is over is still an alert if no earlier month's run raised it.
+
+    That happens when a run was skipped, or when the outcomes of an old month have changed.
+    """
+    if finding.level is not Level.NOTE or finding.kind is Kind.SUMMARY:
+        return finding
+    past = review.history.get("monitoring_findings", pd.DataFrame(columns=["period", "kind", "since"]))
+    same = (past["kind"] == finding.kind) & (past["since"] == finding.since) & (past["period"] < review.months[-1])
+    return finding if same.any() else replace(finding, level=Level.ALERT)
 
 
 def _summary(name: str, title: str) -> list[Finding]:
@@ -152,7 +172,8 @@ def _variable(review: Review, name: str) -> list[Finding]:
 
     def ranks(month: int, when: str) -> str:
         share = gap[0, month] / iv
-        return f"{name} ranks risk {'the wrong way round' if share < 0 else f'with {share:.0%} of its power'} in {when}"
+        how = "the wrong way round" if share < -0.25 else f"with {max(share, 0):.0%} of its power"
+        return f"{name} ranks risk {how} in {when}"
 
     def drifts(month: int, when: str) -> str:
         where = "away from its WOE" if drift[month] >= inner[month] / 2 else "inside its bins"
@@ -160,6 +181,7 @@ def _variable(review: Review, name: str) -> list[Finding]:
 
     # In a scorecard, a variable must be a mainstay, or have turned round. The score's Gini speaks for the rest.
     is_minor = bool(made.points) and name not in made.in_rules and made.weights.get(name, 0) < MAINSTAY
+    is_minor = is_minor or review.is_in_sample
     matters = (gap / error < -2).any(axis=0) if is_minor else True
     ranking = Course(months, 1 - gap / iv, p_value, *LOST, pooled, matters)
     drifting = Course(months, size, size_p, policy.drift_watch, policy.drift_alert, matters=not is_minor)
@@ -192,6 +214,7 @@ def _rule(review: Review, name: str, developed: pd.Series, monthly: pd.DataFrame
         _factor(share * rows, due),
         _unlike(share * rows, due, rows, max(developed["hits"], 1)),
         *FACTORS,
+        noise=2 / np.sqrt(share * rows + 1),
     )
 
     def hit(month: int, when: str) -> str:

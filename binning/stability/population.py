@@ -16,6 +16,8 @@ from binloom.binning.stability.review import Review
 MOVED = 0.1
 #: Or have this share of its rows in bins that training never saw, at which `score` stops by default.
 UNSEEN_SHARE = 0.1
+#: Or have this PSI, or all its rows in one bin. That is a broken feed or a change of units, whatever its points.
+BROKEN_PSI = 1.0
 #: A column that was constant is worth a finding once this share of a month differs.
 VARIED_SHARE = 0.01
 
@@ -62,7 +64,7 @@ def _variable(review: Review, name: str, version: int, reference: Floats) -> lis
     if points is not None and made.spec.scorecard and name not in made.in_rules:
         # Rows that move both ways leave the mean where it was, so each bin's move counts by its size.
         moved = np.abs(change) @ np.abs(points - shares(reference) @ points) / made.spec.scorecard.factor
-        matters = (moved >= MOVED) | (unseen >= UNSEEN_SHARE)
+        matters = (moved >= MOVED) | (unseen >= UNSEEN_SHARE) | (psi >= BROKEN_PSI) | ((rows > 0).sum(axis=1) == 1)
     course = Course(review.months[chosen], psi, p_value, policy.watch, policy.alert, matters=matters)
 
     def words(month: int, when: str) -> str:

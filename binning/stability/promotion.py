@@ -6,11 +6,14 @@ import pandas as pd
 
 from binloom.binning.reasons import Action, Cause, Reason
 from binloom.binning.spec import Spec
+from binloom.binning.stability.findings import Finding, Kind, Level
 
 #: A challenger's Gini may fall this far short of the champion's on the same rows.
 GINI_SLACK = 0.005
 #: With no scorecard, a variable's WOE may lose this much IV on later loans. A refresh may lose more, by chance.
 IV_SLACK, SIGNIFICANCE = 0.005, 0.05
+#: The factor by which the bad odds of two versions may differ before the outcomes themselves are in doubt.
+ODDS_FACTOR = 4
 
 
 def failed_gates(
@@ -33,6 +36,20 @@ def failed_gates(
         yield from _naming(Cause.ALERTS, latest["variable"][latest["status"] == "alert"])
     if spec.hash != champion.hash and not changed:
         yield from _worse(tables, champion) if has_new_outcomes else [Cause.NO_LATER_LOANS.reason()]
+
+
+def doubted_outcomes(
+    tables: Mapping[str, pd.DataFrame], odds_ratio: float, findings: Collection[Finding]
+) -> Iterator[Reason]:
+    """A challenger that was fitted on wrong outcomes beats the champion on them, so beating it proves nothing.
+
+    `odds_ratio` is of its bad odds to the champion's, and `findings` are the monitor's latest on the champion.
+    """
+    failing = {f.name for f in findings if f.level is Level.ALERT and f.kind in (Kind.GINI, Kind.BAD_RATE)}
+    yield from _naming(Cause.OPEN_ALERTS, failing)
+    is_backwards = "comparison" in tables and tables["comparison"].set_index("model")["gini"]["champion"] < 0
+    if is_backwards or max(odds_ratio, 1 / odds_ratio) > ODDS_FACTOR:
+        yield Cause.OUTCOMES_TURNED.reason()
 
 
 def _worse(tables: Mapping[str, pd.DataFrame], champion: Spec) -> Iterator[Reason]:

@@ -37,6 +37,11 @@ class Review:
         """Each variable's rows of the monitoring table."""
         return {str(name): rows for name, rows in self.history["monitoring"].groupby("variable")}
 
+    @property
+    def is_in_sample(self) -> bool:
+        """Whether the outcomes that are judged are those of training's last month, for want of later ones."""
+        return bool(self.mature.any() and self.months[self.mature][-1] <= self.made.last_labelled)
+
     def columns(self, table: pd.DataFrame, chosen: Flags, *names: str) -> Floats:
         """Of a table with a row per month, indexed [column, chosen month]. NaN where it has no row."""
         places = pd.Index(table["period"]).get_indexer(self.months[chosen])

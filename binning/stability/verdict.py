@@ -35,35 +35,24 @@ def judge(
     made: Development, history: Tables, policy: MonitoringPolicy, acks: Sequence[Ack], as_of: str | None, maturity: int
 ) -> Verdict:
     """As of the end of a month, or else of the last one in the history."""
-    months = _months(made, history, as_of)
-    count = calendar.without_strays([month.rows for month in months])
-    count = max(count, *(place + 1 for place, month in enumerate(months) if month.known_rows or not month.judged), 0)
-    last_mature = month_name(month_number(as_of or months[count - 1].period) - maturity)
-    months, strays = (
-        [m if m.period <= last_mature else replace(m, labelled=0, due=False) for m in months[:count]],
-        months[count:],
-    )
-    periods = [month.period for month in months if month.judged]
-    found = [stray_rows(month.period, month.rows) for month in strays]
-    is_dated = len(made.months) > 0
-    if as_of and is_dated:
-        found += calendar.stale(months[-1].period, as_of)
+    months, strays = _real_and_stray(_months(made, history, as_of))
+    # Maturity counts back from the data's own last month, since the loans of a stale extract have not aged.
+    last_mature = month_name(month_number(months[-1].period) - maturity)
+    months = [month if month.period <= last_mature else replace(month, labelled=0, due=False) for month in months]
+    periods, is_dated = [month.period for month in months if month.judged], len(made.months) > 0
     faults = calendar.month_faults(months, policy, acks)
     faults = [(fault, spoiled) for fault, spoiled in faults if is_dated or fault.kind is not Kind.MISSING_MONTHS]
-    found += [fault for fault, _ in faults]
-    of_outcomes = (Kind.NO_OUTCOMES, Kind.NO_BADS)
-    unsound = {
-        p for fault, spoiled in faults if fault.level is Level.ALERT and fault.kind not in of_outcomes for p in spoiled
-    }
-    whole = [period for period in periods if period not in unsound]
+    found = [*(stray_rows(month.period, month.rows) for month in strays), *(fault for fault, _ in faults)]
+    if as_of and is_dated:
+        found += calendar.stale(months[-1].period, as_of)
+    whole, labelled, dead = _usable(months, faults, history, last_mature)
+    if maturity:
+        reached = max([made.last_labelled, *labelled, *dead])
+        found += calendar.outcomes_behind([month.period for month in months if reached < month.period <= last_mature])
     counts = binned(history["monitoring_bins"], whole, {v.name: len(v.bins) for v in made.spec.variables})
     empty = {name: empty_months(made, name, counts[name]) for name in counts}
     absences = [accepted(fault, acks) for fault in _absences(made, whole, empty)]
-    blind = {
-        fault.name: empty[fault.name] for fault in absences if fault.level is Level.ALERT and fault.name in made.points
-    }
-    dead = {period for fault, spoiled in faults if fault.kind in of_outcomes for period in spoiled}
-    labelled = {month.period for month in months if month.labelled} - dead
+    blind = [empty[fault.name] for fault in absences if fault.level is Level.ALERT and fault.name in made.points]
     review = Review(
         made=made,
         history=history,
@@ -73,11 +62,35 @@ def judge(
         empty=empty,
         new=_after(whole, set(whole), max(made.months.index, default="")),
         mature=_after(whole, labelled, made.last_labelled),
-        scored=~np.any([np.zeros(len(whole), bool), *blind.values()], axis=0),
+        scored=~np.any([np.zeros(len(whole), bool), *blind], axis=0),
     )
     found += [*absences, *outcome_findings(review), *population_findings(review)] if whole else []
     findings = sorted((accepted(finding, acks, made.version) for finding in found), key=lambda finding: finding.gravity)
     return Verdict((periods or [month.period for month in strays] or [months[-1].period])[-1], findings)
+
+
+def _real_and_stray(months: list[Month]) -> tuple[list[Month], list[Month]]:
+    count = calendar.without_strays([month.rows for month in months])
+    count = max(count, *(place + 1 for place, month in enumerate(months) if month.known_rows or not month.judged), 0)
+    return months[:count], months[count:]
+
+
+def _usable(
+    months: list[Month], faults: list[tuple[Finding, list[str]]], history: Tables, last_mature: str
+) -> tuple[list[str], set[str], set[str]]:
+    """The months whose rows can be judged, those whose outcomes can, and those with a fault in their outcomes.
+
+    A fault spoils no month for which the history kept the fuller results of an earlier run.
+    """
+    stored, of_outcomes = history["monitoring_months"], (Kind.NO_OUTCOMES, Kind.NO_BADS)
+    kept_rows = set(stored["period"][stored["rows"] > stored["offered"]])
+    kept_outcomes = set(stored["period"][stored["labelled"] > stored["offered_labelled"]])
+    open_faults = [spoiled for fault, spoiled in faults if fault.level is Level.ALERT and fault.kind not in of_outcomes]
+    unsound = {period for spoiled in open_faults for period in spoiled} - kept_rows
+    dead = {period for fault, spoiled in faults if fault.kind in of_outcomes for period in spoiled}
+    labelled = {month.period for month in months if month.labelled} - dead
+    labelled |= {period for period in kept_outcomes if period <= last_mature}
+    return [month.period for month in months if month.judged and month.period not in unsound], labelled, dead
 
 
 def stray_rows(period: str, rows: int) -> Finding:
@@ -108,6 +121,9 @@ def _months(made: Development, history: Tables, as_of: str | None) -> list[Month
         trained = months[row["period"]].rows if row["period"] in months else 0
         known = max(trained, row["rows"] if row["rows"] > row["offered"] else 0)
         facts = {key: row[key] for key in ("repeats", "due", "bads", "expected_bads")}
+        facts["known_share"] = max(
+            row["labelled"] / row["rows"], months[row["period"]].labelled / trained if trained else 0
+        )
         month = Month(row["period"], row["offered"], row["offered_labelled"], known, **facts)
         # An extract may begin in the middle of a month that training had whole.
         is_opening = row["period"] == history["monitoring_months"]["period"].iloc[0] and row["period"] < max(

@@ -116,6 +116,56 @@ def test_a_dead_outcome_feed_is_a_fault_and_data_with_no_target_is_not(champion)
     assert found(loans("2020-01", "2021-02"), "2021-02") == []
 
 
+def test_a_wholly_dead_feed_alerts_and_clears_no_other_alert(champion):
+    book = pd.concat([loans("2020-01", "2020-06"), loans("2020-07", "2021-01", power=-1)])
+    run(book, "2021-01")
+    assert found(book.assign(bad=np.nan), "2021-01")[:2] == [("no_outcomes", "2020-01"), ("gini", "gini")]
+
+
+def test_mature_months_that_never_get_their_outcomes_are_named(champion):
+    for month in ("2021-01", "2021-02"):
+        watched = [f.title for f in run(loans(month, month)).verdict.findings if f.kind == "outcomes_behind"]
+    assert watched == ["The loans of 2020-07 to 2020-08 are mature, but their outcomes have not been monitored"]
+
+
+def test_an_old_month_whose_outcomes_turn_round_alerts_once(champion):
+    book = loans("2020-07", "2021-05")
+    assert found(book, "2021-03") == []
+    book["bad"] = book["bad"].where(book["month"] != "2020-07", 1 - book["bad"])
+    assert found(book, "2021-04") == found(book, "2021-04") == [("gini", "gini"), ("bad_rate", "bad_rate")]
+    assert ("gini", "gini") not in found(book, "2021-05")
+
+
+def test_a_monitored_month_that_a_later_extract_leaps_over_is_a_fault(champion):
+    book = loans("2020-01", "2021-02")
+    run(book, "2021-01")
+    assert found(book[book["month"].isin(["2020-08", "2021-02"])], "2021-02") == []
+    assert found(book[book["month"] != "2020-08"], "2021-02") == [("cut_off", "2020-08")]
+    assert found(book, "2021-02") == []
+
+
+def test_the_young_loans_of_a_stale_extract_are_not_judged(champion):
+    book = pd.concat([loans("2020-01", "2020-07"), loans("2020-08", "2021-01", odds=0.3)])
+    assert found(book, "2021-02") == [("stale", "stale")]
+
+
+@either
+def test_swapped_goods_and_bads_are_never_promoted(champion):
+    book = loans("2020-01", "2021-06").assign(bad=lambda f: 1 - f["bad"])
+    settings = champion.manifest.settings.model_dump(include={"scorecard", "rules"}) | SETTINGS
+    result = rebin.fn(book, "bad", settings=settings | {"rebinning": {"auto_promote": True}})
+    assert (result.champion, "outcomes_turned" in [reason.cause for reason in result.held_back]) == (champion, True)
+
+
+def test_a_challenger_waits_until_an_alert_on_the_score_is_accepted(champion, cli):
+    book = pd.concat([loans("2019-10", "2020-06"), loans("2020-07", "2021-06", odds=2)])
+    settings = SETTINGS | {"scorecard": {}, "rebinning": {"auto_promote": True}}
+    assert ("bad_rate", "bad_rate") in found(book)
+    assert "open_alerts" in [reason.cause for reason in rebin.fn(book, "bad", settings=settings).held_back]
+    cli("ack", "bad_rate", "--why", "a recession")
+    assert "open_alerts" not in [reason.cause for reason in rebin.fn(book, "bad", settings=settings).held_back]
+
+
 def test_stale_data_stops_both_and_names_the_months(champion):
     book = loans("2020-01", "2021-02")
     assert "lacks 2021-03 to 2021-08" in run(book, "2021-08").verdict.alerts[0].title
@@ -181,7 +231,8 @@ def test_a_slow_slide_shows_against_the_population_that_cut_the_edges(champion):
 
 def test_a_column_that_was_constant_and_now_varies_is_a_finding(champion):
     book = loans("2021-01", "2021-01").assign(term=lambda f: np.where(f.index % 100 < 42, 60, 36))
-    [finding] = (finding for finding in run(book).verdict.findings if finding.level == "watch")
+    [finding] = (finding for finding in run(book).verdict.findings if finding.name == "term")
+    assert finding.level == "watch"
     assert finding.title == "term was constant in training, and differs in 42% of 2021-01"
 
 
@@ -201,7 +252,7 @@ def test_an_absent_variable_alerts_with_the_rest_measured_and_stops_a_rebin(cham
 def test_only_what_is_used_can_raise_an_alert(champion):
     book = loans("2021-01", "2021-01")
     moved = book.assign(noise=np.where(book.index % 2, np.nan, book["noise"]))
-    assert (found(moved), found(moved, level="watch")) == ([], [("shift", "noise")])
+    assert (found(moved), found(moved, level="watch")[-1]) == ([], ("shift", "noise"))
     assert ("shift", "debt") in found(loans("2021-02", "2021-02", shift=1))
 
 

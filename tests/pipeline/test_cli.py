@@ -103,7 +103,7 @@ def test_an_alert_exits_3_after_storing_its_results(cli):
     publish(book(), period="month")
     book(months=["2026-02"]).assign(debt=np.nan).to_csv("new.csv", index=False)
     ran = cli("monitor", "new.csv")
-    assert (ran.code, "Alert on debt in 2026-02" in ran.err) == (3, True)
+    assert (ran.code, "debt is absent or empty in 2026-02" in ran.err) == (3, True)
     assert re.search(r"debt +2026-02 .* alert", cli("show", "monitoring").out)
 
 

@@ -23,7 +23,7 @@ def demo(tmp_path_factory):
     folder = tmp_path_factory.mktemp("confidential_folder")
     store, book = str(folder / "store"), loan_book(1000)
     book.to_parquet(folder / "loans.parquet")
-    settings = {"id": "loan_id", "period": "month", "rules": {}, "scorecard": {}}
+    settings = {"id": "loan_id", "period": "month", "rules": {"live": {"young": "age < 21"}}, "scorecard": {}}
     data = str(folder / "loans.parquet")
     champion = rebin.fn(data, "bad", store=store, settings=settings, as_of="2026-03").version
     monitored(book, store)

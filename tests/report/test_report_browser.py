@@ -67,7 +67,7 @@ def test_the_page_rounds_as_the_terminal_does(visit, demo, cli):
 
 def test_monitoring_leads_with_the_drift(visit, demo):
     page = visit(monitor_page(demo[0]))
-    expect(page.locator(".findings li").first).to_contain_text("unstable in 2026-06")
+    expect(page.locator(".findings li").first).to_contain_text("credit_searches has shifted in 2026-06")
     assert listed(page)[0] == "credit_searches"
     assert_every_chart_is_drawn(page)
     assert bars(page, "heat_map").count() == 18 * len(listed(page))

@@ -2,11 +2,12 @@ import re
 import subprocess
 import sys
 
-import pandas as pd
 import pytest
 import vl_convert
 from report_cases import ODD_LEVELS, monitor_page
 
+from binloom.binning.stability.findings import Finding, Kind
+from binloom.binning.stability.history import with_findings
 from binloom.report import facts, findings
 from binloom.report.bundle import vega_bundle
 from binloom.report.charts import bin_chart
@@ -35,23 +36,11 @@ def test_leakage_is_an_alert(plain):
     assert summary(found)["Likely leakage in 1 variable"] == ("alert", ("recovered",))
 
 
-def test_earlier_alerts_outlast_a_calm_month(demo):
-    months = monitoring.history(demo[0])["monitoring"]
-    calm = months[months["period"] == "2025-01"].assign(period="2026-07", labelled=0)
-    found = summary(findings.of_monitoring({"monitoring": pd.concat([months, calm], ignore_index=True)}))
-    assert list(found) == ["Alerts in 3 earlier months", "The latest month has no outcomes yet"]
-
-
-def test_a_rule_is_judged_by_its_last_month_with_evidence(demo):
-    rules = pd.DataFrame(
-        {
-            "rule": ["faded", "sound"] * 3,
-            "period": ["2026-01", "2026-01", "2026-02", "2026-02", "2026-03", "2026-03"],
-            "evidence": ["holds", "not shown", "not shown", "holds", "no evidence", "no evidence"],
-        }
-    )
-    found = findings.of_monitoring({**monitoring.history(demo[0]), "monitoring_rules": rules})
-    assert [f.advice for f in found if f.section == "rules"] == ["The latest Lift could be chance: faded."]
+def test_every_alert_gets_a_line_and_many_watches_share_one(demo):
+    found = [Finding(level, Kind.SHIFT, f"v{i}", f"{level} {i}", "") for level in ("alert", "watch") for i in range(5)]
+    notices = findings.of_monitoring(with_findings(monitoring.history(demo[0]), "2026-07", found))
+    assert [n.title for n in notices] == [*(f"alert {i}" for i in range(5)), "watch 0", "watch 1", "3 more like that"]
+    assert notices[0].advice.endswith("binloom ack v0 --why TEXT")
 
 
 def test_pages_hold_no_ids_or_folders_and_forbid_the_network(demo):

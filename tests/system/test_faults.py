@@ -37,7 +37,8 @@ def assert_whole(root):
     for version in versions:
         assert version.altered_files() == []
         assert version.snapshot.exists()
-        assert {len(set(table["period"])) for table in monitoring.history(version).values()} <= {2}
+        counted = [table for name, table in monitoring.history(version).items() if name != "monitoring_findings"]
+        assert {len(set(table["period"])) for table in counted} <= {2}
     assert store.champion().number == store.history()[-1].version
     assert len(pd.read_parquet(root / "scored" / "test.parquet")) == 1000
 

@@ -16,7 +16,6 @@ import httpx
 import numpy as np
 import pandas as pd
 import psutil
-import pyarrow as pa
 import pytest
 from books import book, publish, scored
 from postgres_server import free_port, postgres  # noqa: F401
@@ -245,7 +244,7 @@ def test_no_password_or_cell_leaks_from_a_call(project, here, monkeypatch, caplo
         (score, {"data": rows.to_dict("list")}),
         (score, {"data": {"postgres": f"postgresql://db/risk?password={PASSWORD}", "query": "SELECT 1"}}),
         (score, {"data": rows.set_index("loan").to_dict("index")}),
-        (monitor, {"data": pa.table(rows)}),
+        (monitor, {"data": rows.to_numpy()}),
         (monitor, {"data": rows.to_csv()}),
         (reproduce, {"settings": {"data": rows}}),
         (reproduce, {"store": URL}),

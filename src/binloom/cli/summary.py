@@ -1,6 +1,7 @@
 """What a run prints when it ends."""
 
 from collections.abc import Iterable, Mapping
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -16,7 +17,8 @@ if TYPE_CHECKING:
     from binloom.store import Version
     from binloom.tasks.apply import Scored
 
-TOP, WATCHED = 12, 6
+#: How many variables are listed, and how many watches or alerts of one kind.
+TOP, ALIKE = 12, 6
 #: Columns that are dropped for these causes are listed together, without the figures of each.
 BRIEF_REASONS = {Cause.ID_LIKE: "id-like", Cause.FREE_TEXT: "free text"}
 
@@ -62,15 +64,19 @@ def monitor(result: "Monitored") -> None:
     count = len(verdict.alerts)
     state = f"{count} alert{'s' * (count > 1)}" if count else "nothing needs action"
     say(f"Version {result.version.number} as of {verdict.period}: {state}.\n", "bold red" if count else "bold")
-    watched = [finding for finding in verdict.findings if finding.level is Level.WATCH]
+    hidden = [finding for finding in verdict.findings if finding.level is Level.WATCH][ALIKE:]
+    for _, alike in groupby(verdict.alerts, lambda alert: alert.kind):
+        hidden += list(alike)[ALIKE:]
     for finding in verdict.findings:
+        if finding in hidden:
+            continue
         if finding.level is Level.ALERT:
             say(f"ALERT     {finding.title}.", "red")
             say(f"          {finding.advice}\n          To accept it: {ack_command(finding.name)}")
-        elif finding not in watched[WATCHED:]:
+        else:
             say(f"{finding.level:<10}{finding.title}.", "yellow" if finding.level is Level.WATCH else None)
-    if more := len(watched[WATCHED:]):
-        say(f"... and {more:,} more to watch: binloom show monitoring_findings --version {result.version.number}")
+    if hidden:
+        say(f"... and {len(hidden):,} more: binloom show monitoring_findings --version {result.version.number}")
     say(f"\nReport   {shown_path(result.report)}")
 
 

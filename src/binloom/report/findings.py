@@ -19,7 +19,7 @@ LISTED = 3
 #: The page's section for each kind of finding, and the table that the section needs.
 _SECTIONS = {
     **dict.fromkeys([Kind.STALE, Kind.MISSING_MONTHS, Kind.CUT_OFF, Kind.DOUBLED, Kind.STRAY_ROWS], "months"),
-    **dict.fromkeys([Kind.NO_OUTCOMES, Kind.NO_BADS, Kind.NOT_CONSTANT], "months"),
+    **dict.fromkeys([Kind.NO_OUTCOMES, Kind.NO_BADS, Kind.OUTCOMES_BEHIND, Kind.NOT_CONSTANT], "months"),
     **dict.fromkeys([Kind.GINI, Kind.BAD_RATE, Kind.SCORE_BANDS, Kind.SCORE_SHIFT, Kind.SUMMARY], "scorecard"),
     **dict.fromkeys([Kind.RULE_HITS, Kind.RULE_LIFT], "rules"),
 }

@@ -54,7 +54,13 @@ def month_checks(
         accepted(fault, acks) for fault in (_absences(db, settings, window, figures, champion) if champion else ())
     )
     checks = [
-        Check("whole months", settings.period, 1, f"{fault.title}. {advice.get(fault, fault.advice)}", most=0)
+        Check(
+            "whole months",
+            fault.name if fault.kind is Kind.ABSENT else settings.period,
+            1,
+            f"{fault.title}. {advice.get(fault, fault.advice)}",
+            most=0,
+        )
         for fault in sorted([*faults, *others], key=lambda fault: fault.gravity)
         if fault.level is Level.ALERT
     ]

@@ -51,6 +51,8 @@ class Binned:
     candidates: list[Candidate] = field(default_factory=list)
     #: Whether it held numbers. None if its values were not counted.
     is_numeric: bool | None = None
+    #: The number that all its labelled rows have, if they have but one.
+    constant: float | None = None
 
 
 def dropped(name: str, reason: Reason, champion: Variable | None = None) -> Binned:
@@ -93,7 +95,8 @@ def bin_variable(job: Job, counts: Counts) -> Binned:
         candidates = {c.rule.name: replace(c, leakage=fresh.leakage) for c in mined}
         if defender:
             candidates |= {c.rule.name: c for c in carried(job.champion_rules, defender, counts)}
-    return Binned(row, tables, evidence, trial_evidence, list(candidates.values()), is_numeric)
+    constant = fresh.constant if fresh else None
+    return Binned(row, tables, evidence, trial_evidence, list(candidates.values()), is_numeric, constant)
 
 
 def _later(job: Job, counts: Counts) -> Flags:

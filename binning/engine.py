@@ -16,6 +16,7 @@ from binloom.binning.rows import Rows
 from binloom.binning.rules.rule_set import choose_rules
 from binloom.binning.scorecard.fitting import Incumbent, band_options, fit_scorecard
 from binloom.binning.spec import Rule, Spec
+from binloom.binning.spec.values import number_text
 from binloom.binning.stability.decision import changed_settings
 from binloom.binning.tables import Columns, conform, stack
 from binloom.errors import GateError
@@ -42,6 +43,8 @@ class Champion:
 class Built:
     spec: Spec
     tables: Mapping[str, pd.DataFrame]
+    #: The one value of each variable that varies only among rows with no outcome. Its one bin would hide any shift.
+    constants: Mapping[str, str]
 
 
 class Steps:
@@ -88,7 +91,8 @@ def build(
         card, card_tables = steps.fit_scorecard(rows, results, trials, policies, spec.woe_sign, incumbent)
         tables |= card_tables
     spec = Spec(woe_sign=spec.woe_sign, variables=variables, rules=rules, scorecard=card)
-    return Built(spec, {name: conform(name, table) for name, table in tables.items()})
+    constants = {name: number_text(found.constant) for name, found in binned.items() if found.constant is not None}
+    return Built(spec, {name: conform(name, table) for name, table in tables.items()}, constants)
 
 
 def recount(rows: Rows, spec: Spec, options: Callable[[str], Options]) -> dict[str, pd.DataFrame]:

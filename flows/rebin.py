@@ -1,10 +1,9 @@
 """The rebin flow: load, validate, bin every variable, publish a version, and score with it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from binloom.binning.engine import Built
 from binloom.binning.reasons import Reason
 from binloom.errors import GateError, InputError
 from binloom.flows.base import attach, binloom_flow, input_data, run_settings
@@ -99,7 +98,7 @@ def _make_version(
         store.restore(loaded.data.snapshot, loaded.snapshot)
         return repeated, False
     built = build(loaded.snapshot, loaded.data, settings, parent, scratch)
-    return publish(Built(built.spec, {**built.tables, "checks": checks}), loaded, settings, parent, fresh, scratch)
+    return publish(replace(built, tables={**built.tables, "checks": checks}), loaded, settings, parent, fresh, scratch)
 
 
 def _score(data: SourceOrFrame, result: Rebinned, settings: Settings, store: Store, scratch: Path) -> None:

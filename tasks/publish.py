@@ -28,7 +28,8 @@ def publish(
     store, inputs = Store(settings.store), inputs_hash(loaded.data, loaded.inputs, settings)
     staged = scratch / "version"
     staged.mkdir(exist_ok=True)
-    (staged / "spec.json").write_text(built.spec.with_inputs(loaded.inputs).to_json(), encoding="utf-8")
+    described = [i.model_copy(update={"constant": built.constants.get(i.name, i.constant)}) for i in loaded.inputs]
+    (staged / "spec.json").write_text(built.spec.with_inputs(described).to_json(), encoding="utf-8")
     write_tables(staged, built.tables)
     with store.lock:
         if repeated := existing(store, inputs, parent, fresh):

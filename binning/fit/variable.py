@@ -39,6 +39,8 @@ class Fit:
     top_share: float
     #: Finite cuts that split the labelled rows into about ten equal parts.
     deciles: list[float]
+    #: The number that all labelled rows have, if they have but one.
+    constant: float | None
 
 
 def fit(counts: Counts, options: Options) -> Fit:
@@ -51,6 +53,7 @@ def fit(counts: Counts, options: Options) -> Fit:
     if not len(choice.cuts) and options.type is None and len(variable.bins[0].levels) > LISTED_IN_VAIN:
         raise CannotBin(Cause.NEAR_UNIQUE.reason(f"its {len(variable.bins[0].levels):,} values do not differ in risk"))
     binned = _bin_counts(ordered, choice.cuts, variable)
+    is_constant = counts.levels is None and ordered.labelled.distinct_count == 1 and not ordered.set_aside.any()
     return Fit(
         variable=reweigh(variable, binned, options),
         counts=binned,
@@ -63,6 +66,7 @@ def fit(counts: Counts, options: Options) -> Fit:
         deciles=[cut + 0.0 for cut in ordered.even_cuts(10).tolist() if np.isfinite(cut)]
         if ordered.labelled.total
         else [],
+        constant=float(ordered.labelled.distinct[0]) if is_constant else None,
     )
 
 

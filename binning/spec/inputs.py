@@ -60,7 +60,7 @@ class Input(Model):
     date_format: str | None = None
     date_order: str | None = None
 
-    #: Its one value, as a level, if it was dropped for having no other. `monitor` says when it begins to vary.
+    #: Its one value, as a level, if the rows with outcomes had no other. `monitor` says when it begins to vary.
     constant: str | None = None
 
     spelling: Spelling = "any_case"

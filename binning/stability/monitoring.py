@@ -106,8 +106,9 @@ def _score_shift(made: Development, counts: Mapping[str, BinCounts]) -> Iterator
 
 
 def _other_share(counts: Counts, level: str) -> Columns:
-    same = counts.values == (counts.levels.index(level) if counts.levels and level in counts.levels else -1)
-    monthly = counts.tally(same, 2).by_month()
+    codes = {text: code for code, text in enumerate(counts.levels or ())}
+    value = float(level) if counts.levels is None else codes.get(level, -1)
+    monthly = counts.tally(counts.values == value, 2).by_month()
     return {
         "variable": counts.name,
         "period": monthly.layout.months,

@@ -236,6 +236,15 @@ def test_a_column_that_was_constant_and_now_varies_is_a_finding(champion):
     assert finding.title == "term was constant in training, and differs in 42% of 2021-01"
 
 
+def test_a_number_that_varied_only_among_young_loans_is_a_finding_too():
+    book = loans("2020-01", "2021-01", 500)
+    book.loc[(book["month"] > "2020-09") & (book.index % 100 < 42), "term"] = 60
+    publish(book, as_of="2020-12", **SETTINGS)
+    assert "term was constant in training, and differs in 42% of 2021-01" in [
+        f.title for f in run(book).verdict.findings
+    ]
+
+
 def test_an_absent_variable_alerts_with_the_rest_measured_and_stops_a_rebin(champion):
     loans("2020-01", "2020-12").to_parquet("a.parquet")
     loans("2021-01", "2021-01").drop(columns="debt").to_parquet("b.parquet")

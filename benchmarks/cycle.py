@@ -1,4 +1,4 @@
-"""The monthly cycle: churn and false alerts without drift, planted changes, and a replay of Lending Club."""
+"""The monthly cycle: churn without drift, planted changes, and a replay of Lending Club."""
 
 import tempfile
 import warnings
@@ -100,7 +100,6 @@ def without_drift() -> None:
             "optbinning refitted: same edges": [survive_refit(optbinning_edges, book) for book in books],
             "binloom against its champion: same edges": found["decision"] != "recut",
             "binloom against its champion: same WOE too": found["decision"] == "keep",
-            "binloom's false alerts": found["status"] == "alert",
         }
         shares = {name: f"{np.mean(values):.1%}" for name, values in flags.items()}
         columns[f"{size:,} rows a month"] = {"Variable-months": len(found), **shares}
@@ -160,7 +159,7 @@ def replay(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    warnings.filterwarnings("ignore", "Rows with values")  # later months have levels that earlier ones lacked
+    warnings.filterwarnings("ignore", "Rows with (values|numbers)")  # later months have values that earlier ones lacked
     replay(folder_argument(__doc__))
     without_drift()
     chance_recuts()

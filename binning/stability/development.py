@@ -6,9 +6,11 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 from binloom.binning.fit.baseline import Baseline
 from binloom.binning.fit.counts import BAD, Floats
+from binloom.binning.fit.metrics import gini_error
 from binloom.binning.spec import Spec
 
 #: With no scorecard, a variable carries signal if its IV is over its noise floor and at least this.
@@ -49,6 +51,22 @@ class Development:
     @property
     def bad_rate(self) -> float:
         return float(self.classes[BAD] / self.classes.sum())
+
+    @cached_property
+    def gini(self) -> tuple[float, float]:
+        """The scorecard's Gini, held out where there is such a figure, and its standard error."""
+        gini, rows = self.tables["performance"].iloc[-1][["gini", "rows"]]
+        return gini, float(gini_error(gini, rows * (1 - self.bad_rate), rows * self.bad_rate))
+
+    @property
+    def least_slope(self) -> float:
+        """The least share of the spread in the score's log-odds that its held-out Gini promises will hold.
+
+        A score that was fitted on few bads is too sure of itself. That is no news when new loans show it.
+        """
+        (gini, error), fitted = self.gini, self.tables["performance"]["gini"].iloc[0]
+        held, hoped = ndtri((1 + np.clip([gini - 2 * error, fitted], 0.01, 0.99)) / 2)
+        return min(held / hoped, 1)
 
     @cached_property
     def months(self) -> pd.DataFrame:

@@ -70,14 +70,13 @@ def _gini(review: Review) -> list[Finding]:
     made, chosen = review.made, review.mature & review.scored
     if "monitoring_score" not in review.history or not chosen.any():
         return []
-    developed = made.tables["performance"].iloc[-1]  # held out, where there is such a figure
-    then, rows = developed["gini"], developed["rows"]
+    then, its_error = made.gini
     [monthly] = review.columns(review.history["monitoring_score"], chosen, "gini")
     goods, bads = review.columns(review.history["monitoring_months"], chosen, "goods", "bads") * ~np.isnan(monthly)
     pooled = pools(bads, review.policy.min_bads)
     now = pooled @ np.nan_to_num(monthly * bads) / (pooled @ bads)
     error = gini_error(then, pooled @ goods, pooled @ bads)
-    both = np.hypot(error, gini_error(then, rows * (1 - made.bad_rate), rows * made.bad_rate))
+    both = np.hypot(error, its_error)
     limit = review.policy.gini_drop
     course = Course(
         review.months[chosen], (then - now) / max(then, 0.05), ndtr((now - then) / both), limit / 2, limit, pooled
@@ -136,7 +135,12 @@ def _bands(review: Review) -> list[Finding]:
     pooled = pools(monthly[1:].sum(axis=2).max(axis=0), 3 * review.policy.min_bads)  # they are spread over ten bands
     goods, bads, expected = (pooled @ counts for counts in monthly)
     trained = np.maximum(review.made.tables["score_baseline"]["bad"].to_numpy()[: len(labels)], 1)
-    p_values, sizes = _unlike(bads, expected, goods + bads, trained) * len(labels), _factor(bads, expected)
+    loans = goods + bads
+    flatter = loans * np.nan_to_num(expected / loans) ** review.made.least_slope
+    flatter *= expected.sum(axis=2, keepdims=True) / flatter.sum(axis=2, keepdims=True)
+    # Any count between what the score says and what a flatter one would say is as development foretold.
+    foretold = np.clip(bads, np.minimum(expected, flatter), np.maximum(expected, flatter))
+    p_values, sizes = _unlike(bads, foretold, loans, trained) * len(labels), _factor(bads, foretold)
     worst = np.where(p_values < 0.05, sizes, 0).argmax(axis=2, keepdims=True)
     p_value, size = (np.take_along_axis(figure, worst, 2)[..., 0] for figure in (p_values, sizes))
     course = Course(review.months[chosen], np.where(p_value < 0.05, size, 0), p_value, *FACTORS, pooled)
@@ -145,7 +149,7 @@ def _bands(review: Review) -> list[Finding]:
         at = 0, month, worst[0, month, 0]
         return f"Scores in {labels[at[2]]} have {bads[at]:,.0f} bads in {when}, where {expected[at]:,.0f} were expected"
 
-    return review.finding(course, Kind.SCORE_BANDS, "score_bands", words, _REFIT)
+    return review.finding(course, Kind.SCORE_BANDS, "score_bands", words, _REFIT, tests=len(pooled))
 
 
 def _variable(review: Review, name: str) -> list[Finding]:

@@ -108,6 +108,22 @@ def test_a_bad_rate_that_quadruples_or_vanishes_alerts(champion):
     assert "no bads among the 3,000 loans of 2020-07" in stop(book, "2021-01")
 
 
+def test_one_score_band_that_goes_wrong_alerts(champion):
+    book = loans("2020-07", "2021-03")
+    score.fn(book, "points.parquet", output="points")
+    best = pd.read_parquet("points.parquet")["score"] >= champion.spec.scorecard.bands.cuts[-1]
+    book.loc[best & (book.index % 25 == 0), "bad"] = 1
+    assert found(book)[0] == ("score_bands", "score_bands")
+
+
+def test_a_score_that_was_too_sure_of_itself_in_development_raises_no_alert():
+    book = pd.concat([loans("2019-10", "2020-06", 200), loans("2020-07", "2021-03")], ignore_index=True)
+    book = book.join(pd.DataFrame(np.random.default_rng(0).random((len(book), 60))).add_prefix("x"))
+    fitted, held_out = publish(book, as_of="2020-12", scorecard={}, **SETTINGS).table("performance")["gini"]
+    assert fitted > held_out + 0.1
+    assert ("score_bands", "score_bands") not in found(book)
+
+
 def test_a_dead_outcome_feed_is_a_fault_and_data_with_no_target_is_not(champion):
     book = changed(loans("2020-01", "2021-02"), "2020-07", bad=np.nan)
     assert found(book.drop(columns="bad"), "2021-02") == []

@@ -1,8 +1,11 @@
 """Opening DuckDB."""
 
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import duckdb
+import pyarrow as pa
 
 Database = duckdb.DuckDBPyConnection
 
@@ -26,3 +29,12 @@ def connect(scratch: Path | None = None, memory_limit: str | None = None, thread
     database.execute("SET disabled_optimizers = 'in_clause'")
     database.execute("SET enable_progress_bar = false")
     return database
+
+
+def read_ahead(batches: pa.RecordBatchReader) -> Iterator[pa.RecordBatch]:
+    """Have DuckDB make each batch while the caller works on the one before."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, batches, None)
+        while (batch := coming.result()) is not None:
+            coming = pool.submit(next, batches, None)
+            yield batch

@@ -10,7 +10,7 @@ from binloom import spreadsheet
 from binloom.binning.spec import Spec, Variable
 from binloom.binning.spec.values import code_number
 from binloom.sql import compile, ident, literal, render
-from binloom.sql.database import Database, row_group
+from binloom.sql.database import Database, read_ahead, row_group
 
 ENDINGS = (".parquet", ".csv")
 
@@ -26,7 +26,7 @@ def write(db: Database, query: str, path: Path, ending: str) -> None:
     # To keep the order, DuckDB's own Parquet writer would buffer whole row groups of the input, which is slower.
     batches = rows.to_arrow_reader(row_group(len(rows.columns)))
     with pq.ParquetWriter(path, batches.schema) as writer:
-        for batch in batches:
+        for batch in read_ahead(batches):
             writer.write_batch(batch)
 
 

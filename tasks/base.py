@@ -13,7 +13,6 @@ import duckdb
 from prefect import Task
 from prefect.cache_policies import NO_CACHE
 from prefect.context import FlowRunContext
-from prefect.runtime import deployment
 from prefect.settings import get_current_settings
 from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 from prefect.utilities.annotations import quote
@@ -42,7 +41,10 @@ class TaskFailed(Exception):
 
 def _mask_log(record: logging.LogRecord) -> bool:
     """Warnings may quote cells too. They are masked where they go to Prefect, or to a worker's output."""
-    if deployment.get_id() or log.name in (get_current_settings().logging.extra_loggers or ()):
+    # prefect.runtime would ask the server this, with a new client for every line.
+    run = context.flow_run if (context := FlowRunContext.get()) else None
+    is_deployed = (run and run.deployment_id) or "PREFECT__FLOW_RUN_ID" in os.environ
+    if is_deployed or log.name in (get_current_settings().logging.extra_loggers or ()):
         record.msg, record.args = mask_quoted(record.getMessage()), ()
     return True
 

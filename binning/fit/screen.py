@@ -58,13 +58,11 @@ class Profile:
         """Numbers, with NaN for missing, or dictionary-encoded text."""
         self.rows += len(cells)
         if isinstance(cells, np.ndarray):
-            self.present += len(cells) - int(np.count_nonzero(np.isnan(cells)))
+            present = len(cells) - int(np.count_nonzero(np.isnan(cells)))
+            self.present += present
             self.minimum = float(np.fmin.reduce(cells, initial=self.minimum))
             self.maximum = float(np.fmax.reduce(cells, initial=self.maximum))
-            # The first few cells settle it for nearly every column that has fractions.
-            self.whole = self.whole and not any(
-                np.fmax.reduce(np.abs(np.modf(x)[0]), initial=0) for x in (cells[:100], cells)
-            )
+            self.whole = self.whole and int(np.count_nonzero(np.trunc(cells) == cells)) == present
         else:
             self.present += len(cells) - cells.null_count
             self.characters += pc.sum(pc.utf8_length(cells.dictionary).take(cells.indices), min_count=0).as_py()

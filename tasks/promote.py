@@ -23,8 +23,7 @@ def auto_promote(version: Version, store: Store) -> list[Reason]:
         redefined, variables = old.redefined_by(new.data, new.settings), champion.table("variables")
         is_later = has_new_outcomes(new.data, champion)
         faults = list(failed_gates(version.spec, version.tables(), champion.spec, variables, redefined, is_later))
-        history = monitoring.history(champion)
-        findings = latest_findings(history)[1] if "monitoring_findings" in history else []
+        _, findings = latest_findings(monitoring.history(champion))
         odds_ratio = (new.data.bads / new.data.goods) / (old.data.bads / old.data.goods)
         faults += doubted_outcomes(version.tables(), odds_ratio, findings)
         if not faults:

@@ -52,7 +52,9 @@ def findings_table(period: str, findings: Sequence[Finding]) -> pd.DataFrame:
 
 
 def latest_findings(history: Tables) -> tuple[str, list[Finding]]:
-    """The latest month that was judged, with its findings."""
+    """The latest month that was judged, with its findings. There are none before the first run."""
+    if "monitoring_findings" not in history:
+        return "", []
     table = history["monitoring_findings"]
     rows = table[table["period"] == table["period"].max()].drop(columns="period").to_dict("records")
     return table["period"].max(), [

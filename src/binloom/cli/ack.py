@@ -22,7 +22,7 @@ def acknowledge(store: Store, ref: str, name: str, why: str, who: str | None) ->
     version = None if is_month and not store.issued() else store.version(ref)
     with store.scratch() as scratch, store.lock:
         history = monitoring.history(version) if version else {}
-        period, findings = latest_findings(history) if "monitoring_findings" in history else ("", [])
+        period, findings = latest_findings(history)
         alerts = [finding for finding in findings if finding.level is Level.ALERT]
         named = [alert for alert in alerts if alert.name.casefold() == name.casefold()]
         if not (named and version):

@@ -80,6 +80,11 @@ def job(bench: Bench) -> None:
         "toad: decision tree, transform": partial(bench.rival, "toad", data),
     }
     bench.compare(f"{bench.rows:,} × 100", jobs)
+
+
+def card(bench: Bench) -> None:
+    """The job with a scorecard."""
+    data = dataset(bench.rows, 100)
     cards = {
         "`rebin --scorecard`": partial(bench.rebin, data, "--scorecard"),
         "optbinning's `Scorecard`": partial(bench.rival, "optbinning_scorecard", data),

@@ -1,6 +1,6 @@
 """Rows that are held in memory, as NumPy arrays."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -77,6 +77,11 @@ class ArrayRows:
         bad, units, bins = outcomes[chosen] == BAD, self._units[chosen], [self._bin_ids(v)[chosen] for v in variables]
         taken = np.lexsort([units, *bins[::-1], bad])[stride - 1 :: stride] if stride > 1 else slice(None)
         return [column[taken] for column in (bad, units, *bins)]
+
+    def numbers(self, names: Sequence[str]) -> Iterator[tuple[Flags, Floats]]:
+        outcomes = self.cells % OUTCOMES
+        for rows in np.array_split(np.flatnonzero(outcomes != UNLABELLED), len(outcomes) // 100_000 + 1):
+            yield outcomes[rows] == BAD, np.array([self.columns[name][0][rows] for name in names])
 
     @property
     def _units(self) -> Floats:

@@ -7,12 +7,14 @@ import numpy as np
 from binloom.binning.fit.baseline import Baseline
 from binloom.binning.fit.counts import Counts, Flags
 from binloom.binning.fit.metrics import bin_table, summary
+from binloom.binning.fit.settings_check import check_failure, check_settings
 from binloom.binning.fit.variable import Fit, fit, try_fit
 from binloom.binning.options import Options
 from binloom.binning.policy import Policies
 from binloom.binning.reasons import Action, CannotBin, Cause, Reason, reason_columns
 from binloom.binning.rules.mining import Candidate, carried, mine
-from binloom.binning.scorecard.selection import Evidence
+from binloom.binning.scorecard import doubts
+from binloom.binning.scorecard.eligibility import Evidence
 from binloom.binning.spec import Rule, Variable
 from binloom.binning.stability.changes import change
 from binloom.binning.stability.decision import Decision, decide, later_gain
@@ -53,6 +55,19 @@ class Binned:
     is_numeric: bool | None = None
     #: The number that all its labelled rows have, if they have but one.
     constant: float | None = None
+    #: Whether it holds many different numbers, as amounts of money do.
+    is_amount: bool = False
+
+    def leaking(self, reason: Reason) -> "Binned":
+        """With this sign of leakage, which showed only beside other columns."""
+        assert isinstance(self.result, Evidence)
+        return replace(
+            self,
+            row={**self.row, "leakage": reason.text, "leaks": True},
+            result=replace(self.result, leakage=reason),
+            trial=self.trial and replace(self.trial, leakage=reason),
+            candidates=[replace(candidate, leakage=reason) for candidate in self.candidates],
+        )
 
 
 def dropped(name: str, reason: Reason, champion: Variable | None = None) -> Binned:
@@ -63,19 +78,20 @@ def dropped(name: str, reason: Reason, champion: Variable | None = None) -> Binn
 def bin_variable(job: Job, counts: Counts) -> Binned:
     policies, is_numeric, recut = job.policies, counts.levels is None, _must_recut(job, counts)
     defender = None if recut else job.champion
+    check_settings(counts, job.options, job.champion)
     try:
         fresh: Fit | None = fit(counts, job.options)
     except CannotBin as error:
-        fresh, failed = None, replace(dropped(job.name, error.reason, job.champion), is_numeric=is_numeric)
+        fresh, failure = None, error.reason
         # The champion's bins can still be kept.
         if not defender or (defender.type == "categorical" and len(defender.ordered) == 1):
-            return failed
+            return _failed(job, failure, is_numeric)
     training = counts.training() if defender or policies.scorecard or policies.rules else counts
     trial = try_fit(training, job.options) if defender or policies.scorecard else None
     if defender:
         decision = decide(counts, defender, trial, fresh, job.options, policies.rebinning, job.contenders)
         if decision is None:
-            return failed
+            return _failed(job, failure, is_numeric)
     else:
         assert fresh
         decision = (
@@ -86,17 +102,31 @@ def bin_variable(job: Job, counts: Counts) -> Binned:
         row = {**row, "later_gain": later.size, "later_p": later.p_value}
     trial_evidence, candidates = None, {}
     if trial and policies.scorecard:
-        case = Evidence.of(trial.variable, trial.counts, summary(trial.variable, trial.counts, job.options), trial)
-        # What bars a variable from the published scorecard must not flatter its held-out figures.
-        trial_evidence = replace(case, leakage=case.leakage or evidence.leakage, instability=evidence.instability)
+        figures = summary(trial.variable, trial.counts, job.options)
+        case = Evidence.of(trial.variable, trial.counts, figures, trial, job.options)
+        # A leak or a clock is barred here too, so that it cannot flatter the held-out figures. No other doubt is taken
+        # from all rows, since to drop what fails on the held-out ones would flatter them as well.
+        doubt = (
+            evidence.doubt if evidence.doubt and evidence.doubt.cause is Cause.CLOCK else _doubt(training, case, job)
+        )
+        trial_evidence = replace(case, leakage=case.leakage or evidence.leakage, doubt=doubt)
     if policies.rules and fresh:
         cap = policies.rules.score_cap if job.name in policies.model_scores else policies.rules.cap
         mined = mine(counts, training, job.options, policies.rules, cap)
         candidates = {c.rule.name: replace(c, leakage=fresh.leakage) for c in mined}
         if defender:
             candidates |= {c.rule.name: c for c in carried(job.champion_rules, defender, counts)}
-    constant = fresh.constant if fresh else None
-    return Binned(row, tables, evidence, trial_evidence, list(candidates.values()), is_numeric, constant)
+    constant, is_amount = (fresh.constant, fresh.is_amount) if fresh else (None, False)
+    return Binned(row, tables, evidence, trial_evidence, list(candidates.values()), is_numeric, constant, is_amount)
+
+
+def _failed(job: Job, reason: Reason, is_numeric: bool) -> Binned:
+    check_failure(job.name, job.options, reason)
+    return replace(dropped(job.name, reason, job.champion), is_numeric=is_numeric)
+
+
+def _doubt(counts: Counts, known: Evidence, job: Job) -> Reason | None:
+    return known.doubt or (doubts.overfitted(counts, job.options, known.iv) if known.iv else None)
 
 
 def _later(job: Job, counts: Counts) -> Flags:
@@ -119,7 +149,7 @@ def _describe(
     job: Job, counts: Counts, decision: Decision, fresh: Fit | None
 ) -> tuple[Columns, dict[str, Columns], Evidence]:
     """The chosen bins' row in the variables table, their parts of other tables, and their case for a scorecard."""
-    variable, instability = decision.variable, None
+    variable, unstable = decision.variable, None
     tables: dict[str, Columns] = {}
     chosen = fresh if fresh and fresh.variable is variable else None
     if monitoring := job.policies.monitoring:
@@ -127,9 +157,8 @@ def _describe(
         on_bins, tables["baseline"] = baseline.on_bins(in_parts), baseline.table()
         if counts.layout.months:
             periods, tables["period_bins"] = period_tables(baseline, in_parts, job.options, monitoring)
-            tables["periods"], last = periods, np.flatnonzero(periods["rows"])[-1]
-            if periods["psi_status"][last] == "alert":
-                instability = Cause.UNSTABLE.reason(periods["psi"][last], periods["period"][last])
+            tables["periods"] = periods
+            unstable = doubts.unstable(variable, on_bins, periods, job.options, monitoring.significance)
     else:
         on_bins = chosen.counts if chosen else counts.on(variable)
     tables["bins"], figures = bin_table(variable, on_bins, job.options), summary(variable, on_bins, job.options)
@@ -137,7 +166,10 @@ def _describe(
         tables["search"] = chosen.search
     if job.changed is not None:
         tables["changes"] = change(job.name, job.champion, variable, counts)
-    evidence = replace(Evidence.of(variable, on_bins, figures, fresh), instability=instability)
+    evidence = Evidence.of(variable, on_bins, figures, fresh, job.options)
+    if job.policies.scorecard:
+        doubt = doubts.clock(variable, counts, on_bins, job.options) or unstable or _doubt(counts, evidence, job)
+        evidence = replace(evidence, doubt=doubt)
     row = {
         "variable": job.name,
         "status": chosen.status if chosen else "binned",
@@ -147,8 +179,8 @@ def _describe(
         "method": job.options.method,
         **figures,
         "top_share": fresh.top_share if fresh else np.nan,
-        "noise_floor": evidence.noise_floor,
-        "noise": evidence.iv <= evidence.noise_floor,
+        "noise_floor": evidence.noise.floor,
+        "noise": evidence.iv <= evidence.noise.floor,
         "leakage": str(evidence.leakage or ""),
         "leaks": bool(evidence.leakage),
         "description": job.options.description or "",

@@ -8,16 +8,20 @@ from dataclasses import dataclass
 import pandas as pd
 
 from binloom.binning.binned import Binned, Job, bin_variable, dropped
+from binloom.binning.fit.joint_leakage import joint_leaks, some_rows
 from binloom.binning.fit.metrics import bin_table
 from binloom.binning.options import Options
 from binloom.binning.policy import Policies
 from binloom.binning.reasons import Cause, Reason
 from binloom.binning.rows import Rows
 from binloom.binning.rules.rule_set import choose_rules
-from binloom.binning.scorecard.fitting import Incumbent, band_options, fit_scorecard
-from binloom.binning.spec import Rule, Spec
+from binloom.binning.scorecard.assessment import band_options
+from binloom.binning.scorecard.comparison import Incumbent
+from binloom.binning.scorecard.fitting import Contest, fit_scorecard
+from binloom.binning.spec import Spec
 from binloom.binning.spec.values import number_text
 from binloom.binning.stability.decision import changed_settings
+from binloom.binning.stability.drift import sample_table
 from binloom.binning.tables import Columns, conform, stack
 from binloom.errors import GateError
 
@@ -64,8 +68,12 @@ def build(
     champion: Champion | None = None,
     screened_out: Mapping[str, Reason] = {},
     steps: Steps | None = None,
+    samples: Mapping[str, Rows] = {},
 ) -> Built:
-    """Bin each column that has `options`, and then choose rules and fit a scorecard if `policies` ask for them."""
+    """Bin each column that has `options`, and then choose rules and fit a scorecard if `policies` ask for them.
+
+    The result is measured on each of `samples`, which play no part in it.
+    """
     steps, old = steps or Steps(), champion.spec.by_name if champion else {}
     gone = dict.fromkeys(old, Cause.ABSENT.reason()) | dict(screened_out)
     binned = {name: dropped(name, reason, old.get(name)) for name, reason in gone.items()}
@@ -76,21 +84,23 @@ def build(
         reasons = [f"  {name}: {found.result}" for name, found in binned.items()]
         raise GateError("\n".join(["No variable could be binned, so nothing was published.", *reasons[:20]]))
     spec = Spec(woe_sign=jobs[0].options.woe_sign or "good_over_bad", variables=variables)
-    tables, card = _tables(binned), None
-    rules: tuple[Rule, ...] = ()
+    if policies.rules or policies.scorecard:
+        binned |= {name: binned[name].leaking(reason) for name, reason in _joint_leaks(rows, binned).items()}
+    tables = _tables(binned)
+    if samples:
+        tables["samples"] = stack(sample_table(variables, rows, samples))
     if policies.rules:
         log.info("Confirming rules")
         candidates = [candidate for found in binned.values() for candidate in found.candidates]
-        rules, rule_tables = steps.choose_rules(rows, candidates, spec, policies.rules)
+        spec, rule_tables = steps.choose_rules(rows, candidates, spec, policies.rules)
         tables |= rule_tables
     if policies.scorecard:
         log.info("Fitting the scorecard")
         results = {name: found.result for name, found in binned.items()}
         trials = {name: found.trial for name, found in binned.items() if found.trial}
-        incumbent = _incumbent(champion, binned) if champion else None
-        card, card_tables = steps.fit_scorecard(rows, results, trials, policies, spec.woe_sign, incumbent)
-        tables |= card_tables
-    spec = Spec(woe_sign=spec.woe_sign, variables=variables, rules=rules, scorecard=card)
+        contest = Contest(results, trials, spec.woe_sign, _incumbent(champion, binned) if champion else None)
+        card, card_tables = steps.fit_scorecard(rows, samples, contest, policies)
+        spec, tables = spec.changed(scorecard=card), tables | card_tables
     constants = {name: number_text(found.constant) for name, found in binned.items() if found.constant is not None}
     return Built(spec, {name: conform(name, table) for name, table in tables.items()}, constants)
 
@@ -111,6 +121,13 @@ def _job(name: str, options: Options, policies: Policies, champion: Champion | N
     changed = [*champion.redefined, *changed_settings(champion.options(name), options)]
     old = champion.spec.by_name
     return Job(name, options, policies, old.get(name), rules, changed, len(old), champion.last_labelled)
+
+
+def _joint_leaks(rows: Rows, binned: Mapping[str, Binned]) -> dict[str, Reason]:
+    amounts = {name: found.row for name, found in binned.items() if found.is_amount}
+    names = sorted(amounts, key=lambda name: -amounts[name]["iv"])
+    known = {name for name in names if amounts[name]["leaks"]}
+    return joint_leaks(names, *some_rows(rows.numbers(names)), known=known) if len(names) > 1 else {}
 
 
 def _incumbent(champion: Champion, binned: Mapping[str, Binned]) -> Incumbent | None:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 from itertools import pairwise
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, FiniteFloat
 
@@ -39,6 +39,7 @@ METHODS: dict[str, dict[str, Any]] = {
 #: The keys that every method takes.
 SHARED: dict[str, Any] = {
     "type": None,
+    "order": None,
     "special": (),
     "missing": "own",
     "match_case": False,
@@ -91,6 +92,8 @@ class Options(Model):
     criterion: Literal["gini", "entropy"] | None = None
     cuts: tuple[FiniteFloat, ...] | None = None
     groups: tuple[Annotated[tuple[Level, ...], Field(min_length=1)], ...] | None = None
+    #: The levels of an ordinal variable, lowest first.
+    order: tuple[Level, ...] | None = None
     special: tuple[Value, ...] | None = None
     #: own, nearest, first, last, or the number or level whose bin missing values join.
     missing: Value | None = None
@@ -99,9 +102,27 @@ class Options(Model):
     woe_sign: WoeSign | None = None
     description: str | None = None
 
+    _own_keys: frozenset[str] = frozenset()
+
+    @property
+    def is_manual(self) -> bool:
+        """Whether the user chose any of its cuts or groups."""
+        return bool(self.cuts or self.groups or self.pinned)
+
+    @property
+    def own_keys(self) -> frozenset[str]:
+        """Of resolved options, the keys that were set for this variable alone."""
+        return self._own_keys
+
+    def in_order(self, levels: tuple[str, ...]) -> Self:
+        """With the order that the column's own type has, unless the settings give one."""
+        if self.order or not levels:
+            return self
+        return self.model_copy(update={"order": levels})
+
     def expected(self, levels: Iterable[str] = ()) -> Expected:
         """What these options say of a column's cells. `levels` are any others that the settings spell out."""
-        words = frozenset(map(level_text, self.special or ())).union(*self.groups or ())
+        words = frozenset(map(level_text, self.special or ())).union(*self.groups or (), self.order or ())
         spelling: Spelling = "same_case" if self.match_case else "any_case"
         return Expected(_KINDS.get(self.type), words=words, levels=frozenset(levels), spelling=spelling)
 
@@ -111,18 +132,22 @@ def resolve(common: Options, own: Options | None, name: str) -> Options:
     inherited, given = _given(common), _given(own or Options())
     if "woe_sign" in given:
         raise InputError(f"{name}: woe_sign holds for all variables, so set it with the common settings.")
+    if "order" in inherited:
+        raise InputError("order lists one variable's levels, so set it under that variable.")
     common_method = _method(inherited, DEFAULT_METHOD)
     method = _method(given, common_method)
     if method != common_method or given.keys() & {"cuts", "groups"}:
         inherited = {key: value for key, value in inherited.items() if key in SHARED}
     keys = inherited | given | {"method": method}
-    if method == "manual":
-        keys["type"] = given.get("type", "categorical" if "groups" in keys else "numeric")
+    if method == "manual" or "order" in keys:
+        keys["type"] = given.get("type", "categorical" if keys.keys() & {"groups", "order"} else "numeric")
     options = Options.model_validate(SHARED | DEFAULTS[method] | keys)
     if fault := _stray_keys(keys, method) or _contradiction(options):
         raise InputError(f"{name}: {fault}")
     # `model_fields_set` then tells the keys that the user gave from the defaults.
-    return Options.model_construct(set(keys), **dict(options))
+    resolved = Options.model_construct(set(keys), **dict(options))
+    resolved._own_keys = frozenset(given)
+    return resolved
 
 
 def _given(options: Options) -> dict[str, Any]:
@@ -147,6 +172,8 @@ def _contradiction(options: Options) -> str:
             return f"{key} are for numeric variables; a categorical one takes groups."
     if options.method == "manual" and (options.cuts is None) == (options.groups is None):
         return "method manual needs either cuts or groups."
+    if options.order is not None and (options.type == "numeric" or len({*options.order}) < max(len(options.order), 2)):
+        return "order lists two or more levels of a categorical variable, each once."
     if options.groups is not None and options.type == "numeric":
         return "groups are for categorical variables; a numeric one takes cuts."
     levels = [level for group in options.groups or () for level in group]

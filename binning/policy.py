@@ -1,9 +1,10 @@
 """Settings for what follows the binning of a variable: monitoring, rebinning, rules and the scorecard."""
 
 from dataclasses import dataclass, field
-from typing import Annotated, Self
+from itertools import pairwise
+from typing import Annotated, Any, Self
 
-from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, PositiveFloat, PositiveInt, field_validator, model_validator
 
 from binloom.model import Model
 
@@ -66,6 +67,8 @@ class ScorecardPolicy(Model):
     decimals: int = Field(2, ge=0, le=4)
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
+    only: tuple[str, ...] = ()
+    max_p_value: float = Field(0.05, gt=0, le=1)
     min_iv: float = Field(0.0, ge=0)
     max_missing: Share = 0.95
     max_correlation: Share = 0.9
@@ -74,12 +77,46 @@ class ScorecardPolicy(Model):
     max_rows: PositiveInt = 1_000_000
     #: The approval rate at which the swap set is counted.
     approval: Chance = 0.8
+    #: The mean PD that the training applicants are to have.
+    bad_rate: Chance | None = None
+    #: The highest PD of each grade.
+    grades: dict[str, Annotated[float, Field(gt=0, le=1)]] = {}
+
+    @field_validator("include", "exclude", "only", mode="before")
+    @classmethod
+    def _names(cls, names: Any) -> Any:
+        return tuple(dict.fromkeys(map(str, names if isinstance(names, list | tuple) else [names])))
+
+    @field_validator("grades", mode="before")
+    @classmethod
+    def _named_grades(cls, grades: Any) -> Any:
+        return {str(name): bound for name, bound in grades.items()} if isinstance(grades, dict) else grades
+
+    @field_validator("grades")
+    @classmethod
+    def _master_scale(cls, grades: dict[str, float]) -> dict[str, float]:
+        if any(safer >= riskier for safer, riskier in pairwise(grades.values())) or max(grades.values(), default=1) < 1:
+            raise ValueError("give each grade's highest PD, rising and ending in 1, as in {A: 0.005, B: 0.02, C: 1}.")
+        return grades
 
     @model_validator(mode="after")
     def _one_fate(self) -> Self:
-        if both := set(self.include) & set(self.exclude):
-            raise ValueError(f"{min(both)!r} is in both include and exclude.")
+        folded = {key: {name.casefold(): name for name in getattr(self, key)} for key in ("include", "only", "exclude")}
+        for key in ("include", "only"):
+            for name in folded[key].keys() & folded["exclude"]:
+                raise ValueError(f"{folded[key][name]!r} is in both {key} and exclude.")
+        for name in folded["include"].keys() - folded["only"] if self.only else ():
+            raise ValueError(f"{folded['include'][name]!r} is in include, but not in only.")
+        if len(self.forced) > self.max_variables:
+            raise ValueError(
+                f"{len(self.forced)} variables are named, which is over max_variables {self.max_variables}."
+            )
         return self
+
+    @property
+    def forced(self) -> tuple[str, ...]:
+        """The variables that are in the scorecard whatever the tests say."""
+        return self.only or self.include
 
 
 @dataclass(frozen=True)

@@ -43,6 +43,10 @@ class Cause(StrEnum):
     # A variable may have been recorded after the outcome.
     OFF_DEFAULT = "off_default", "{:.0%} of the rows where {} are {}"
     ONE_SIDED = "one_sided", "{0} hold {1:.0%} of all {2}s and are {3:.1%} {2}"
+    GIVES_AWAY = "gives_away", "one cut parts {:.0%} of the bads from {:.0%} of the goods"
+    RATIO = "ratio", "its ratio to {} puts {:.0%} of the bads beyond all but {:.0%} of the goods"
+    PART_OF = "part_of", "it is one of the amounts that add up to {}"
+    NAMED_AFTER = "named_after", "its name is that of money received or lost on the loan itself"
     # A champion's variable is recut, refreshed or kept.
     SETTINGS_CHANGED = "settings_changed", "settings changed: {}"
     TYPE_CHANGED = "type_changed", "it is now {}"
@@ -62,11 +66,24 @@ class Cause(StrEnum):
     NOISE = "noise", "IV {:.4f} is within the noise floor of {:.4f}"
     LOW_IV = "low_iv", "IV {:.4f} is under min_iv {:g}"
     MOSTLY_MISSING = "mostly_missing", "{:.1%} missing, over max_missing {:g}"
-    UNSTABLE = "unstable", "unstable: PSI {:.2f} in {}"
+    LUCKY = "lucky", "IV {:.4f} could be chance, which gives up to {:.4f} among these candidates"
+    UNSTABLE = "unstable", "unstable: PSI {:.2f} in {}, and {}"
+    CLOCK = "clock", "a stand-in for time: {}"
+    OVERFITTED = (
+        "overfitted",
+        "groups of its {:,} levels keep {:.0%} of their power on rows that they were not grouped on",
+    )
+    NEUTRAL = "neutral", "only thin bins differ from the rest, and they could by chance"
+    SEPARATES = "separates", "it only sets apart bins of one class, so it has no finite coefficient; make it a rule"
+    ADDS_NOTHING = "adds_nothing", "it adds too little to the others: p = {:.2g}, over max_p_value {:g}"
+    DISPLACES = "displaces", "with it, {} would break a limit, and the score would gain nothing"
+    UNSETTLED = "unsettled", "it is too near a limit to stay in from one round of the fit to the next"
+    NOT_LISTED = "not_listed", "not listed in `only`"
+    OVERRULED = "overruled", "named in the settings, which overrules this: {}"
     CORRELATED = "correlated", "correlation {:.2f} with {}"
     HIGH_VIF = "high_vif", "it would raise a VIF to {:.1f}, over max_vif {:g}"
-    NO_ROOM = "no_room", "stronger variables fill max_variables {}"
-    WRONG_SIGN = "wrong_sign", "its coefficient has the wrong sign"
+    NO_ROOM = "no_room", "variables that add more fill max_variables {}"
+    WRONG_SIGN = "wrong_sign", "beside the others, its coefficient has the wrong sign"
     # A rule is confirmed, or is not.
     RULE_HOLDS = "rule_holds", "Lift {:.2f} on {:,} held-out hits"
     RULE_CARRIED = "rule_carried", "kept from the champion: no evidence, as its hits have too few outcomes"

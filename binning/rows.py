@@ -1,6 +1,6 @@
 """What the engine asks of a data set's rows. `binning.array_rows` answers from memory, and `sql.rows` from DuckDB."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -66,7 +66,10 @@ class Rows(Protocol):
         """A column's weighted sum, indexed [all rows and then each condition, labelled rows or bad rows]."""
 
     def sample(self, variables: Sequence[Variable], slices: Flags, stride: int) -> list[np.ndarray]:
-        """For each labelled row of the flagged slices: whether it is bad, its weight units, and its bin ids.
+        """For each labelled row of the flagged slices: whether it is bad, its loans' weight units, and its bin ids.
 
-        Only every `stride`-th row is given, counting in the order of (is bad, bin ids, units).
+        Only every `stride`-th loan is given, counting in the order of (is bad, bin ids, units).
         """
+
+    def numbers(self, names: Sequence[str]) -> Iterator[tuple[Flags, Floats]]:
+        """The labelled rows in batches: whether each is bad, and these columns' values, indexed [column, row]."""

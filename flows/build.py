@@ -6,7 +6,6 @@ from binloom.binning import engine
 from binloom.binning.policy import Policies
 from binloom.readers.opening import DUCKDB_SHARE, database
 from binloom.settings import Settings
-from binloom.sql.snapshot import Snapshot
 from binloom.store import Version
 from binloom.store.lineage import outcomes_until
 from binloom.store.manifest import TrainingData
@@ -18,11 +17,11 @@ BYTES_PER_ROW = 70
 
 
 def build(path: Path, data: TrainingData, settings: Settings, parent: Version | None, scratch: Path) -> engine.Built:
-    snapshot, champion = Snapshot(path, data.layout, settings.weight is not None), None
+    snapshot, champion = data.in_snapshot(path, settings), None
     if parent:
         old = parent.manifest
         champion = engine.Champion(parent.spec, old.options, old.redefined_by(data, settings), outcomes_until(parent))
-    options = {column.name: settings.options(column.name) for column in data.variables}
+    options = {column.name: settings.options(column.name).in_order(column.order) for column in data.variables}
     model_scores = tuple(name for name, own in settings.variables.items() if own.model_score)
     policies = Policies(
         settings.monitoring, settings.rebinning, settings.rules, settings.scorecard, model_scores, settings.exclude
@@ -33,4 +32,6 @@ def build(path: Path, data: TrainingData, settings: Settings, parent: Version | 
         near_unique = snapshot.rows(db).near_unique([c.name for c in data.variables if c.kind == "number"])
     with database(settings, scratch) as db:
         steps = TaskSteps(snapshot, near_unique, runner)
-        return engine.build(snapshot.rows(db), options, policies, champion, data.dropped, steps)
+        return engine.build(
+            snapshot.rows(db), options, policies, champion, data.dropped, steps, snapshot.sample_rows(db)
+        )

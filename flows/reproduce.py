@@ -14,7 +14,6 @@ from binloom.errors import GateError, InputError
 from binloom.flows.base import binloom_flow, run_settings
 from binloom.flows.build import build
 from binloom.readers.opening import database
-from binloom.sql.snapshot import Snapshot
 from binloom.store import Store, Version
 from binloom.tasks.base import log
 from binloom.tasks.build import recount
@@ -54,7 +53,7 @@ def reproduce(
         else:
             log.info(f"Recounting version {stored.number}, which binloom {manifest.release} made")
             with database(then, scratch) as db:
-                rows = Snapshot(stored.snapshot, manifest.data.layout, then.weight is not None).rows(db)
+                rows = manifest.data.in_snapshot(stored.snapshot, then).rows(db)
                 counted = recount(rows, stored.spec, then.options)
             expected = {name: stored.table(name)[table.columns] for name, table in counted.items()}
             differences = list(_table_differences(expected, counted))
@@ -71,7 +70,7 @@ def _spec_differences(stored: Spec, rerun: Spec) -> Iterator[str]:
     if rerun.hash != stored.hash:
         old, new = stored.by_name, rerun.by_name
         parts = [name for name in sorted(old.keys() | new.keys()) if old.get(name) != new.get(name)]
-        parts += [key for key in ("rules", "scorecard") if getattr(stored, key) != getattr(rerun, key)]
+        parts += [key for key in ("rules", "rule_set", "scorecard") if getattr(stored, key) != getattr(rerun, key)]
         yield f"the spec differs in: {', '.join(parts)}"
 
 

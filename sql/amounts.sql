@@ -6,7 +6,7 @@ SELECT
 FROM (
     SELECT
         *,
-        TRY_CAST({{ amount|ident }}{{ " * _binloom_units" if weighted }} AS DECIMAL(38, 4)) AS _binloom_amount,
+        TRY_CAST({{ amount|ident }} * {{ units }} AS DECIMAL(38, 4)) AS _binloom_amount,
         _binloom_cell % {{ OUTCOMES }} = {{ BAD }} AS _binloom_bad
     FROM {{ relation }}
     WHERE _binloom_cell % {{ OUTCOMES }} <> {{ UNLABELLED }}

@@ -1,6 +1,7 @@
 SELECT
     _binloom_cell,
-    {{ "_binloom_units" if weighted else "NULL" }},
+    {{ loans if counted else "NULL" }},
+    {{ units if weighted else "NULL" }},
     {% for bin_id in bin_ids %}
     ({{ bin_id }})::USMALLINT,
     {% endfor %}

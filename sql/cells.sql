@@ -1,5 +1,6 @@
--- The window's cells as `binning.screen` and `binning.row_hash` take them: doubles with NaN for missing, or text.
+-- Each row's loans, and its cells as `fit.screen` and `fit.row_hash` take them: doubles with NaN for missing, or text.
 SELECT
+    {{ "_binloom_rows" if counted else "NULL" }},
     {% for column in columns %}
     {% set x = column.name|ident %}
     {% if column.kind in ("text", "id") %}
@@ -8,4 +9,4 @@ SELECT
     coalesce({{ "(%s - DATE '1970-01-01')::DOUBLE"|format(x) if column.kind == "date" else x }}, 'nan'::DOUBLE),
     {% endif %}
     {% endfor %}
-FROM windowed
+FROM {{ relation }}

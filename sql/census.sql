@@ -2,7 +2,7 @@
 SELECT
     {{ "year(%s) * 12 + month(%s) - 1"|format(period|ident, period|ident) if period else "NULL" }} AS month,
     {{ target|ident if target else "NULL" }} AS label,
-    count(*) AS n
+    sum(_binloom_rows)::BIGINT AS n
 FROM chosen
 GROUP BY 1, 2
 ORDER BY n DESC, label

@@ -7,12 +7,11 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 
-from binloom.binning.spec import Rule, Scorecard, Spec, Variable
+from binloom.binning.spec import REASONS, Rule, Scorecard, Spec, Variable
 from binloom.binning.spec.values import code_number, number_text
 from binloom.errors import InputError
 from binloom.sql import ident, literal, place_in, render
-
-REASONS = 3
+from binloom.sql.conditions import parse_condition
 
 
 def double(value: float) -> str:
@@ -74,6 +73,11 @@ def flag(test: str) -> str:
     return f"CASE WHEN {test} THEN 1 ELSE 0 END"
 
 
+def out_of_scope(spec: Spec) -> str:
+    """1 for a row that `where` would not have chosen, and otherwise 0."""
+    return f"CASE WHEN {' AND '.join(parse_condition(text)[0] for text in spec.scope)} THEN 0 ELSE 1 END"
+
+
 def score(spec: Spec) -> str:
     """The total score."""
     assert spec.scorecard
@@ -86,7 +90,8 @@ def needed(spec: Spec, outputs: Collection[str]) -> list[Variable]:
     if {"woe", "bin", "label"} & {*outputs}:
         return list(spec.variables)
     names = {term.variable for term in spec.scorecard.terms} if spec.scorecard else set()
-    names |= {rule.variable for rule in spec.rules if "rules" in outputs}
+    decisive = spec.rule_set or () if "reject" in outputs else ()
+    names |= {rule.variable for rule in spec.rules if "rules" in outputs or rule.name in decisive}
     return [variable for variable in spec.variables if variable.name in names]
 
 
@@ -98,7 +103,7 @@ def select(
     table: str,
     portable: bool = False,
 ) -> str:
-    """One SELECT of `outputs`: any of woe, bin, label, points, reasons and rules.
+    """One SELECT of `outputs`: any of woe, bin, label, points, reasons, rules, reject and scope.
 
     `keep` names the columns to pass through. A `portable` query uses nothing that only DuckDB has.
     """
@@ -117,8 +122,15 @@ def select(
         final += _points(spec, steps, portable)
     if "reasons" in outputs:
         final += _reasons(spec, steps)
+    tests = {rule.name: condition(rule, spec.variable(rule.variable)) for rule in spec.rules}
+    live = {name: parse_condition(text)[0] for name, text in spec.live_rules.items() if "reject" in outputs}
     if "rules" in outputs:
-        final += [(f"reject_{r.name}", flag(condition(r, spec.variable(r.variable)))) for r in spec.rules]
+        final += [(f"reject_{name}", flag(test)) for name, test in (tests | live).items()]
+    if "reject" in outputs:
+        decisive = [*live.values(), *(f"({tests[name]})" for name in spec.rule_set or ())]
+        final.append(("reject", flag(" OR ".join(decisive) or "1 = 0")))
+    if "scope" in outputs:
+        final.append(("out_of_scope", out_of_scope(spec)))
     final.append(("spec_version", str(version)))
     name, times = Counter(name.casefold() for name, _ in final).most_common(1)[0]
     if times > 1:
@@ -134,28 +146,36 @@ def _points(spec: Spec, steps: dict[str, list[str]], portable: bool) -> list[tup
     whole = [f"_binloom_p{i}" for i in range(len(card.terms))]
     cases = (case(spec.variable(term.variable), term.points, portable) for term in card.terms)
     steps["binloom_points"] = ["*", *(f"{sql} AS {name}" for sql, name in zip(cases, whole, strict=True))]
-    steps["binloom_total"] = ["*", f"{_decimal(_total(whole), card)} AS _binloom_score"]
-    log_odds = f"(_binloom_score - ({double(card.offset)})) / {double(card.factor)}"
+    steps["binloom_total"] = ["*", f"{_total(whole)} AS _binloom_total"]
+    total = _decimal("_binloom_total", card)
+    log_odds = f"({total} - ({double(card.offset)})) / {double(card.factor)}"
     points = [(f"{t.variable}_points", _decimal(p, card)) for t, p in zip(card.terms, whole, strict=True)]
-    return [*points, ("score", "_binloom_score"), ("pd", f"1e0 / (1e0 + EXP({log_odds}))")]
+    points += [("score", total), ("pd", f"1e0 / (1e0 + EXP({log_odds}))")]
+    if card.grades:
+        floors = zip(card.grade_floors, card.grades, strict=False)
+        branches = " ".join(f"WHEN _binloom_total >= {floor} THEN {literal(grade.name)}" for floor, grade in floors)
+        last = literal(card.grades[-1].name)
+        points.append(("grade", f"CASE {branches} ELSE {last} END" if branches else last))
+    return points
 
 
 def _reasons(spec: Spec, steps: dict[str, list[str]]) -> list[tuple[str, str]]:
-    """The variables that cost a row the most points, against their best bins.
-
-    A key packs the points lost with the variable's place, so each reason is the greatest key under the last.
-    """
+    """A row's key on each variable is its bin's place among the shortfalls. Each reason is the least over the last."""
     assert spec.scorecard
-    terms, size = spec.scorecard.terms, len(spec.scorecard.terms)
-    keys = [f"({max(t.points)}::BIGINT - _binloom_p{i}) * {size} + {size - 1 - i}" for i, t in enumerate(terms)]
-    steps["binloom_keys"] = ["*", *(f"{key} AS _binloom_k{i}" for i, key in enumerate(keys))]
-    names = f"[{', '.join(literal(term.variable) for term in reversed(terms))}]"
-    reasons = []
+    none = len(spec.shortfalls) + 1
+    places = {(shortfall.term, shortfall.bin): place for place, shortfall in enumerate(spec.shortfalls, 1)}
+    keys = {
+        f"_binloom_k{i}": case(
+            spec.variable(term.variable), (places.get((i, b), none) for b in range(len(term.points)))
+        )
+        for i, term in enumerate(spec.scorecard.terms)
+    }
+    steps["binloom_keys"] = ["*", *(f"{sql} AS {key}" for key, sql in keys.items())]
+    texts, reasons = f"[{', '.join(literal(shortfall.text) for shortfall in spec.shortfalls)}]::VARCHAR[]", []
     for rank in range(1, REASONS + 1):
-        top, last = f"_binloom_r{rank}", f"_binloom_r{rank - 1}"
-        left = (f"_binloom_k{i}" + (f" * (_binloom_k{i} < {last})::BIGINT" if rank > 1 else "") for i in range(size))
-        steps[f"binloom_reason_{rank}"] = ["*", f"greatest({', '.join(left)}) AS {top}"]
-        reasons.append((f"reason_{rank}", f"CASE WHEN {top} >= {size} THEN {names}[{top} % {size} + 1] END"))
+        left = (key + (f" + {none} * ({key} <= _binloom_r{rank - 1})::INTEGER" if rank > 1 else "") for key in keys)
+        steps[f"binloom_reason_{rank}"] = ["*", f"least({', '.join(left)}) AS _binloom_r{rank}"]
+        reasons.append((f"reason_{rank}", f"({texts})[_binloom_r{rank}]"))
     return reasons
 
 

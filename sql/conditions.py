@@ -1,7 +1,16 @@
-"""Conditions that users write in SQL: `where`, and live rules."""
+"""Conditions that users write in SQL: `where`, `samples` and live rules."""
 
+import re
+from collections.abc import Collection, Mapping
+
+from binloom.binning.spec.dates import year_of
 from binloom.errors import InputError
 from binloom.settings import Settings
+
+#: Beside a name like these, 2010 is a year. Beside another, it may be an amount.
+_TIME_NAME = re.compile(
+    r"(?i)y(ea)?r|fy|mo?n?th|yymm|ym$|d(a?te|t$)|day|q(ua)?r?te?r|period|vintage|cohort|time|年|月|日"
+)
 
 
 def parse_condition(text: str) -> tuple[str, set[str]]:
@@ -18,8 +27,44 @@ def parse_condition(text: str) -> tuple[str, set[str]]:
     return f"({tree.sql('duckdb', comments=False)})", {column.name for column in tree.find_all(sqlglot.exp.Column)}
 
 
+def renamed(condition: str, names: Mapping[str, str]) -> str:
+    """The condition on other columns. The keys of `names` are in lower case."""
+    import sqlglot
+
+    tree = sqlglot.parse_one(condition, read="duckdb")
+    for column in tree.find_all(sqlglot.exp.Column):
+        column.set("this", sqlglot.exp.to_identifier(names[column.name.casefold()], quoted=True))
+    return tree.sql("duckdb", comments=False)
+
+
 def condition_columns(condition: str | None) -> set[str]:
     return parse_condition(condition)[1] if condition else set()
+
+
+def choosing_columns(settings: Settings) -> set[str]:
+    """The columns that `where` and `samples` name."""
+    return condition_columns(settings.where).union(*map(condition_columns, settings.samples.values()))
+
+
+def scope_of(settings: Settings, dates: Collection[str]) -> tuple[str, ...]:
+    """The parts of `where` that say which applicants a version is for, given the names of the columns of dates.
+
+    The others choose a span of time, or loans by their outcome, and no new applicant could meet them.
+    """
+    if not settings.where:
+        return ()
+    import sqlglot
+
+    tree = sqlglot.parse_one(settings.where, read="duckdb")
+    aside, kept = {name.casefold() for name in (*settings.roles.values(), *dates)}, []
+    joins = sqlglot.exp.And, sqlglot.exp.Paren
+    for part in (node for node in tree.dfs(lambda node: not isinstance(node, joins)) if not isinstance(node, joins)):
+        text, columns = parse_condition(part.sql("duckdb"))
+        literals = [literal.name.replace("-", "") for literal in part.find_all(sqlglot.exp.Literal)]
+        is_time = literals and all(map(year_of, literals)) and any(map(_TIME_NAME.search, columns))
+        if columns and not is_time and aside.isdisjoint(map(str.casefold, columns)):
+            kept.append(text[1:-1])
+    return tuple(kept)
 
 
 def rule_columns(settings: Settings) -> set[str]:

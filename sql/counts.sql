@@ -3,10 +3,12 @@ SELECT
     {{ value }} AS value,
     _binloom_cell AS cell,
     {% if grouped %}
-    count(*) AS n,
+    {{ "sum(_binloom_rows)::BIGINT" if counted else "count(*)" }} AS n,
+    {% elif counted %}
+    _binloom_rows AS n,
     {% endif %}
     {% if weighted %}
-    {{ "sum(_binloom_units)" if grouped else "_binloom_units" }} AS units,
+    {{ "sum" if grouped }}{{ units }} AS units,
     {% endif %}
 FROM {{ relation }}
 {% if grouped %}

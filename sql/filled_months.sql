@@ -1,4 +1,4 @@
-SELECT _binloom_month, count(*), {% for name in names %}count({{ name|ident }}), {% endfor %}
+SELECT _binloom_month, sum(_binloom_rows), {% for name in names %}count({{ name|ident }}), {% endfor %}
 FROM windowed
 WHERE _binloom_month >= {{ first }}
 GROUP BY 1

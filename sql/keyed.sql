@@ -1,9 +1,15 @@
--- The given columns, with each row's cell (see `binning.fit.counts.Layout`) and its weight in whole units.
-CREATE VIEW keyed AS
+-- The given columns, with each row's cell (see `binning.fit.counts.Layout`) and each of its loans' weight in whole units.
+{% set by_id = folds and id and not counted %}
 SELECT
     {% for column in columns %}
     {{ column|ident }},
     {% endfor %}
+    {% if sample is not none %}
+    {{ sample }}::USMALLINT AS _binloom_sample,
+    {% endif %}
+    {% if counted %}
+    {{ "IF(_binloom_fold, _binloom_held, _binloom_rows - _binloom_held)" if folds else "_binloom_rows" }} AS _binloom_rows,
+    {% endif %}
     {% if weight %}
     round_even({{ weight|ident }} * {{ weighting.scale|literal }}, 0) / {{ weighting.step|literal }} AS _binloom_units,
     {% endif %}
@@ -11,10 +17,15 @@ SELECT
         {% if months|length > 1 %}
         (list_position({{ months }}, _binloom_month::INTEGER) - 1) * {{ 2 if folds else 1 }} +
         {% endif %}
-        {% if folds and id %}
+        {% if by_id %}
         (md5_number_lower(regexp_replace({{ id|ident }}::VARCHAR, '\.0$', '')) % {{ DRAWS }} < {{ (holdout * DRAWS)|int }})::INTEGER
         {% else %}
-        {{ "_binloom_held_out::INTEGER" if folds else 0 }}
+        {{ 0 if not folds else "_binloom_fold::INTEGER" if counted else "_binloom_held" }}
         {% endif %}
     ) * {{ OUTCOMES }} + _binloom_outcome)::USMALLINT AS _binloom_cell
-FROM windowed {{ "POSITIONAL JOIN fold" if folds and not id }}
+FROM {{ relation }} {{ "POSITIONAL JOIN fold" if folds and not by_id }}
+{% if folds and counted %}
+-- A row of several loans may have some in each fold.
+CROSS JOIN (VALUES (false), (true)) AS _binloom_folds(_binloom_fold)
+WHERE IF(_binloom_fold, _binloom_held, _binloom_rows - _binloom_held) > 0
+{% endif %}

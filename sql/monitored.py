@@ -39,15 +39,16 @@ def key_months(
     Maturity counts back from as_of, or else from the last real month among these rows and those `met` before.
     """
     target = trained_on if trained_on.column in present else None
-    weight, id_column = (name if name in present else None for name in (made.weight, made.id))
-    census = windows.take_census(db, made.where, made.period, target.column if target else None)
+    roles = {role: name for role, name in made.roles.items() if name in present}
+    weight, id_column = roles.get("weight"), roles.get("id")
+    census = windows.take_census(db, made.where, made.period, target.column if target else None, roles.get("count"))
     earlier = {month_number(period): rows for period, rows in met.items()}
     now = windows.last_whole_month(run.as_of) if run.as_of else census.latest(made.period, earlier)
     span = run.window or now + 1
     months = [month for month in census.months if not run.as_of or 0 <= now - month < span]
     maturity = run.maturity_after(made)
     window = windows.open_window(db, census, made.period, target, months, now - maturity)
-    weighting, unweighted = windows.weigh(db, weight)
+    weighting, unweighted = windows.weigh(db, window, weight)
     if not window.outcomes.any() and not (made.period and census.undated):
         raise InputError(
             "There are no rows to monitor: none passes `where`, or none is in the window that ends at as_of."
@@ -56,15 +57,15 @@ def key_months(
         bad, good = (spellings(labels, census.labels) for labels in (target.bad, target.good))
         if not (bad and good) and len(census.labels) > len(bad) + len(good):
             log.warning(f"No row is {'good' if bad else 'bad'}: {target.column} holds {listed(census.labels)}.")
-    if made.weight and not weight:
-        log.warning(f"The data has no {made.weight} column, so each row counts once. Training rows were weighted.")
+    for absent in {made.weight, made.count} - {None, *present}:
+        log.warning(f"The data has no {absent} column, so each row counts once. Training rows were weighted.")
     numbers = months or [now if run.as_of else windows.month_of(date.today())]
     layout = Layout(periods=tuple(map(month_name, numbers)), held_out=(False,) * len(numbers), weighting=weighting)
     columns = [name for name in present if name != id_column]
-    windows.key_rows(db, columns, window, layout, weight, made)
+    db.execute(f"CREATE VIEW keyed AS {windows.keyed(columns, window, layout, roles, made.holdout, None)}")
     repeats = repeated_rows(db, window, id_column, columns, earlier.get(numbers[0] - 1, 0))
     return Keyed(
-        SqlRows(db, "keyed", layout, weight is not None),
+        SqlRows(db, "keyed", layout, weight is not None, "count" in roles),
         census.undated,
         unweighted,
         {month_name(number): repeats.get(month, 0) for number, month in zip(numbers, months or [0], strict=True)},

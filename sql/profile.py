@@ -21,46 +21,51 @@ from binloom.sql.database import Database, row_group
 @dataclass(frozen=True)
 class TableProfile:
     fingerprint: str
-    #: Of each row, in the order of the view `windowed`.
+    #: Of each row, in the order of the view that was profiled. `loans` is None where each row is one.
     hashes: row_hash.Hashes
+    loans: np.ndarray | None
     #: The columns that were candidates for binning, their figures, and why some of them are dropped.
     candidates: tuple[Column, ...]
     figures: Mapping[str, Profile]
     dropped: dict[str, Reason]
 
 
-def profile(db: Database, columns: Sequence[Column], settings: Settings) -> TableProfile:
-    """Profile the view `windowed`, in one pass."""
+def profile(db: Database, columns: Sequence[Column], settings: Settings, view: str = "windowed") -> TableProfile:
+    """Profile the view, in one pass."""
     aside = {name.casefold() for name in (*settings.roles.values(), *settings.exclude)}
     candidates = tuple(column for column in columns if column.name.casefold() not in aside)
     figures = {column.name: Profile(column.name, column.kind) for column in candidates}
-    hashes = row_hashes(db, columns, figures)
+    hashes, loans = row_hashes(db, view, columns, figures, bool(settings.count))
 
     def numbers(name: str) -> np.ndarray:
-        return db.sql(f"SELECT {ident(name)} FROM windowed").to_arrow_table()[0].to_numpy()
+        return db.sql(f"SELECT {ident(name)} FROM {view}").to_arrow_table()[0].to_numpy()
 
     reasons = {name: drop_reason(found, name in settings.variables, numbers) for name, found in figures.items()}
     fingerprint = digest([len(hashes), row_hash.total(hashes), sorted((c.name, c.kind) for c in columns)])
-    return TableProfile(fingerprint, hashes, candidates, figures, {n: why for n, why in reasons.items() if why})
+    return TableProfile(fingerprint, hashes, loans, candidates, figures, {n: why for n, why in reasons.items() if why})
 
 
-def row_hashes(db: Database, columns: Sequence[Column], figures: Mapping[str, Profile] = {}) -> row_hash.Hashes:
-    """The hash of these columns in each row of `windowed`. The cells are added to `figures` on the way."""
-    parts = [np.empty(0, np.uint64)]
-    for batch in db.sql(render("cells", columns=columns)).to_arrow_reader(row_group(len(columns)) // 2):
+def row_hashes(
+    db: Database, view: str, columns: Sequence[Column], figures: Mapping[str, Profile] = {}, counted: bool = False
+) -> tuple[row_hash.Hashes, np.ndarray | None]:
+    """The hash of these columns in each row, and its loans if they are `counted`. The cells are added to `figures`."""
+    parts, counts = [np.empty(0, np.uint64)], [np.empty(0, np.int64)]
+    query = render("cells", columns=columns, relation=view, counted=counted)
+    for batch in db.sql(query).to_arrow_reader(row_group(len(columns)) // 2):
         parts.append(np.zeros(len(batch), np.uint64))
-        for column, array in zip(columns, batch.columns, strict=True):
+        counts += [batch[0].to_numpy().astype(np.int64)] if counted else []
+        for column, array in zip(columns, batch.columns[1:], strict=True):
             cells = array.to_numpy() if array.type == pa.float64() else array.dictionary_encode()
             parts[-1] += row_hash.cell_hashes(column.name, cells)
             if column.name in figures:
-                figures[column.name].add(cells)
-    return np.concatenate(parts)
+                figures[column.name].add(cells, counts[-1] if counted else None)
+    return np.concatenate(parts), np.concatenate(counts) if counted else None
 
 
 def breaches(db: Database, columns: Sequence[Column], settings: Settings) -> dict[tuple[str, str], int]:
     """How many rows break each limit, by column and setting."""
     tests = {
-        (column.name, limit): f"count(*) FILTER ({condition})"
+        (column.name, limit): f"coalesce(sum(_binloom_rows) FILTER ({condition}), 0)"
         for column in columns
         if column.name in settings.variables
         for limit, condition in _limits(column, settings)

@@ -1,6 +1,6 @@
 """Rows in DuckDB, reduced to the counts that the engine asks for."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import duckdb
@@ -14,7 +14,7 @@ from binloom.binning.spec import Spec, Variable
 from binloom.errors import InputError
 from binloom.sql import compile, ident, render
 from binloom.sql.conditions import parse_condition
-from binloom.sql.database import Database
+from binloom.sql.database import Database, read_ahead, row_group
 
 #: Past this many values among the first rows, GROUP BY costs more than it saves.
 MANY_VALUES = 1500
@@ -29,6 +29,8 @@ class SqlRows:
     relation: str
     layout: Layout
     weighted: bool
+    #: Whether a row may stand for several loans.
+    counted: bool = False
 
     def near_unique(self, names: Sequence[str]) -> set[str]:
         """The columns to fetch ungrouped. This decides speed alone: no result depends on grouping."""
@@ -42,9 +44,11 @@ class SqlRows:
         """In one pass, SQL finds the bins and NumPy adds them up. That is twice as fast as a GROUP BY for each."""
         totals: list[BinCounts] = []
         for batch in self._query("bin_ids", bin_ids=_bin_ids(variables)).to_arrow_reader(BATCH_ROWS):
-            cells, units = batch[0].to_numpy(), batch[1].to_numpy() if self.weighted else None
-            rows = Counts("rows", np.empty(0), cells, units=units, layout=self.layout)
-            found = [rows.tally(batch[place].to_numpy(), len(v.bins)) for place, v in enumerate(variables, 2)]
+            loans, units = (
+                batch[at].to_numpy() if has else None for at, has in ((1, self.counted), (2, self.weighted))
+            )
+            rows = Counts("rows", np.empty(0), batch[0].to_numpy(), loans, units, layout=self.layout)
+            found = [rows.tally(batch[place].to_numpy(), len(v.bins)) for place, v in enumerate(variables, 3)]
             totals = [a + b for a, b in zip(totals, found, strict=True)] if totals else found
         return totals
 
@@ -77,9 +81,17 @@ class SqlRows:
         table = self._query("sample", bin_ids=_bin_ids(variables), cells=cells, stride=stride).to_arrow_table()
         return [column.to_numpy() for column in table.columns]
 
+    def numbers(self, names: Sequence[str]) -> Iterator[tuple[Flags, Floats]]:
+        for batch in read_ahead(self._query("numbers", names=names).to_arrow_reader(row_group(len(names)) // 4)):
+            yield batch[0].to_numpy(False), np.array([column.to_numpy(False) for column in batch.columns[1:]])
+
     def _query(self, template: str, **values: object) -> duckdb.DuckDBPyRelation:
+        """Templates may use `loans` and `units`: SQL for the number of a row's loans, and for their weight units."""
+        loans = "_binloom_rows" if self.counted else "1"
+        units = f"({loans} * _binloom_units)" if self.weighted else f"{loans}::DOUBLE"
+        shape = {"relation": self.relation, "weighted": self.weighted, "counted": self.counted}
         outcomes = {"OUTCOMES": OUTCOMES, "BAD": BAD, "UNLABELLED": UNLABELLED}
-        return self.db.sql(render(template, relation=self.relation, weighted=self.weighted, **outcomes, **values))
+        return self.db.sql(render(template, loans=loans, units=units, **shape, **outcomes, **values))
 
     def _counts(self, name: str, expression: str, grouped: bool = True) -> Counts:
         table = self._query("counts", value=expression, grouped=grouped).to_arrow_table()

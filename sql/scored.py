@@ -1,6 +1,8 @@
 """Scored rows: counting the values that training never saw, and writing the file."""
 
+from collections import Counter
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pyarrow as pa
@@ -38,8 +40,24 @@ def is_scored_file(path: Path) -> bool:
     return False
 
 
-def count_strange(db: Database, spec: Spec, variables: list[Variable]) -> tuple[int, dict[str, int], dict[str, int]]:
-    """The rows of `source`, and by variable those in a bin that had no training rows, and those beyond its bounds."""
+@dataclass(frozen=True)
+class Strange:
+    """Scored rows, and those of them that are unlike the training rows."""
+
+    rows: int = 0
+    #: By variable, the rows with a level, code or missing value that training never saw. They got WOE 0.
+    unseen: dict[str, int] = field(default_factory=dict)
+    #: By variable, the rows with a number far outside those of training. They fell in an end bin.
+    far: dict[str, int] = field(default_factory=dict)
+    #: The rows that the version's `where` would not have chosen.
+    out_of_scope: int = 0
+
+    def __add__(self, other: "Strange") -> "Strange":
+        unseen, far = (dict(Counter(getattr(self, key)) + Counter(getattr(other, key))) for key in ("unseen", "far"))
+        return Strange(self.rows + other.rows, unseen, far, self.out_of_scope + other.out_of_scope)
+
+
+def count_strange(db: Database, spec: Spec, variables: list[Variable]) -> Strange:
     unseen = {
         v.name: compile.case(v, (int(not b.seen) for b in v.bins)) for v in variables if not all(b.seen for b in v.bins)
     }
@@ -49,6 +67,7 @@ def count_strange(db: Database, spec: Spec, variables: list[Variable]) -> tuple[
             x, codes = ident(variable.name), [literal(code_number(code)) for code in variable.codes]
             spared = f" AND {x} NOT IN ({', '.join(codes)})" if codes else ""
             far[variable.name] = compile.flag(f"({x} < {literal(bounds[0])} OR {x} > {literal(bounds[1])}){spared}")
-    rows, *counts = db.sql(render("novel", cases=[*unseen.values(), *far.values()])).fetchall()[0]
+    cases = [compile.out_of_scope(spec) if spec.scope else "0", *unseen.values(), *far.values()]
+    rows, outside, *counts = db.sql(render("novel", cases=cases)).fetchall()[0]
     by_unseen, by_far = zip(unseen, counts, strict=False), zip(far, counts[len(unseen) :], strict=True)
-    return rows, {name: n for name, n in by_unseen if n}, {name: n for name, n in by_far if n}
+    return Strange(rows, {name: n for name, n in by_unseen if n}, {name: n for name, n in by_far if n}, outside)

@@ -1,6 +1,7 @@
 """Counting from a snapshot, which may be on another machine's view of shared storage."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
@@ -17,9 +18,22 @@ class Snapshot:
     path: Path
     layout: Layout
     weighted: bool
+    #: Whether a row may stand for several loans.
+    counted: bool = False
+    #: The rows that nothing is fitted on. The file numbers these samples from 1.
+    samples: Mapping[str, Layout] = field(default_factory=dict)
 
     def rows(self, db: Database) -> SqlRows:
-        return SqlRows(db, parquet(self.path), self.layout, self.weighted)
+        """The rows to fit on."""
+        return self._part(db, 0, self.layout)
+
+    def sample_rows(self, db: Database) -> dict[str, SqlRows]:
+        return {name: self._part(db, number, layout) for number, (name, layout) in enumerate(self.samples.items(), 1)}
+
+    def _part(self, db: Database, number: int, layout: Layout) -> SqlRows:
+        whole = parquet(self.path)
+        relation = f"(FROM {whole} WHERE _binloom_sample = {number})" if self.samples else whole
+        return SqlRows(db, relation, layout, self.weighted, self.counted)
 
     def count_column(self, name: str, grouped: bool = True) -> Counts:
         with _database().cursor() as db:

@@ -23,6 +23,8 @@ from binloom.sql.target import spellings
 
 MAX_MONTHS = 1200
 
+_CONDITION_ERRORS = duckdb.BinderException, duckdb.CatalogException, duckdb.ConversionException
+
 
 def month_of(day: date) -> int:
     """Months are counted from January of year 0, so that they subtract."""
@@ -75,27 +77,37 @@ class Census:
 
 @dataclass(frozen=True)
 class Window:
-    """The rows of the view `windowed`, counted by outcome in each of its months."""
+    """The loans of a view, counted by outcome in each of its months."""
 
     months: list[int]
     outcomes: np.ndarray  # [month, outcome]; one row if there are no months
+    view: str = "windowed"
 
 
-def take_census(db: Database, where: str | None, period: str | None, target: str | None) -> Census:
+def take_census(
+    db: Database, where: str | None, period: str | None, target: str | None, count: str | None = None
+) -> Census:
     """Make the view `chosen`, of the rows that pass the filter, and count them."""
     try:
-        db.execute(f"CREATE VIEW chosen AS FROM source WHERE {parse_condition(where)[0] if where else 'true'}")
+        db.execute(render("chosen", where=parse_condition(where)[0] if where else "true", count=count))
+        if count and (wrong := db.execute(render("bad_counts", count=count)).fetchall()[0][0]):
+            advice = "A count is a whole number, 0 or more. For fractions, use `weight`."
+            raise InputError(f"count: {wrong:,} rows of {count} are missing, negative or not whole. {advice}")
         census = Census(db.sql(render("census", period=period, target=target)).fetchall())
-    except (duckdb.BinderException, duckdb.CatalogException, duckdb.ConversionException) as error:
+    except _CONDITION_ERRORS as error:
         if not where:
             raise
-        types = "The target is text, the period is a date such as '2026-01-01', and an id from a text file is text."
-        raise InputError(f"where: {str(error).splitlines()[0].rstrip('.')}. {types}") from None
+        raise _unusable("where", error) from None
     if period and census.counts and not census.months:
         raise InputError(f"{period} has no date in any row. Fill it in, or name another column as the period.")
     if len(census.months) > MAX_MONTHS:
         raise InputError(f"{period} spans {len(census.months):,} months; the limit is {MAX_MONTHS:,}.")
     return census
+
+
+def _unusable(key: str, error: duckdb.Error) -> InputError:
+    types = "The target is text, the period is a date such as '2026-01-01', and an id from a text file is text."
+    return InputError(f"{key}: {str(error).splitlines()[0].rstrip('.')}. {types}")
 
 
 def open_window(
@@ -124,11 +136,41 @@ def open_window(
     return Window(months, table)
 
 
-def weigh(db: Database, weight: str | None) -> tuple[Weighting, int]:
+def set_samples_aside(db: Database, window: Window, settings: Settings) -> tuple[Window, dict[str, Window]]:
+    """The rows to fit on, and those of each sample. Samples may overlap."""
+    tests, samples = {}, {}
+    for number, (name, condition) in enumerate(settings.samples.items(), 1):
+        tests[name], columns = parse_condition(condition)
+        if settings.roles["target"].casefold() in map(str.casefold, columns):
+            raise InputError(f"samples.{name} reads the target. A sample that is chosen by outcome proves nothing.")
+        try:
+            samples[name] = _part(db, f"sample_{number}", tests[name])
+        except _CONDITION_ERRORS as error:
+            raise _unusable(f"samples.{name}", error) from None
+        if not samples[name].outcomes.any():
+            raise InputError(f"samples.{name}: no row of this run meets the condition {condition}")
+    if not samples:
+        return window, {}
+    training = _part(db, "training", f"NOT coalesce({' OR '.join(tests.values())}, false)")
+    if not training.outcomes.any():
+        raise InputError("samples: they hold every row, so none is left to fit on.")
+    return training, samples
+
+
+def _part(db: Database, view: str, condition: str) -> Window:
+    counts = db.execute(render("part", view=view, condition=condition)).fetchall()
+    months = sorted({month for month, _, _ in counts if month})
+    table = np.zeros((max(len(months), 1), OUTCOMES), np.int64)
+    for month, outcome, loans in counts:
+        table[months.index(month) if month else 0, outcome] = loans
+    return Window(months, table, view)
+
+
+def weigh(db: Database, window: Window, weight: str | None) -> tuple[Weighting, int]:
     """The weighting, and how many rows have no usable weight."""
     if weight is None:
         return Weighting(), 0
-    table = db.sql(render("weights", weight=weight)).to_arrow_table()
+    table = db.sql(render("weights", weight=weight, relation=window.view)).to_arrow_table()
     weights, months, outcomes, rows = (column.to_numpy() for column in table.columns)
     usable = np.isfinite(weights) & (weights >= 0)
     if not weights[usable].any():
@@ -154,20 +196,18 @@ def training_layout(window: Window, holdout: float, weights: Weighting) -> Layou
     return Layout(periods=tuple(names), held_out=tuple(i >= start for i in range(len(names))), weighting=weights)
 
 
-def draw_fold(db: Database, hashes: row_hash.Hashes, holdout: float) -> None:
-    """Make the table `fold`, which says whether each row of `windowed` is held out. It serves where there is no id."""
-    db.from_arrow(pa.table({"_binloom_held_out": row_hash.held_out(hashes, holdout)})).create("fold")
+def draw_fold(db: Database, hashes: row_hash.Hashes, loans: np.ndarray | None, holdout: float) -> None:
+    """Make the table `fold`, which has the held-out loans of each row to fit on. It serves where ids cannot."""
+    db.from_arrow(pa.table({"_binloom_held": row_hash.held_out(hashes, holdout, loans)})).create("fold")
 
 
-def key_rows(
-    db: Database,
-    columns: Sequence[str],
-    window: Window,
-    layout: Layout,
-    weight: str | None,
-    settings: Settings,
-) -> None:
-    """Make the view `keyed`."""
-    keys = {"folds": layout.has_folds, "id": settings.id, "holdout": settings.holdout, "months": window.months}
+def keyed(
+    columns: Sequence[str], window: Window, layout: Layout, roles: Mapping[str, str], holdout: float, sample: int | None
+) -> str:
+    """A query for the window's rows, as `SqlRows` takes them. `sample` is a number to give them all."""
+    keys = {"folds": layout.has_folds, "holdout": holdout, "months": window.months if layout.months else []}
+    named = {"id": roles.get("id"), "weight": roles.get("weight"), "counted": "count" in roles, "sample": sample}
     constants = {"OUTCOMES": OUTCOMES, "DRAWS": row_hash.DRAWS}
-    db.execute(render("keyed", columns=columns, weight=weight, weighting=layout.weighting, **keys, **constants))
+    return render(
+        "keyed", columns=columns, relation=window.view, weighting=layout.weighting, **keys, **named, **constants
+    )

@@ -9,24 +9,19 @@ from binloom.errors import InputError
 from binloom.readers.opening import SourceOrFrame, opened
 from binloom.readers.request import scoring_request
 from binloom.settings import Scoring, Settings
-from binloom.sql import compile
+from binloom.sql import compile, decisions
 from binloom.sql.database import Database
-from binloom.sql.scored import count_strange, write
+from binloom.sql.scored import Strange, count_strange, write
 from binloom.store import Version
 from binloom.store.files import replacing
 from binloom.tasks.base import log, step
 from binloom.validation.unseen import check_unseen
 
 
-@dataclass(frozen=True)
-class Scored:
+@dataclass(frozen=True, kw_only=True)
+class Scored(Strange):
     path: Path
     version: int
-    rows: int
-    #: By variable, the rows with a level, code or missing value that training never saw. They got WOE 0.
-    unseen: dict[str, int]
-    #: By variable, the rows with a number far outside those of training. They fell in an end bin.
-    far: dict[str, int]
 
 
 def outputs(version: Version, scoring: Scoring) -> list[str]:
@@ -41,21 +36,25 @@ def outputs(version: Version, scoring: Scoring) -> list[str]:
 @step
 def apply(data: SourceOrFrame, version: Version, out: Path, settings: Settings, scratch: Path) -> Scored:
     log.info(f"Scoring with version {version.number}")
-    with replacing(out, scratch) as partial, scoring_query(data, version, settings, scratch) as scoring:
-        db, query, rows, unseen, far = scoring
-        check_unseen(rows, unseen, far, version, settings.scoring)
+    with replacing(out, scratch) as partial, scoring_query(data, version, settings, scratch) as (db, query, strange):
+        check_unseen(strange, version, settings.scoring)
         write(db, query, partial, out.suffix)
-    return Scored(out, version.number, rows, unseen, far)
+    return Scored(**vars(strange), path=out, version=version.number)
 
 
 @contextmanager
 def scoring_query(
     data: SourceOrFrame, version: Version, settings: Settings, scratch: Path
-) -> Iterator[tuple[Database, str, int, dict[str, int], dict[str, int]]]:
-    """The opened data, the query that scores it, its row count, and its unseen and far rows by variable."""
+) -> Iterator[tuple[Database, str, Strange]]:
+    """The opened data, the query that scores it, and the counts of its rows."""
     wanted, id_column = outputs(version, settings.scoring), version.manifest.settings.id
-    variables = compile.needed(version.spec, wanted)
+    spec = version.spec if settings.scoring.scope else version.spec.changed(scope=())
+    variables = compile.needed(spec, wanted)
     keep = list(dict.fromkeys(filter(None, [id_column, *settings.scoring.keep])))
-    query = compile.select(version.spec, version.number, wanted, keep, "source")
-    with opened(data, scoring_request(version, (v.name for v in variables), keep), settings, scratch) as (db, _):
-        yield db, query, *count_strange(db, version.spec, variables)
+    request = scoring_request(version, (v.name for v in variables), keep, decisions.tested_columns(spec, wanted))
+    with opened(data, request, settings, scratch) as (db, meanings):
+        spec, wanted, notes = decisions.possible(spec, wanted, [meaning.input.name for meaning in meanings])
+        for note in notes:
+            log.warning(note)
+        query = compile.select(spec, version.number, wanted, keep, "source")
+        yield db, query, count_strange(db, spec, variables)

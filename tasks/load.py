@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
-from binloom.binning.fit.counts import BAD, GOOD, UNLABELLED
+from binloom.binning.fit import row_hash
+from binloom.binning.fit.counts import BAD, GOOD, UNLABELLED, Layout
 from binloom.binning.spec.inputs import Column, Input
 from binloom.binning.stability.months import month_name
 from binloom.errors import InputError, suggest
@@ -20,7 +22,7 @@ from binloom.sql.database import row_group
 from binloom.sql.profile import breaches, profile, row_hashes
 from binloom.sql.target import resolve_target
 from binloom.store import Store, Version
-from binloom.store.manifest import TrainingData
+from binloom.store.manifest import Sample, TrainingData
 from binloom.store.snapshots import borrow_snapshot
 from binloom.tasks.base import log, step
 from binloom.validation.checks import Check, checks
@@ -48,54 +50,70 @@ def load(data: SourceOrFrame, settings: Settings, parent: Version | None, scratc
     request = replace(training_request(settings, parent), on_read=parts.extend)
     with opened(data, request, settings, scratch) as (db, meanings):
         columns = [meaning.column for meaning in meanings]
-        census = windows.take_census(db, settings.where, settings.period, settings.target.column)
+        census = windows.take_census(db, settings.where, settings.period, settings.target.column, settings.count)
         target = resolve_target(settings.target, census.labels)
         last = windows.last_whole_month(settings.as_of) if settings.as_of else census.latest(settings.period)
         months = [month for month in census.months if 0 <= last - month < (settings.window or last + 1)]
         if not settings.as_of and last < max(census.months, default=0):
             log.warning(f"A few stray rows are dated after {month_name(last)}, and are left out.")
         window = windows.open_window(db, census, settings.period, target, months, last - settings.maturity)
-        weighting, unweighted = windows.weigh(db, settings.weight)
-        layout = windows.training_layout(window, settings.holdout, weighting)
-        table = profile(db, columns, settings)
+        training, aside = windows.set_samples_aside(db, window, settings)
+        weighed = {name: windows.weigh(db, part, settings.weight) for name, part in {"": training, **aside}.items()}
+        layouts = {name: Layout(weighting=weighting) for name, (weighting, _) in weighed.items()}
+        layout = layouts[""] = windows.training_layout(training, settings.holdout, weighed[""][0])
+        table = profile(db, columns, settings, training.view)
         used = {*settings.roles.values(), *_found(rule_columns(settings), columns, "rules.live")}
         used |= {column.name for column in table.candidates} - table.dropped.keys()
-        labelled = [month for month, counts in zip(months, window.outcomes, strict=False) if counts[:UNLABELLED].any()]
-        keys = [layout.model_dump(), target.model_dump(), labelled, settings.holdout]
+        labelled = [month for month, n in zip(training.months, training.outcomes, strict=False) if n[:UNLABELLED].any()]
+        totals = [row_hash.total(row_hashes(db, part.view, columns)[0]) for part in aside.values()]
+        fingerprint = digest([table.fingerprint, totals]) if totals else table.fingerprint
+        keys = [[part.model_dump() for part in layouts.values()], target.model_dump(), labelled, settings.holdout]
+        young = last - settings.maturity if aside and settings.maturity else None
         content, snapshot = (
-            digest([table.fingerprint, sorted(used), settings.roles, keys]),
+            digest([fingerprint, sorted(used), settings.roles, keys, young]),
             scratch / "snapshot.parquet",
         )
         if not borrow_snapshot(Path(settings.store), content, snapshot):
-            if layout.has_folds and not settings.id:
-                unused = [column for column in columns if column.name not in used]
-                hashes = table.hashes - row_hashes(db, unused) if unused else table.hashes
-                windows.draw_fold(db, hashes, settings.holdout)
-            windows.key_rows(db, sorted(used), window, layout, settings.weight, settings)
-            db.execute(render("snapshot", path=snapshot, rows=row_group(len(used))))
+            if layout.has_folds and (settings.count or not settings.id):
+                unused = [column for column in columns if column.name not in used - {settings.count}]
+                hashes = table.hashes - row_hashes(db, training.view, unused)[0] if unused else table.hashes
+                windows.draw_fold(db, hashes, table.loans, settings.holdout)
+            queries = [
+                windows.keyed(sorted(used), part, slices, settings.roles, settings.holdout, number if aside else None)
+                for number, (part, slices) in enumerate(zip([training, *aside.values()], layouts.values(), strict=True))
+            ]
+            db.execute(render("snapshot", parts=queries, path=snapshot, rows=row_group(len(used))))
             snapshot.chmod(0o600)
-        found = list(checks(settings, window, breaches(db, columns, settings), census.undated, unweighted))
+        unweighted = sum(rows for _, rows in weighed.values())
+        found = list(checks(settings, window, training, breaches(db, columns, settings), census.undated, unweighted))
         found += month_checks(db, settings, window, last, table.figures, parent, Store(settings.store).acks())
         suite = suite_input(expectations, db, data, parts, settings.read.decimal) if expectations else None
     filtered = {name.casefold() for name in condition_columns(settings.where)}
     stored = TrainingData(
-        fingerprint=table.fingerprint,
+        fingerprint=fingerprint,
         snapshot=content,
-        rows=window.outcomes.sum(),
-        goods=window.outcomes[:, GOOD].sum(),
-        bads=window.outcomes[:, BAD].sum(),
+        **_sizes(training),
         window=(month_name(months[0]), month_name(months[-1])) if months else None,
         last_labelled=month_name(labelled[-1]) if labelled else None,
         target=target,
         layout=layout,
-        columns=table.candidates,
+        columns=tuple(c.model_copy(update={"order": ()}) if c.name in table.dropped else c for c in table.candidates),
         filter_columns=tuple(column for column in columns if column.name.casefold() in filtered),
         dropped=table.dropped,
+        samples={name: Sample(**_sizes(part), layout=layouts[name]) for name, part in aside.items()},
     )
     places = {column.name: place for place, column in enumerate(table.candidates)}
     read = (meaning.input for meaning in meanings)
     inputs = [table.figures[i.name].describe(i, places[i.name]) if i.name in places else i for i in read]
     return Loaded(snapshot, stored, inputs, found, suite)
+
+
+def _sizes(window: windows.Window) -> dict[str, Any]:
+    return {
+        "rows": window.outcomes.sum(),
+        "goods": window.outcomes[:, GOOD].sum(),
+        "bads": window.outcomes[:, BAD].sum(),
+    }
 
 
 def _found(names: Sequence[str] | set[str], columns: Sequence[Column], setting: str) -> list[str]:

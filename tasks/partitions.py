@@ -1,7 +1,6 @@
 """Scoring on a cluster: each worker scores its own part of the input, on shared storage."""
 
 import tempfile
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +10,7 @@ import pyarrow.parquet as pq
 from binloom.readers.opening import database
 from binloom.settings import Settings
 from binloom.sql import parquet
-from binloom.sql.scored import write
+from binloom.sql.scored import Strange, write
 from binloom.store import Version
 from binloom.store.files import replacing
 from binloom.tasks.apply import Scored, scoring_query
@@ -37,19 +36,18 @@ def score_part(job: Partition) -> Scored:
         source = folder / job.path.name
         pq.write_table(pq.ParquetFile(job.path).read_row_groups(job.row_groups), source, compression="none")
     out = folder / "part.scored"
-    with scoring_query(str(source), job.version, job.settings, folder) as (db, query, rows, unseen, far):
+    with scoring_query(str(source), job.version, job.settings, folder) as (db, query, strange):
         write(db, query, out, ".parquet")
     if job.row_groups:
         source.unlink()
-    return Scored(out, job.version.number, rows, unseen, far)
+    return Scored(**vars(strange), path=out, version=job.version.number)
 
 
 @step
 def gather(parts: Sequence[Scored], version: Version, out: Path, settings: Settings, scratch: Path) -> Scored:
     """Gate the parts as a whole, and join them in order."""
-    rows, unseen = sum(part.rows for part in parts), dict(sum((Counter(part.unseen) for part in parts), Counter()))
-    far = dict(sum((Counter(part.far) for part in parts), Counter()))
-    check_unseen(rows, unseen, far, version, settings.scoring)
+    strange = sum(parts, Strange())
+    check_unseen(strange, version, settings.scoring)
     with replacing(out, scratch) as partial, database(settings, scratch) as db:
         write(db, f"FROM {parquet(*(part.path for part in parts))}", partial, out.suffix)
-    return Scored(out, version.number, rows, unseen, far)
+    return Scored(**vars(strange), path=out, version=version.number)

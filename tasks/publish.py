@@ -9,6 +9,7 @@ from binloom import __version__
 from binloom.binning.engine import Built
 from binloom.report.page import rebin_report
 from binloom.settings import Settings
+from binloom.sql.conditions import scope_of
 from binloom.store import Manifest, Store, Version
 from binloom.store.files import write_tables
 from binloom.store.manifest import now
@@ -29,7 +30,10 @@ def publish(
     staged = scratch / "version"
     staged.mkdir(exist_ok=True)
     described = [i.model_copy(update={"constant": built.constants.get(i.name, i.constant)}) for i in loaded.inputs]
-    (staged / "spec.json").write_text(built.spec.with_inputs(described).to_json(), encoding="utf-8")
+    scope = scope_of(settings, [i.name for i in loaded.inputs if i.kind == "date"])
+    (staged / "spec.json").write_text(
+        built.spec.with_inputs(described).changed(scope=scope).to_json(), encoding="utf-8"
+    )
     write_tables(staged, built.tables)
     with store.lock:
         if repeated := existing(store, inputs, parent, fresh):

@@ -10,7 +10,7 @@ from binloom.binning.fit.metrics import ratio, signed, woe
 from binloom.binning.fit.ordered import Ordered
 from binloom.binning.options import Options
 from binloom.binning.reasons import CannotBin, Cause
-from binloom.binning.spec import Bin, Variable
+from binloom.binning.spec import Bin, Variable, VariableType
 from binloom.binning.spec.values import level_text, number_text
 
 #: A label names at most this many levels. The spec holds them all.
@@ -30,7 +30,8 @@ def lay_out(ordered: Ordered, cuts: Floats, options: Options) -> Variable:
         bins[host] = bins[host].model_copy(update=joined)
     if not numeric:
         bins.append(Bin(kind="unseen", label="Unseen", woe=0))
-    return Variable(name=ordered.source.name, type="numeric" if numeric else "categorical", bins=tuple(bins))
+    kind: VariableType = "numeric" if numeric else "categorical"
+    return Variable(name=ordered.source.name, type=kind, bins=tuple(bins), ordinal=bool(options.order) and not numeric)
 
 
 def reweigh(variable: Variable, counts: BinCounts, options: Options) -> Variable:
@@ -44,7 +45,7 @@ def reweigh(variable: Variable, counts: BinCounts, options: Options) -> Variable
     bins = [b.model_copy(update={"woe": weight, "seen": held}) for b, weight, held in figures]
     if bins[-1].kind == "unseen" and bins[-1].seen:  # it holds the levels that were too rare to list
         bins[-1] = bins[-1].model_copy(update={"label": "Other"})
-    return Variable(name=variable.name, type=variable.type, bins=tuple(bins))
+    return variable.with_bins(bins)
 
 
 def _ranges(ordered: Ordered, cuts: Floats, options: Options) -> list[Bin]:
@@ -63,10 +64,16 @@ def _range_label(lower: float | None, upper: float | None) -> str:
 
 def _categories(ordered: Ordered, cuts: Floats, options: Options) -> list[Bin]:
     ranks, levels = np.asarray(ordered.ranks), np.array(ordered.source.levels, object)
+    if options.order and options.groups is None:  # a level that these rows lack has its place all the same
+        ranks, levels = np.arange(len(options.order)), np.array(options.order, object)
+        ranks[[level in ordered.codes for level in options.order]] = -1
     places = np.where(ranks < 0, -1, cuts.searchsorted(ranks, "right"))
     groups = [tuple(levels[places == place]) for place in range(len(cuts) + 1)]
     # A manual group keeps the levels that these rows happen not to have.
     groups[: len(options.groups or ())] = (tuple(sorted(group)) for group in options.groups or ())
+    if options.order:
+        place_of = {level: place for place, level in enumerate(options.order)}
+        groups = [tuple(sorted(group, key=lambda level: place_of.get(level, -1))) for group in groups]
     return [Bin(kind="categories", label=levels_label(group), woe=0, levels=group) for group in groups]
 
 

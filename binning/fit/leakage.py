@@ -1,9 +1,14 @@
 """Signs that a variable was recorded after the outcome. High IV alone is not one."""
 
+import re
+
 import numpy as np
+from scipy.special import chdtri
 
 from binloom.binning.fit.counts import BAD, GOOD, Floats
+from binloom.binning.fit.metrics import z_score
 from binloom.binning.fit.ordered import Ordered
+from binloom.binning.options import Options
 from binloom.binning.reasons import Cause, Reason
 
 #: A region is one-sided when it holds this many times more of one class than of the other, by share.
@@ -15,13 +20,48 @@ LARGE_SHARE = 0.2
 PURITY, LEAST_ROWS = 0.9, 30
 #: They also need this many times the odds of all rows, so that a plain majority class is no sign.
 DEFAULT_ODDS = 30
+#: In a file too small for those odds, a cut gives the outcome away at this KS. An honest Gini of 0.9 has 0.76.
+GIVEAWAY_KS = 0.85
+#: So do rows off the default that are all of the rarer class, and this share of it. Both must be this unlikely.
+PURE_SHARE, CHANCE = 1 / 3, 1e-5
 
 NAMES = {GOOD: "good", BAD: "bad"}
 
+#: Words for what a loan has paid back or lost, unless the name says that it was another loan or an earlier time.
+_REPAID = re.compile(
+    r" (rec|received|recovered|repaid|paid|collected) (prncp|principal|int|interest|late fees?) "
+    r"| (prncp|principal|interest|late fees?) (received|recovered|repaid|collected) "
+    r"| (total|last) pymnt | out prncp | recoveries | recovery (fee|amount|amnt|amt) "
+)
+_EARLIER = re.compile(r" (prev|previous|prior|past|hist|history|bureau|other|num|count|\d+ ?m|\d+ (mths|months)) ")
 
-def leakage(ordered: Ordered) -> Reason | None:
+
+def leakage(ordered: Ordered, options: Options) -> Reason | None:
     """Why the variable looks like a leak, if it does."""
-    return _off_default(ordered) or _one_sided_region(ordered)
+    return _off_default(ordered) or _one_sided_region(ordered) or _gives_away(ordered, options) or _named(ordered)
+
+
+def _named(ordered: Ordered) -> Reason | None:
+    words = " ".join(["", *re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", ordered.source.name), ""]).lower()
+    return Cause.NAMED_AFTER.reason() if _REPAID.search(words) and not _EARLIER.search(words) else None
+
+
+def _is_beyond_chance(region: Floats, ordered: Ordered, freedom: int) -> bool:
+    return bool(z_score(*region[:, None], *(ordered.classes - region)[:, None])[0] ** 2 > chdtri(freedom, CHANCE))
+
+
+def _gives_away(ordered: Ordered, options: Options) -> Reason | None:
+    """The best cut, with each special code and the missing values on whichever side suits them."""
+    classes = np.array(ordered.classes)
+    heads = np.column_stack([ordered.grid.good, ordered.grid.bad])
+    aside = ordered.set_aside[np.diff(ordered.set_aside / classes)[:, 0] > 0].sum(axis=0)
+    regions = (np.vstack([heads, heads[-1] - heads]) + aside) * ordered.effective
+    best = regions[np.diff(regions / classes).argmax()]
+    goods, bads = best / classes
+    freedom = len(heads) if ordered.ranks is not None and not options.order else 3
+    if bads - goods >= GIVEAWAY_KS and _is_beyond_chance(best, ordered, freedom):
+        return Cause.GIVES_AWAY.reason(bads, 1 - goods)
+    return None
 
 
 def _odds(counts: Floats, outcome: int, ordered: Ordered) -> Floats:
@@ -36,9 +76,10 @@ def _off_default(ordered: Ordered) -> Reason | None:
     default = (ordered.set_aside[-1] if missing else ordered.commonest) * ordered.effective
     rest = np.array(ordered.classes) - default
     outcome = int(rest.argmax())
-    if rest.sum() < LEAST_ROWS or rest[outcome] < PURITY * rest.sum():
-        return None
-    if _odds(rest, outcome, ordered) < DEFAULT_ODDS:
+    is_large = rest.sum() >= LEAST_ROWS and _odds(rest, outcome, ordered) >= DEFAULT_ODDS
+    is_pure = rest.min() < 0.5 and PURE_SHARE * min(ordered.classes) <= rest[outcome] <= min(ordered.classes) + 0.5
+    is_pure = is_pure and ordered.classes[outcome] == min(ordered.classes) and _is_beyond_chance(rest, ordered, 1)
+    if not is_pure and not (is_large and rest[outcome] >= PURITY * rest.sum()):
         return None
     where = "it is not missing" if missing else "it differs from its commonest value"
     return Cause.OFF_DEFAULT.reason(rest[outcome] / rest.sum(), where, NAMES[outcome])

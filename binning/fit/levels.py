@@ -1,9 +1,9 @@
 """The order of a categorical variable's levels, after which it is binned like a number."""
 
 import numpy as np
-from scipy.special import rel_entr
 
 from binloom.binning.fit.counts import BAD, Flags, Floats, Ints
+from binloom.binning.fit.metrics import surprise
 from binloom.binning.fit.weights import Weighting
 from binloom.binning.options import Options
 
@@ -25,7 +25,11 @@ def rank_levels(levels: tuple[str, ...], units: Floats, usable: Flags, weighting
 
     Levels that share a rank are never parted: those of a manual group, those in no group, and the rare.
     """
-    if options.groups is None:
+    ranks: Ints
+    if options.groups is None and options.order:
+        places = {level: place for place, level in enumerate(options.order)}
+        ranks = np.array([places.get(level, -1) for level in levels], np.intp)
+    elif options.groups is None:
         ranks = _by_bad_rate(units, weighting.effective)
     else:
         places = {level: place for place, group in enumerate(options.groups) for level in group}
@@ -52,9 +56,7 @@ def _stands_alone(rows: Floats, bad: Floats, effective: float) -> Flags:
     """Which levels have enough rows, or an extreme enough bad rate, to stand alone."""
     rate = bad.sum() / rows.sum()
     large = (rows * effective * min(rate, 1 - rate) >= EXPECTED) | (rows >= COMMON_SHARE * rows.sum())
-    # Chernoff's bound: a rate this far out has a chance under exp(-surprise).
-    surprise = rel_entr(bad, rows * rate) + rel_entr(rows - bad, rows * (1 - rate))
-    return large | (surprise * effective > np.log(np.count_nonzero(rows) / FALSE_ALARM))
+    return large | (surprise(bad, rows, rate) * effective > np.log(np.count_nonzero(rows) / FALSE_ALARM))
 
 
 def unlistable(rows: Ints, options: Options) -> Flags:
@@ -66,4 +68,4 @@ def unlistable(rows: Ints, options: Options) -> Flags:
     is_near_unique = rare.sum() > max(FEW_LEVELS, RARE_LEVELS * np.count_nonzero(rows))
     levels = np.count_nonzero(rows)
     is_panel = levels > MANY_LEVELS and rows.sum() < ROWS_A_PERSON * levels and rows.max() < rows.sum() / 100
-    return ((rows > 0) if is_panel else rare & is_near_unique) & (options.type is None)
+    return ((rows > 0) if is_panel else rare & is_near_unique) & (options.type is None and not options.order)

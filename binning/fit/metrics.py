@@ -4,7 +4,7 @@ from itertools import groupby
 from statistics import NormalDist
 
 import numpy as np
-from scipy.special import betaincinv
+from scipy.special import betaincinv, rel_entr
 
 from binloom.binning.fit.counts import BAD, GOOD, BinCounts, Floats, Ints
 from binloom.binning.options import Options, ZeroCount
@@ -97,6 +97,11 @@ def rate_interval(good: Floats, bad: Floats, tail: float = 0.025) -> tuple[Float
     return np.where(good + bad > 0, lower, np.nan), np.where(good + bad > 0, upper, np.nan)
 
 
+def surprise(hits: Floats, rows: Floats, rate: Floats | float) -> Floats:
+    """Chernoff's bound: among so many rows, a count this far from the rate has a chance under exp(-surprise)."""
+    return rel_entr(hits, rows * rate) + rel_entr(rows - hits, rows * (1 - rate))
+
+
 def critical_z(p_value: float) -> float:
     """The z score whose two-sided p-value this is."""
     return -NormalDist().inv_cdf(p_value / 2)
@@ -172,12 +177,13 @@ def summary(variable: Variable, counts: BinCounts, options: Options) -> Columns:
     good, bad = total.effective[0, :, GOOD], total.effective[0, :, BAD]
     ordered = len(variable.ordered)
     riskiest = np.argsort(-ratio(bad, good + bad))
+    is_by_risk = variable.type == "categorical" and not (variable.ordinal or options.groups) and ordered > 1
     own_bin = variable.bins[variable.missing_bin].kind == "missing"
     return {
         "iv": float(iv(good, bad, options.zero_count)),
         "ks": float(ks(good, bad)),
         "gini": float(gini(good[riskiest], bad[riskiest])),
-        "trend": shape(good[:ordered], bad[:ordered]),
+        "trend": "by risk" if is_by_risk else shape(good[:ordered], bad[:ordered]),
         "bins": ordered + int(total.rows[0, ordered:].any(axis=1).sum()),
         "missing_share": float(shares(good + bad)[variable.missing_bin]) if own_bin else np.nan,
     }

@@ -6,6 +6,7 @@ fitted to simulation, and the tests repeat it.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import chdtri
@@ -22,19 +23,33 @@ TREND_FREEDOM = {"ascending": 1.3, "descending": 1.3, "monotonic": 1.5, "peak": 
 PENALISED_FREEDOM = 2.5
 
 
-def noise_floor(ordered: Ordered, bins: int, options: Options) -> float:
-    """The IV that 19 in 20 shuffles of the target would stay under."""
+class Noise(NamedTuple):
+    """With the target shuffled, a variable's IV is `unit` times a χ² with these degrees of freedom."""
+
+    freedom: float
+    unit: float
+
+    def iv_at(self, level: float) -> float:
+        """The IV that this share of the shuffles would pass."""
+        return float(chdtri(self.freedom, level)) * self.unit if self.freedom > 0 else 0.0
+
+    @property
+    def floor(self) -> float:
+        return self.iv_at(LEVEL)
+
+
+def noise(ordered: Ordered, bins: int, options: Options) -> Noise:
     freedom = _degrees_of_freedom(ordered, bins, options) + np.count_nonzero(ordered.set_aside.sum(axis=1))
     if not ordered.labelled.total:
         freedom -= 1
-    return float(chdtri(freedom, LEVEL)) * ordered.chance_iv if freedom > 0 else 0.0
+    return Noise(freedom, ordered.chance_iv)
 
 
 def _degrees_of_freedom(ordered: Ordered, bins: int, options: Options) -> float:
     places, cuts = max(ordered.labelled.distinct_count - 1, 0), (options.max_bins or 1) - 1
     if options.method == "manual" or not places:
         return bins - 1
-    if ordered.ranks is not None:
+    if ordered.ranks is not None and not options.order:
         return places  # ordering levels by bad rate captures nearly all their noise, whatever follows
     # MDLP's own test stops it cutting noise, so what it keeps is judged like bins chosen without the target.
     if options.method == "mdlp" or "trend" not in METHODS[str(options.method)]:

@@ -9,6 +9,7 @@ import zlib
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
+from scipy.special import bdtrik
 
 Hashes = NDArray[np.uint64]
 
@@ -25,13 +26,20 @@ def cell_hashes(column: str, cells: NDArray[np.float64] | pa.DictionaryArray) ->
     return _mixed(texts + salt)[cells.indices.fill_null(-1).to_numpy()]
 
 
-def held_out(rows: Hashes, share: float) -> NDArray[np.bool_]:
-    """Which rows to hold out. Identical rows are numbered first, so that they do not all get the same draw."""
+def held_out(rows: Hashes, share: float, loans: NDArray[np.int64] | None = None) -> NDArray[np.int64]:
+    """How many of each row's loans to hold out. A row is one loan, unless `loans` says how many.
+
+    Identical rows share one binomial draw, so the result is the same however they are grouped.
+    """
     order = rows.argsort()
-    ranked = rows[order]
-    repeat = (np.arange(len(rows)) - ranked.searchsorted(ranked)).astype(np.uint64)
-    held = np.empty(len(rows), bool)
-    held[order] = _mixed(_mixed(ranked) + repeat) % DRAWS < int(share * DRAWS)
+    ranked, sizes = rows[order], np.ones(len(rows), np.int64) if loans is None else loans[order]
+    is_first = np.append(True, ranked[1:] != ranked[:-1])[: len(rows)]
+    starts, group, before = np.flatnonzero(is_first), is_first.cumsum() - 1, sizes.cumsum() - sizes
+    draws, totals = _mixed(_mixed(ranked[starts])) % DRAWS, np.add.reduceat(sizes, starts)
+    due, many = (draws < int(share * DRAWS)).astype(np.int64), totals > 1
+    due[many] = np.ceil(bdtrik(1 - (draws[many] + 0.5) / DRAWS, totals[many], share).round(6))
+    held = np.empty(len(rows), np.int64)
+    held[order] = (due[group] - (before - before[starts][group])).clip(0, sizes)
     return held
 
 

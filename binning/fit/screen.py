@@ -54,19 +54,20 @@ class Profile:
     characters: int = 0
     _texts: list[pa.Array] = field(default_factory=list)
 
-    def add(self, cells: NDArray[np.float64] | pa.DictionaryArray) -> None:
-        """Numbers, with NaN for missing, or dictionary-encoded text."""
-        self.rows += len(cells)
+    def add(self, cells: NDArray[np.float64] | pa.DictionaryArray, loans: NDArray[np.int64] | None = None) -> None:
+        """Numbers, with NaN for missing, or dictionary-encoded text. Each is one row, unless `loans` says how many."""
         if isinstance(cells, np.ndarray):
-            present = len(cells) - int(np.count_nonzero(np.isnan(cells)))
-            self.present += present
+            missing = np.isnan(cells)
             self.minimum = float(np.fmin.reduce(cells, initial=self.minimum))
             self.maximum = float(np.fmax.reduce(cells, initial=self.maximum))
-            self.whole = self.whole and int(np.count_nonzero(np.trunc(cells) == cells)) == present
+            self.whole = self.whole and bool(((np.trunc(cells) == cells) | missing).all())
         else:
-            self.present += len(cells) - cells.null_count
-            self.characters += pc.sum(pc.utf8_length(cells.dictionary).take(cells.indices), min_count=0).as_py()
+            missing, lengths = cells.is_null().to_numpy(False), pc.utf8_length(cells.dictionary).take(cells.indices)
+            self.characters += pc.sum(lengths if loans is None else pc.multiply(lengths, loans), min_count=0).as_py()
             self._texts.append(cells.dictionary)
+        rows = len(cells) if loans is None else int(loans.sum())
+        self.rows += rows
+        self.present += rows - int(np.count_nonzero(missing) if loans is None else loans[missing].sum())
 
     def describe(self, read: Input, position: int) -> Input:
         """The description of a candidate variable, with what its cells have shown."""
@@ -106,7 +107,7 @@ def drop_reason(profile: Profile, named: bool, numbers: Callable[[str], NDArray[
             return reason
         if profile.kind == "number" and profile.whole and _may_be_id(profile):
             values = numbers(profile.name)
-            if np.diff(np.sort(values)).all():
+            if len(values) == profile.rows and np.diff(np.sort(values)).all():
                 return Cause.ID_LIKE.reason("a different whole number in every row")
     if profile.levels > MAX_LEVELS:
         found = f"{profile.name} has {profile.levels:,} levels; the limit is {MAX_LEVELS:,}."

@@ -10,7 +10,7 @@ from binloom.binning.fit.counts import OUTCOMES, UNLABELLED, BinCounts, Counts, 
 from binloom.binning.fit.leakage import leakage
 from binloom.binning.fit.limits import LIMITS, named, size_checks
 from binloom.binning.fit.methods import Choice, choose
-from binloom.binning.fit.noise import noise_floor
+from binloom.binning.fit.noise import Noise, noise
 from binloom.binning.fit.ordered import Ordered, order
 from binloom.binning.options import Options
 from binloom.binning.reasons import CannotBin, Cause, Reason
@@ -20,6 +20,8 @@ from binloom.binning.tables import Columns
 NO_CUTS = np.empty(0)
 #: One bin of more levels than this says nothing about risk, and could copy names into the spec.
 LISTED_IN_VAIN = 100
+#: A column with more different numbers than this may hold amounts.
+AMOUNTS = 8
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ class Fit:
     reason: Reason | None
     #: The schemes that quantile_search tried.
     search: Columns | None
-    noise_floor: float
+    noise: Noise
     #: Why it may have been recorded after the outcome.
     leakage: Reason | None
     #: The commonest value's share of the labelled rows.
@@ -41,6 +43,8 @@ class Fit:
     deciles: list[float]
     #: The number that all labelled rows have, if they have but one.
     constant: float | None
+    #: Whether it holds many different numbers, as amounts of money do.
+    is_amount: bool
 
 
 def fit(counts: Counts, options: Options) -> Fit:
@@ -50,7 +54,12 @@ def fit(counts: Counts, options: Options) -> Fit:
     ordered = order(counts, options)
     choice = _choose(ordered, options)
     variable = lay_out(ordered, choice.cuts, options)
-    if not len(choice.cuts) and options.type is None and len(variable.bins[0].levels) > LISTED_IN_VAIN:
+    if (
+        not len(choice.cuts)
+        and options.type is None
+        and not options.order
+        and len(variable.bins[0].levels) > LISTED_IN_VAIN
+    ):
         raise CannotBin(Cause.NEAR_UNIQUE.reason(f"its {len(variable.bins[0].levels):,} values do not differ in risk"))
     binned = _bin_counts(ordered, choice.cuts, variable)
     is_constant = counts.levels is None and ordered.labelled.distinct_count == 1 and not ordered.set_aside.any()
@@ -60,13 +69,14 @@ def fit(counts: Counts, options: Options) -> Fit:
         status="fallback" if choice.fallback else "binned",
         reason=choice.fallback or (None if len(choice.cuts) else _why_one_bin(ordered, options)),
         search=choice.search,
-        noise_floor=noise_floor(ordered, len(choice.cuts) + 1, options),
-        leakage=leakage(ordered),
+        noise=noise(ordered, len(choice.cuts) + 1, options),
+        leakage=leakage(ordered, options),
         top_share=float(ordered.commonest.sum() / ordered.total),
         deciles=[cut + 0.0 for cut in ordered.even_cuts(10).tolist() if np.isfinite(cut)]
         if ordered.labelled.total
         else [],
         constant=float(ordered.labelled.distinct[0]) if is_constant else None,
+        is_amount=counts.levels is None and ordered.labelled.distinct_count > AMOUNTS,
     )
 
 
@@ -81,8 +91,9 @@ def try_fit(counts: Counts, options: Options) -> Fit | None:
 def _for_levels(options: Options) -> Options:
     if options.cuts is not None or options.pinned:
         raise CannotBin(Cause.CUTS_ON_TEXT.reason())
-    # Levels are ordered by bad rate, so a trend that was meant for numbers has nothing to say.
-    return options.model_copy(update={"trend": "ascending"}) if options.trend and not options.groups else options
+    # Levels with no order of their own are put in order of bad rate, so a common trend has nothing to say.
+    is_by_risk = options.trend and not (options.groups or options.order)
+    return options.model_copy(update={"trend": "ascending"}) if is_by_risk else options
 
 
 def _choose(ordered: Ordered, options: Options) -> Choice:

@@ -20,6 +20,8 @@ from binloom.binning.tables import Columns
 ROUNDING_SLACK = 0.1
 #: Fewer labelled hits than this are no evidence.
 EVIDENCE_ROWS = 10
+#: A special code or missing value under the screen's share is a candidate if its Lift is assured at this level.
+STRONG = 0.001
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class Candidate:
 def mine(counts: Counts, training: Counts, options: Options, policy: RulePolicy, cap: float) -> list[Candidate]:
     """Candidate rules on each end, on missing values and on special codes. None hits over `cap` of the rows."""
     ends = Options(method="head_tail", edge_share=min(cap, 0.49), special=options.special, type=options.type)
-    if (fine := try_fit(training, resolve(ends, None, counts.name))) is None:
+    if (fine := try_fit(training, resolve(ends, None, counts.name).in_order(options.order or ()))) is None:
         return []
     variable, table = fine.variable, fine.counts.total().effective[0, :, :2]
     rules = [*_end_rules(variable, table, policy, cap), *_value_rules(variable, table, policy, cap)]
@@ -65,7 +67,7 @@ def _share_and_lift(hit: Floats, whole: Floats) -> tuple[Floats, Floats]:
 
 def _end_rules(variable: Variable, table: Floats, policy: RulePolicy, cap: float) -> Iterator[Rule]:
     name, bins, whole = variable.name, variable.ordered, table.sum(axis=0)
-    for side in ("low", "high") if variable.type == "numeric" else ("levels",):
+    for side in ("low", "high") if variable.type == "numeric" or variable.ordinal else ("levels",):
         inward = slice(None, None, 1 if side == "low" else -1)
         ends = table[: len(bins)][inward].cumsum(axis=0)[:-1]
         share, lift = _share_and_lift(ends, whole)
@@ -85,8 +87,10 @@ def _end_rules(variable: Variable, table: Floats, policy: RulePolicy, cap: float
 
 
 def _value_rules(variable: Variable, table: Floats, policy: RulePolicy, cap: float) -> Iterator[Rule]:
-    for b, share, lift in zip(variable.bins, *_share_and_lift(table, table.sum(axis=0)), strict=True):
-        if b.kind in ("special", "missing") and policy.screen[0] < share <= cap and lift > policy.min_lift:
+    least = rate_interval(table[:, GOOD], table[:, BAD], STRONG)[0] * table.sum() / table[:, BAD].sum()
+    for b, assured, share, lift in zip(variable.bins, least, *_share_and_lift(table, table.sum(axis=0)), strict=True):
+        is_evident = share > policy.screen[0] or assured > policy.min_lift
+        if b.kind in ("special", "missing") and is_evident and share <= cap and lift > policy.min_lift:
             ending = "missing" if b.code is None else f"is_{level_text(b.code)}"
             yield Rule(name=f"{variable.name}_{ending}", variable=variable.name, code=b.code, missing=b.code is None)
 

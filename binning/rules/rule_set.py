@@ -11,14 +11,14 @@ from binloom.binning.fit.metrics import rate_interval, ratio
 from binloom.binning.policy import RulePolicy
 from binloom.binning.rows import Rejected, Rows
 from binloom.binning.rules.mining import Candidate, confirm, figures, live_name, words
-from binloom.binning.spec import Rule, Spec
+from binloom.binning.spec import Spec
 from binloom.binning.tables import Columns, conform, stack
 
 
 def choose_rules(
     rows: Rows, candidates: Sequence[Candidate], spec: Spec, policy: RulePolicy
-) -> tuple[tuple[Rule, ...], dict[str, pd.DataFrame]]:
-    """The confirmed rules, and the tables about all candidates."""
+) -> tuple[Spec, dict[str, pd.DataFrame]]:
+    """The spec with the confirmed rules and the set, and the tables about all candidates."""
     tests = [Rejected(candidate.rule, spec.variable(candidate.rule.variable)) for candidate in candidates]
     described = [
         {"rule": test.rule.name, "variable": test.rule.variable, "condition": rows.text(test), "words": words(*test)}
@@ -37,7 +37,12 @@ def choose_rules(
         table["amount_lift"] = ratio(ratio(lost[1:], lent[1:]), ratio(lost[0], lent[0]))
     table["in_set"] = table["rule"].isin([names[place] for place in chosen[live:]])
     own = [{"rule": names[place]} | figures(patterns.tally(flags[place], 2)) for place in range(live)]
-    return tuple(test.rule for test in confirmed), ({"live_rules": stack(own)} if own else {}) | {
+    decided = spec.changed(
+        rules=tuple(test.rule for test in confirmed),
+        live_rules=dict(zip(names, policy.live.values(), strict=False)),
+        rule_set=tuple(names[place] for place in chosen[live:]),
+    )
+    return decided, ({"live_rules": stack(own)} if own else {}) | {
         "rules": table.sort_values(["status", "lift", "rule"], ascending=[True, False, True], ignore_index=True),
         "waterfall": stack([waterfall(names, flags, counts, chosen, live)]),
         "overlap": stack([overlap(names, flags, counts)]),

@@ -3,56 +3,75 @@
 from collections.abc import Mapping
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import expit
 
+from binloom.binning.fit.counts import Floats
 from binloom.binning.policy import ScorecardPolicy
+from binloom.binning.scorecard.eligibility import Evidence
 from binloom.binning.scorecard.regression import Regression
-from binloom.binning.spec import Scorecard, Spec, Term, Variable
+from binloom.binning.spec import Grade, Scorecard, Term
 from binloom.binning.tables import Columns
 
 
-def scale(model: Regression, variables: Mapping[str, Variable], policy: ScorecardPolicy) -> Scorecard:
-    """Points that put `base_odds` at `base_score`, with the intercept shared evenly among the variables."""
-    factor = policy.pdo / np.log(2)
+def scale(model: Regression, evidence: Mapping[str, Evidence], policy: ScorecardPolicy, shift: float = 0) -> Scorecard:
+    """Points that put `base_odds` at `base_score`. The intercept, with `shift`, is shared evenly among the terms."""
+    factor, unit = policy.pdo / np.log(2), 10**policy.decimals
     offset = policy.base_score - factor * np.log(policy.base_odds)
     intercept, *coefficients = model.coefficients.tolist()
-    base = (offset - factor * intercept) / len(model.names)
+    base = (offset - factor * (intercept + shift)) / len(model.names)
     terms = []
     for name, coefficient in sorted(zip(model.names, coefficients, strict=True)):
-        points = (base - factor * coefficient * b.woe for b in variables[name].bins)
-        whole = tuple(round(p * 10**policy.decimals) for p in points)
-        terms.append(Term(variable=name, coefficient=coefficient, points=whole))
-    return Scorecard(intercept=intercept, terms=tuple(terms), offset=offset, factor=factor, decimals=policy.decimals)
+        points = np.rint((base - factor * coefficient * evidence[name].woe) * unit)
+        average = round(float(points @ evidence[name].shares), 3)
+        terms.append(Term(variable=name, coefficient=coefficient, points=tuple(map(int, points)), average=average))
+    return Scorecard(
+        intercept=intercept,
+        shift=shift,
+        terms=tuple(terms),
+        offset=offset,
+        factor=factor,
+        decimals=policy.decimals,
+        grades=tuple(Grade(name=name, max_pd=bound) for name, bound in policy.grades.items()),
+    )
 
 
-def coefficient_table(model: Regression, spread: Mapping[str, float]) -> Columns:
+def shift_to(bad_rate: float, log_odds: Floats, rows: Floats) -> float:
+    """What must be added to these log-odds of bad for the mean PD of their rows to be `bad_rate`."""
+    from scipy.optimize import brentq  # slow to import, and few scorecards need it
+
+    reach = np.abs(log_odds).max() + 50
+    return round(brentq(lambda shift: rows @ expit(log_odds + shift) / rows.sum() - bad_rate, -reach, reach), 8)
+
+
+def coefficient_table(model: Regression) -> Columns:
     """`reliance` is each variable's share of the spread in the score: |coefficient| × the WOE's deviation."""
-    errors = np.sqrt(model.covariance.diagonal())
-    pull = np.abs(model.coefficients[1:]) * [spread[name] for name in model.names]
+    pull = np.abs(model.coefficients[1:]) * model.spreads
     table = {
         "variable": np.array(["(intercept)", *model.names], object),
         "coefficient": model.coefficients,
-        "std_error": errors,
-        "p_value": 2 * ndtr(-np.abs(model.coefficients / errors)),
+        "std_error": model.errors,
+        "p_value": model.p_values,
         "reliance": np.append(np.nan, pull / pull.sum()),
+        "vif": np.append(np.nan, model.inflation),
     }
     order = np.append(0, 1 + np.argsort(-pull, kind="stable"))
     return {name: column[order] for name, column in table.items()}
 
 
-def points_tables(spec: Spec, model: Regression) -> list[Columns]:
+def points_tables(card: Scorecard, evidence: Mapping[str, Evidence], errors: Mapping[str, float]) -> list[Columns]:
     """The scorecard as it is printed: a row per bin."""
-    assert spec.scorecard
-    errors = dict(zip(model.names, np.sqrt(model.covariance.diagonal()[1:]), strict=True))
     return [
         {
             "variable": term.variable,
             "bin": np.arange(len(term.points)),
-            "label": [b.label for b in spec.variable(term.variable).bins],
-            "woe": [b.woe for b in spec.variable(term.variable).bins],
+            "label": [b.label for b in evidence[term.variable].variable.bins],
+            "woe": evidence[term.variable].woe,
             "coefficient": term.coefficient,
-            "std_error": errors[term.variable],
-            "points": np.array(term.points) / 10**spec.scorecard.decimals,
+            "std_error": errors.get(term.variable, np.nan),
+            "points": np.array(term.points) / 10**card.decimals,
+            "against_average": (np.array(term.points) - term.reference) / 10**card.decimals,
+            "share": evidence[term.variable].shares,
+            "unshrunk_woe": [b.woe for b in evidence[term.variable].variable.bins],
         }
-        for term in spec.scorecard.terms
+        for term in card.terms
     ]

@@ -2,7 +2,9 @@
 
 from binloom.binning.spec.model import (
     FORMAT,
+    REASONS,
     Bin,
+    Grade,
     Rule,
     Scorecard,
     Spec,
@@ -13,4 +15,17 @@ from binloom.binning.spec.model import (
     stored_json,
 )
 
-__all__ = ["FORMAT", "Bin", "Rule", "Scorecard", "Spec", "Term", "Variable", "VariableType", "WoeSign", "stored_json"]
+__all__ = [
+    "FORMAT",
+    "REASONS",
+    "Bin",
+    "Grade",
+    "Rule",
+    "Scorecard",
+    "Spec",
+    "Term",
+    "Variable",
+    "VariableType",
+    "WoeSign",
+    "stored_json",
+]

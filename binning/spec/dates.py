@@ -95,3 +95,10 @@ def _parse(parts: str, format_: str) -> datetime | None:
         return datetime.strptime(parts, format_)
     except ValueError:
         return None
+
+
+def year_of(text: str) -> int:
+    """The year of a time such as 2019, 201903, 20190331, FY2019 or 2019-Q1, or 0 if the text is none."""
+    part = r"[-/ _]?(?:[qh][1-4]|m?(?:0[1-9]|1[0-2])(?:[0-3]\d)?)"
+    found = re.fullmatch(rf"(?:[fc]?y|[qh][1-4])?[-/ _]?({_YEAR})(?:{part})?", text.lower())
+    return int(found[1]) if found else 0

@@ -32,6 +32,8 @@ class Column(Model):
     name: str
     kind: Kind
     note: str = ""
+    #: Its levels in order, if its type has one, as an ordered categorical of pandas does.
+    order: tuple[str, ...] = ()
 
 
 class Input(Model):

@@ -51,6 +51,8 @@ class Cells:
     #: Its distinct cells as text, and the rows of each. A reader adds them where `needs_texts` says so.
     texts: pa.Array | None = None
     rows: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))
+    #: All its possible cells in order, if its type has one.
+    categories: pa.Array | None = None
 
     @property
     def needs_texts(self) -> bool:
@@ -95,10 +97,11 @@ class Meaning:
     codes: tuple[float, ...] = ()
     #: Whether it has bare numbers where training had percentages. The reader must then call `check_fractions`.
     may_lack_percent: bool = False
+    order: tuple[str, ...] = ()
 
     @property
     def column(self) -> Column:
-        return Column(name=self.input.name, kind=self.input.kind, note=self.note)
+        return Column(name=self.input.name, kind=self.input.kind, note=self.note, order=self.order)
 
     @property
     def missing_numbers(self) -> list[float]:
@@ -140,6 +143,8 @@ def interpret(columns: Sequence[Cells], missing: Sequence[str], marks: Marks) ->
             else:
                 as_it_is = Meaning(described, padding=" ", lookup=dict.fromkeys([*MISSING_WORDS, *described.missing]))
                 meaning = _levels(column, described) if kind == "text" else as_it_is
+            if kind == "text" and column.categories is not None:
+                meaning = replace(meaning, order=_order(meaning, column.categories))
             meanings.append(replace(meaning, note="; ".join(filter(None, [note, meaning.note]))))
         except InputError as fault:
             faults.append(str(fault))
@@ -148,6 +153,11 @@ def interpret(columns: Sequence[Cells], missing: Sequence[str], marks: Marks) ->
     if faults:
         raise InputError("\n".join(faults))
     return meanings
+
+
+def _order(meaning: Meaning, categories: pa.Array) -> tuple[str, ...]:
+    levels = (level and level_text(level) for level in meaning.levels(categories.cast(pa.large_string())))
+    return tuple(dict.fromkeys(level for level in levels if level))
 
 
 def seen_marks(marks: Marks, columns: Sequence[Cells], surveys: Sequence[Survey | None]) -> Marks:

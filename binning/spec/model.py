@@ -1,16 +1,19 @@
 """The spec: every variable's bins and WOE. Tables, scored files, `Binner` and exported SQL all come from it."""
 
 import json
+import math
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from binloom.binning.spec.inputs import Input
 from binloom.errors import Damaged, InputError, suggest
 from binloom.model import Model, digest
 
 FORMAT = 2
+#: The most reasons that a scored row is given.
+REASONS = 3
 
 BinKind = Literal["range", "categories", "special", "missing", "unseen"]
 VariableType = Literal["numeric", "categorical"]
@@ -43,6 +46,11 @@ class Variable(Model):
     name: str
     type: VariableType
     bins: tuple[Bin, ...]
+    #: Whether its levels have an order of their own, which its bins follow. Others' bins are in order of risk.
+    ordinal: bool = False
+
+    def with_bins(self, bins: Iterable[Bin]) -> Self:
+        return type(self)(name=self.name, type=self.type, bins=tuple(bins), ordinal=self.ordinal)
 
     @property
     def ordered(self) -> tuple[Bin, ...]:
@@ -86,6 +94,28 @@ class Term(Model):
     variable: str
     coefficient: float
     points: tuple[int, ...]
+    #: The mean points of the training applicants, in the same units. Format 1 did not record it.
+    average: float | None = None
+
+    @property
+    def reference(self) -> float:
+        """The points that a bin must fall short of to be a reason."""
+        return max(self.points) if self.average is None else self.average
+
+
+class Grade(Model):
+    """A grade of a master scale. It holds the PDs over the grade before it, up to and including its own."""
+
+    name: str
+    max_pd: float
+
+
+class Shortfall(NamedTuple):
+    """A bin that can be given as a reason: the place of its term, its id, and the reason's text."""
+
+    term: int
+    bin: int
+    text: str
 
 
 class Scorecard(Model):
@@ -98,6 +128,16 @@ class Scorecard(Model):
     decimals: int
     #: The score itself, binned, so that it is tabled and monitored like any variable.
     bands: Variable | None = None
+    #: What calibration to a `bad_rate` added to the intercept. The points include it.
+    shift: float = 0.0
+    #: The safest first. The last one's `max_pd` is 1.
+    grades: tuple[Grade, ...] = ()
+
+    @property
+    def grade_floors(self) -> list[int]:
+        """The least total of points in each grade but the last. Whole numbers compare alike in every engine."""
+        scores = (self.offset + self.factor * math.log(1 / grade.max_pd - 1) for grade in self.grades[:-1])
+        return [math.ceil(round(score * 10**self.decimals, 6)) for score in scores]
 
 
 class Spec(Model):
@@ -111,10 +151,31 @@ class Spec(Model):
     variables: tuple[Variable, ...]
     rules: tuple[Rule, ...] = ()
     scorecard: Scorecard | None = None
+    #: A row is rejected by the user's own rules, which are SQL conditions by name, and by the `rules` named here.
+    live_rules: dict[str, str] = {}
+    rule_set: tuple[str, ...] | None = None  # None where no set was chosen, and in format 1
+    #: The SQL conditions that the applicants whom it was made for all meet. The hash leaves them out.
+    scope: tuple[str, ...] = ()
 
     @cached_property
     def hash(self) -> str:
-        return digest(self._content(exclude={"inputs"}))
+        added_since = {"live_rules"} if self.format == 1 else set()
+        return digest(self._content(exclude={"inputs", "scope", *added_since}))
+
+    @cached_property
+    def shortfalls(self) -> list[Shortfall]:
+        """The bins that score under their variable's average, worst first. A row's reasons are its first."""
+        found = []
+        for place, term in enumerate(self.scorecard.terms if self.scorecard else ()):
+            for bin_id, (b, points) in enumerate(zip(self.variable(term.variable).bins, term.points, strict=True)):
+                text = term.variable if term.average is None else f"{term.variable}: {b.label}"
+                if term.reference - points >= 0.5:  # less would print as no points at all
+                    found.append((points - term.reference, Shortfall(place, bin_id, text)))
+        return [shortfall for _, shortfall in sorted(found)]
+
+    def changed(self, **fields: Any) -> Self:
+        """A copy with other values. Unlike `model_copy`, it keeps nothing that was cached."""
+        return type(self)(**{name: getattr(self, name) for name in type(self).model_fields} | fields)
 
     @cached_property
     def by_name(self) -> dict[str, Variable]:
@@ -141,7 +202,7 @@ class Spec(Model):
             listed = self.by_name[described.name].level_bins if described.name in self.by_name else {}
             spellings = {cell: level for cell, level in sorted(described.spellings.items()) if level in listed}
             kept.append(described.model_copy(update={"spellings": spellings}))
-        return type(self)(**{name: getattr(self, name) for name in type(self).model_fields} | {"inputs": tuple(kept)})
+        return self.changed(inputs=tuple(kept))
 
     def to_json(self) -> str:
         return json.dumps(self._content(), indent=1, ensure_ascii=False, allow_nan=False) + "\n"

@@ -51,7 +51,7 @@ def contests(
     Those are to keep the champion's WOE, to estimate it again and, for a variable that may be noise, to have none.
     With few bads, WOE is so noisy that any coarser bins beat it, though they predict nothing.
     """
-    may_be_noise = iv(*fresh.counts.effective[0, :, [GOOD, BAD]]) < CLEAR_SIGNAL * fresh.noise_floor
+    may_be_noise = iv(*fresh.counts.effective[0, :, [GOOD, BAD]]) < CLEAR_SIGNAL * fresh.noise.floor
     flat = champion.model_copy(update={"bins": tuple(b.model_copy(update={"woe": 0.0}) for b in champion.bins)})
     for where, held_out, rival in _trials(counts, frozen, trial, options):
         others = (reweigh(champion, frozen.total(~held_out), options), champion, *[flat] * bool(may_be_noise))

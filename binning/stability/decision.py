@@ -92,7 +92,9 @@ def decide(
     if refreshed != plain:
         lost, lost_p = woe_drift(good, bad, good_over_bad_woe(refreshed, options))
         fault = fault or ("bad rates turn more than once" if lost >= enough and lost_p < level else "")
-    if without_outcomes and widened.type == "numeric":  # old WOE beside new may break a trend that each keeps
+    if without_outcomes and (
+        widened.type == "numeric" or widened.ordinal
+    ):  # old WOE beside new may break a trend that each keeps
         odds = np.exp(good_over_bad_woe(refreshed, options)[: len(widened.ordered)])
         fault = fault or ("" if keeps_trend(odds, np.ones_like(odds), options) else f"trend: {options.trend} breaks")
     if not fault or not (is_mendable or is_censored):
@@ -124,7 +126,7 @@ def _refreshed(old: Variable, counts: BinCounts, options: Options) -> tuple[Vari
     bins = tuple(
         before if stays else after for before, after, stays in zip(old.bins, new.bins, without_outcomes, strict=True)
     )
-    return Variable(name=old.name, type=old.type, bins=bins), [b.label for b in compress(old.bins, without_outcomes)]
+    return old.with_bins(bins), [b.label for b in compress(old.bins, without_outcomes)]
 
 
 def _with_new_levels(variable: Variable, counts: Counts, bad_rates: Floats, options: Options) -> Variable:
@@ -137,4 +139,4 @@ def _with_new_levels(variable: Variable, counts: Counts, bad_rates: Floats, opti
     bins = list(variable.bins)
     levels = tuple(sorted([*bins[nearest].levels, *new]))
     bins[nearest] = bins[nearest].model_copy(update={"levels": levels, "label": levels_label(levels)})
-    return Variable(name=variable.name, type=variable.type, bins=tuple(bins))
+    return variable.with_bins(bins)

@@ -11,6 +11,7 @@ from scipy.special import ndtri
 from binloom.binning.fit.baseline import Baseline
 from binloom.binning.fit.counts import BAD, Floats
 from binloom.binning.fit.metrics import gini_error
+from binloom.binning.scorecard.performance import strictest
 from binloom.binning.spec import Spec
 
 #: With no scorecard, a variable carries signal if its IV is over its noise floor and at least this.
@@ -34,8 +35,7 @@ class Development:
     last_labelled: str = ""
     #: For each variable whose edges are older than this version.
     origins: Mapping[str, Origin] = field(default_factory=dict)
-    #: The user's own rules: a SQL condition by name. And the columns that they test.
-    live_rules: Mapping[str, str] = field(default_factory=dict)
+    #: The columns that the user's own rules test, in lower case.
     live_columns: frozenset[str] = frozenset()
 
     @cached_property
@@ -55,7 +55,7 @@ class Development:
     @cached_property
     def gini(self) -> tuple[float, float]:
         """The scorecard's Gini, held out where there is such a figure, and its standard error."""
-        gini, rows = self.tables["performance"].iloc[-1][["gini", "rows"]]
+        gini, rows = strictest(self.tables["performance"])[["gini", "rows"]]
         return gini, float(gini_error(gini, rows * (1 - self.bad_rate), rows * self.bad_rate))
 
     @property

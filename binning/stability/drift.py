@@ -1,13 +1,16 @@
 """How a variable's bins hold up from period to period: PSI, WOE drift and reversals."""
 
+from collections.abc import Iterator, Mapping, Sequence
+
 import numpy as np
 from scipy.special import chdtrc, expit, ndtr, xlogy
 
 from binloom.binning.fit.baseline import Baseline
 from binloom.binning.fit.counts import BAD, GOOD, UNLABELLED, BinCounts, Floats, Ints
-from binloom.binning.fit.metrics import iv, ks, rate_interval, ratio, shares, signed, woe, z_score
+from binloom.binning.fit.metrics import gini, iv, ks, rate_interval, ratio, shares, signed, woe, z_score
 from binloom.binning.options import Options
 from binloom.binning.policy import MonitoringPolicy
+from binloom.binning.rows import Rows
 from binloom.binning.spec import Variable
 from binloom.binning.tables import Columns
 
@@ -127,6 +130,24 @@ def period_tables(
     shown = (volume > 0) | (reference > 0) | (by_bin["bin"] < len(variable.ordered))
     cells = {name: np.broadcast_to(column, shown.shape)[shown] for name, column in by_bin.items()}
     return by_period, {"variable": variable.name} | cells
+
+
+def sample_table(variables: Sequence[Variable], training: Rows, samples: Mapping[str, Rows]) -> Iterator[Columns]:
+    """A row for each variable in the training rows and in each sample. Its Gini ranks by the training rows' risk."""
+    counted = {name: rows.bin_counts(variables) for name, rows in {"training": training, **samples}.items()}
+    for place, variable in enumerate(variables):
+        trained = counted["training"][place].total().effective[0]
+        riskiest = woe(trained[:, GOOD], trained[:, BAD]).argsort(kind="stable")
+        for name, counts in counted.items():
+            table = counts[place].total().effective[0]
+            yield {
+                "variable": variable.name,
+                "sample": name,
+                "rows": counts[place].rows.sum(),
+                "psi": psi_terms(table.sum(axis=1), trained.sum(axis=1)).sum(),
+                "iv": iv(table[:, GOOD], table[:, BAD]),
+                "gini": gini(table[riskiest, GOOD], table[riskiest, BAD]),
+            }
 
 
 def _reversals(good: Floats, bad: Floats, stored_woe: Floats, ordered: int) -> Floats:

@@ -34,6 +34,7 @@ class Kind(StrEnum):
     GINI = "gini"
     BAD_RATE = "bad_rate"
     SCORE_BANDS = "score_bands"
+    GRADES = "grades"
     RANKING = "ranking"
     WOE_DRIFT = "woe_drift"
     RULE_LIFT = "rule_lift"

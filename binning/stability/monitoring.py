@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -12,9 +13,10 @@ from binloom.binning.fit.metrics import gini_error, ratio, shares
 from binloom.binning.options import Options
 from binloom.binning.policy import MonitoringPolicy
 from binloom.binning.rows import Condition, Rejected, Rows
-from binloom.binning.rules.mining import live_name, monthly_figures
+from binloom.binning.rules.mining import monthly_figures
 from binloom.binning.scorecard import performance
-from binloom.binning.scorecard.fitting import band_options
+from binloom.binning.scorecard.assessment import band_options
+from binloom.binning.spec import Scorecard
 from binloom.binning.stability.development import Development
 from binloom.binning.stability.drift import period_tables
 from binloom.binning.tables import Columns, conform, stack
@@ -50,7 +52,7 @@ def monitoring_tables(
     totals, (goods, bads) = first.rows.sum(axis=1), first.effective_by_month()[0][..., [GOOD, BAD]].sum(axis=1).T
     expected = (goods + bads) * made.bad_rate
     conditions: dict[str, Condition] = {rule.name: Rejected(rule, spec.variable(rule.variable)) for rule in spec.rules}
-    conditions |= {live_name(name, conditions): condition for name, condition in made.live_rules.items()}
+    conditions |= spec.live_rules
     if conditions:
         patterns = rows.patterns(list(conditions.values()))
         for name, rejects in zip(conditions, patterns.met, strict=True):
@@ -63,13 +65,17 @@ def monitoring_tables(
         )
         gini, expected = np.full(len(periods), np.nan), np.zeros(len(periods))
         for month, ranked in enumerate(performance.monthly_rankings(scores)):
+            if spec.scorecard.grades:
+                tables["monitoring_grades"].append(
+                    _grades(periods[month], ranked, spec.scorecard, (goods + bads)[month])
+                )
             if ranked.rows:
                 by_band = dict(performance.calibration(ranked, spec.scorecard))
                 loans = by_band["share"] * (goods + bads)[month]
                 found_bads, due = (np.nan_to_num(loans * by_band[rate]) for rate in ("bad_rate", "predicted"))
                 counted = {"goods": loans - found_bads, "bads": found_bads, "expected_bads": due}
                 tables["monitoring_calibration"].append({"period": periods[month], **by_band, **counted})
-                gini[month], expected[month] = ranked.figures["gini"], due.sum()
+                gini[month], expected[month] = ranked.power["gini"], due.sum()
         shown = {key: overall[key] for key in ("period", "rows", "psi", "psi_p", "status", "bad_rate")}
         judged = {"gini": gini, "gini_error": gini_error(gini, goods, bads), "predicted": ratio(expected, goods + bads)}
         tables["monitoring_score"].append(shown | judged)
@@ -91,6 +97,15 @@ def monitoring_tables(
     )
     tables["monitoring_constants"] += (_other_share(rows.counts(name), level) for name, level in constants.items())
     return {name: conform(name, stack(parts)) for name, parts in tables.items() if parts}
+
+
+def _grades(period: str, ranked: performance.Ranking, card: Scorecard, loans: float) -> Columns:
+    """`loans` is the effective number of the month's rows with an outcome, by the month's own weights."""
+    scale = loans / (ranked.good + ranked.bad).sum() if ranked.rows else 1
+    return {
+        "period": period,
+        **performance.grades(replace(ranked, good=ranked.good * scale, bad=ranked.bad * scale), card),
+    }
 
 
 def _score_shift(made: Development, counts: Mapping[str, BinCounts]) -> Iterator[Columns]:

@@ -40,7 +40,7 @@ class OldEdges:
         """How the bins break a limit that the user set, however narrowly. Empty if they do not."""
         given = {key: getattr(self.options, key) for key in (*SIZES, *STEPS) if key in self.options.model_fields_set}
         # Groups of levels have no order of their own, and `with_one_turn` sees to auto.
-        has_trend = self.options.trend != "auto" and (self.variable.type == "numeric" or self.options.groups)
+        has_trend = self.options.trend != "auto" and (self._has_order or self.options.groups)
         limits = Options(**given, trend=self.options.trend if has_trend else None)
         if not len(self._cuts):
             return ""
@@ -52,7 +52,7 @@ class OldEdges:
 
     def with_one_turn(self, refreshed: Variable) -> Variable:
         """Under `trend: auto`, neighbours whose bad rates would turn a second time share one WOE."""
-        if self.options.trend != "auto" or self.variable.type != "numeric":
+        if self.options.trend != "auto" or not self._has_order:
             return refreshed
         if keeps_trend(*self._ordered.at(self._cuts).bins, self.options):
             return refreshed
@@ -65,7 +65,11 @@ class OldEdges:
         weights, bins = signed(woe(good, bad, self.options.zero_count), self.options)[pools], list(refreshed.bins)
         for place in judged:
             bins[place] = bins[place].model_copy(update={"woe": float(weights[place])})
-        return Variable(name=refreshed.name, type=refreshed.type, bins=tuple(bins))
+        return refreshed.with_bins(bins)
+
+    @property
+    def _has_order(self) -> bool:
+        return self.variable.type == "numeric" or self.variable.ordinal
 
     def _best(self, limits: Options, pinned: tuple[float, ...] | None = None) -> Floats | None:
         free = {"max_bins": len(self._cuts) + 1, "min_goods": 0, "min_bads": 0, "pinned": pinned}
@@ -75,7 +79,7 @@ class OldEdges:
     def _places(self) -> Floats:
         """Each bin's place in the order that limits apply to. NaN where it has none, or has lost its outcomes."""
         judged = np.flatnonzero(~self.on_bins.censored[: len(self.variable.ordered)])
-        if self.variable.type == "categorical" and not self.options.groups:
+        if not (self._has_order or self.options.groups):
             good, bad = self.on_bins.total().units[0, judged, :2].T
             judged = judged[ratio(bad, good + bad).argsort(kind="stable")]
         places = np.full(len(self.variable.bins), np.nan)

@@ -18,6 +18,8 @@ from binloom.binning.stability.review import Review
 LOST = 0.5, 0.75
 #: How far a score band's bad rate is from the expected one, or a rule's hit rate from training's, as a factor.
 FACTORS = np.log(1.5), np.log(2)
+#: How far a grade's bad rate is over the highest PD that it allows.
+OVER_GRADE = np.log(1.1), np.log(1.5)
 #: A variable is a mainstay of the scorecard if it brings this share of its power.
 MAINSTAY = 0.1
 
@@ -32,9 +34,13 @@ def outcome_findings(review: Review) -> list[Finding]:
         return [*rules, Finding(Level.NOTE, Kind.SUMMARY, "outcomes", "No month has outcomes to judge yet", advice)]
     with np.errstate(divide="ignore", invalid="ignore"):
         overall = [_at_least_once(review, finding) for finding in (*_gini(review), *_bad_rate(review))]
-        parts = [*_bands(review), *(found for name in review.counts for found in _variable(review, name)[:1])]
+        parts = [
+            *_bands(review),
+            *_grades(review),
+            *(found for name in review.counts for found in _variable(review, name)[:1]),
+        ]
     alerts = {finding.kind for finding in overall if finding.level is Level.ALERT}
-    causes = {Kind.SCORE_BANDS} if alerts else set()
+    causes = {Kind.SCORE_BANDS, Kind.GRADES} if alerts else set()
     causes |= {Kind.RANKING, Kind.WOE_DRIFT, Kind.RULE_LIFT} if Kind.GINI in alerts else set()
 
     def explained(part: Finding) -> Finding:
@@ -150,6 +156,30 @@ def _bands(review: Review) -> list[Finding]:
         return f"Scores in {labels[at[2]]} have {bads[at]:,.0f} bads in {when}, where {expected[at]:,.0f} were expected"
 
     return review.finding(course, Kind.SCORE_BANDS, "score_bands", words, _REFIT, tests=len(pooled))
+
+
+def _grades(review: Review) -> list[Finding]:
+    """The grade whose bad rate is furthest over the highest PD that it allows."""
+    table = review.history.get("monitoring_grades")
+    if table is None or not (chosen := review.mature & review.scored & np.isin(review.months, table["period"])).any():
+        return []
+    grades, rows = table.drop_duplicates("grade"), table[table["period"].isin(review.months[chosen])]
+    monthly = rows[["goods", "bads"]].to_numpy().T.reshape(2, -1, len(grades))
+    pooled = pools(monthly[1].sum(axis=1), 3 * review.policy.min_bads)
+    goods, bads = (pooled @ counts for counts in monthly)
+    allowed = (goods + bads) * grades["max_pd"].to_numpy()
+    p_values = np.where(bads > allowed, _unlike(bads, allowed, goods + bads, np.inf) * len(grades), 1)
+    sizes = np.where(p_values < 0.05, _factor(bads, allowed), 0)
+    worst = sizes.argmax(axis=2, keepdims=True)
+    p_value, size = (np.take_along_axis(figure, worst, 2)[..., 0] for figure in (p_values, sizes))
+    course = Course(review.months[chosen], size, p_value, *OVER_GRADE, pooled)
+
+    def words(month: int, when: str) -> str:
+        at = 0, month, worst[0, month, 0]
+        grade, rate = grades.iloc[at[2]], bads[at] / (goods + bads)[at]
+        return f"Grade {grade['grade']} has a bad rate of {rate:.2%} in {when}, over its limit of {grade['max_pd']:.2%}"
+
+    return review.finding(course, Kind.GRADES, "grades", words, _REFIT, tests=len(pooled))
 
 
 def _variable(review: Review, name: str) -> list[Finding]:

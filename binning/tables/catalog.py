@@ -46,6 +46,10 @@ _MONTH_BINS = {
     "report": "variable period bin label rows share reference_share psi bad bad_rate bad_rate_lower bad_rate_upper",
 }
 _BASELINE = {"stored": "variable lower good:effective bad:effective rows:effective", "report": ""}
+_GRADES = (
+    "grade max_pd cut_off:grade share goods:effective bads:effective predicted bad_rate bad_rate_lower bad_rate_upper"
+    " over_p"
+)
 _HITS = "hits hit_share goods bads bad_rate lift lift_lower odds_ratio goods_per_bad"
 
 TABLES = {
@@ -142,14 +146,15 @@ TABLES = {
     "scorecard": Table(
         "Scorecard",
         "bin of a variable in the score",
-        "variable bin label woe coefficient std_error points",
-        "A row's score is the sum of its bins' points.",
-        report="variable label woe coefficient points",
+        "variable bin label woe:card coefficient std_error points against_average share unshrunk_woe",
+        "A row's score is the sum of its bins' points. A bin under its variable's average can be a reason.",
+        terminal="variable label share woe points against_average",
+        report="variable label share woe coefficient points against_average",
     ),
     "coefficients": Table(
         "Coefficients",
         "variable in the score, after one for the intercept",
-        "variable coefficient std_error p_value reliance",
+        "variable coefficient std_error p_value reliance vif",
         "The logistic regression on WOE. Reliance is each variable's share of the spread in the score.",
     ),
     "selection": Table(
@@ -163,20 +168,35 @@ TABLES = {
     "performance": Table(
         "Performance",
         "sample",
-        "sample rows:labelled gini ks",
-        "Held-out figures come from a separate fit whose bins, variables and coefficients never saw those rows.",
+        "sample rows:labelled gini ks gini_lower gini_upper ks_lower ks_upper bads:effective bad_rate predicted"
+        " calibration_p held_out basis",
+        "Gini and KS with their 95% intervals, and the bad rate against the one that the score predicts.",
+        terminal="sample rows gini gini_lower gini_upper ks ks_lower ks_upper bad_rate predicted held_out",
+        report="sample rows gini gini_lower gini_upper ks ks_lower ks_upper bad_rate predicted calibration_p basis",
+    ),
+    "samples": Table(
+        "Variables by sample",
+        "variable and sample",
+        "variable sample rows psi iv gini",
+        "Each variable on the training bins, in rows that nothing was fitted on.",
+    ),
+    "grades": Table(
+        "Grades",
+        "sample and grade",
+        f"sample {_GRADES}",
+        "The master scale. A small p-value says that a grade has more bads than its highest PD allows.",
     ),
     "comparison": Table(
         "Against the champion",
         "scorecard",
         "model rows:labelled gini ks cut_off saw_rows",
-        "Both scores on the same held-out rows.",
+        "On the same held-out rows. The challenger's Gini and KS are of a refit without them, but not its cut-off.",
     ),
     "swap": Table(
         "Swap set",
         "pair of verdicts from the champion and the challenger",
-        "group rows:labelled share:labelled bad_rate",
-        "At the same approval rate. The challenger gains if those swapped in are safer than those swapped out.",
+        "group rows share bad_rate",
+        "The two published scorecards at their cut-offs. The challenger was fitted on these rows, which flatters it.",
     ),
     "score_bands": Table(
         "Score bands", "score decile", note="Bands of near-equal size, lowest first.", report=_BINS_REPORT, **_BINS
@@ -207,6 +227,13 @@ TABLES = {
         " expected_bads",
         "Actual against expected bads in each band of the score.",
         report="period band share bads expected_bads bad_rate predicted",
+    ),
+    "monitoring_grades": Table(
+        "Grades by month",
+        "grade and monitored month",
+        f"period {_GRADES}",
+        "Each grade's share of applicants and, once there are outcomes, its bad rate against its highest PD.",
+        report="period grade max_pd share bads predicted bad_rate over_p",
     ),
     "monitoring_shift": Table("Score shift", "variable and monitored month", "variable period shift shift_share"),
     "checks": Table(

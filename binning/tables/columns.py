@@ -24,7 +24,9 @@ COLUMNS = {
     "decision": t.TEXT("Against the champion: keep, refresh, recut or new"),
     "type": t.TEXT("numeric or categorical"),
     "method": t.TEXT("The binning method"),
-    "trend": t.TEXT("The bad rate over the ordered bins: ascending, descending, peak, valley, flat or none"),
+    "trend": t.TEXT(
+        "Of the bad rate: ascending, descending, peak, valley, flat, none, or for unordered levels by risk"
+    ),
     "bins": t.COUNT_OR_EMPTY("Ordered bins, and the special, missing and unseen bins that have rows"),
     "missing_share": t.SHARE("The share of labelled rows that are missing. Empty if they joined a bin", "Missing"),
     "top_share": t.SHARE("The share of its commonest value", "Commonest value"),
@@ -140,7 +142,7 @@ COLUMNS = {
     "added_hits": t.COUNT("Rows that it rejects and no earlier rule does"),
     "added_bads": t.COUNT("Bads among those rows"),
     "added_lift": t.NUMBER_2("The Lift of those rows", "Added Lift"),
-    "approval_rate": t.SHARE("The share of rows that are approved"),
+    "approval_rate": t.SHARE("The share of all rows, unlabelled ones included, that are approved"),
     "bad_rate:approved": t.SHARE("The bad rate of the approved"),
     "other": t.TEXT("The second rule"),
     "hits:both": t.COUNT("Rows that both reject"),
@@ -154,7 +156,23 @@ COLUMNS = {
     "points": t.POINTS("What the bin adds to the score"),
     "selected": t.FLAG("Whether it is in the score"),
     "reason:selection": t.TEXT("Why it is, or is not"),
-    "sample": t.TEXT("all rows, or held out"),
+    "woe:card": t.NUMBER_4("The WOE that the regression used: the spec's, shrunk towards 0 if the bin is thin", "WOE"),
+    "unshrunk_woe": t.NUMBER_4("The spec's WOE", "Unshrunk WOE"),
+    "against_average": t.POINTS("Its points less the mean points of the training applicants on this variable"),
+    "vif": t.NUMBER_2("Variance inflation factor: 1 if the other variables do not predict its WOE at all", "VIF"),
+    "sample": t.TEXT("all rows or training (those that were fitted on), one of your `samples`, or held out"),
+    **{
+        f"{name.lower()}_{end}": t.NUMBER_3(f"The {end} end of the 95% interval of {name}", f"{name}, {end}")
+        for name in ("Gini", "KS")
+        for end in ("lower", "upper")
+    },
+    "calibration_p": t.P_VALUE("The chance of a bad rate so far from the predicted one", "Calibration p-value"),
+    "held_out": t.FLAG_OR_EMPTY("Whether the scorecard that is measured was fitted without these rows, bins and all"),
+    "basis": t.TEXT("Which scorecard is measured, and what it saw"),
+    "grade": t.TEXT("Its name in the master scale"),
+    "max_pd": t.SHARE("The highest PD in the grade", "Highest PD"),
+    "cut_off:grade": t.POINTS("The lowest score in the grade", "Lowest score"),
+    "over_p": t.P_VALUE("The chance of so many bads if every loan had the grade's highest PD", "p-value"),
     "band": t.TEXT("The range of scores"),
     "predicted": t.SHARE("The bad rate that the score predicts"),
     "cut_off": t.POINTS("The lowest score that is approved", "Cut-off"),

@@ -102,9 +102,10 @@ def test_load_refuses_other_files(tmp_path, text, words):
         load(tmp_path / "other.json")
 
 
-def test_a_variable_that_cannot_be_binned_does_not_stop_the_rest(data):
+def test_a_variable_that_a_common_limit_does_not_suit_does_not_stop_the_rest(data):
+    own = {name: {"min_bins": 1} for name in ("income", "phone")}
     with pytest.warns(match="home is left out.*min_bins: 3"):
-        summary = Binner(variables={"home": {"min_bins": 3}}).fit(*data).summary().set_index("variable")
+        summary = Binner(min_bins=3, variables=own).fit(*data).summary().set_index("variable")
     assert summary["status"].to_dict() == {
         "income": "binned",
         "phone": "binned",

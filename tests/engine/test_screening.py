@@ -74,6 +74,7 @@ def test_lending_clubs_leaks_are_flagged_and_nothing_else(public):
     y = X.pop("loan_status").str.endswith("Charged Off")
     settlement = {f"settlement_{part}" for part in ("status", "amount", "percentage", "term")}
     payments = {"recoveries", "collection_recovery_fee", "total_rec_prncp", "last_pymnt_amnt"}
+    payments |= {"total_pymnt", "total_pymnt_inv", "total_rec_int", "total_rec_late_fee"}
     assert leaks(X, y) == settlement | payments | {"debt_settlement_flag"}
 
 
@@ -102,7 +103,7 @@ def test_the_noise_floor_is_what_simulation_finds(keys):
         x = np.where(random.random(3000) < 0.1, np.nan, random.standard_normal(3000))
         found = fit_rows(x, random.permutation(3000) < 300, **keys)
         ivs.append(iv(*found.counts.effective[0, :, :2].T))
-        floors.append(found.noise_floor)
+        floors.append(found.noise.floor)
     assert 0.7 < np.mean(floors) / np.quantile(ivs, 0.95) < 1.5
 
 

@@ -180,6 +180,6 @@ def test_a_repeat_restores_a_pruned_snapshot():
 
 def test_rows_that_the_store_has_are_not_written_again(monkeypatch):
     first = publish(book())
-    monkeypatch.setattr("binloom.sql.window.key_rows", pytest.fail)
+    monkeypatch.setattr("binloom.sql.window.keyed", pytest.fail)
     assert publish(book()) == first
     assert publish(book(), binning={"max_bins": 3}).altered_files() == []

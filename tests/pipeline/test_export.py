@@ -44,8 +44,10 @@ def assert_export_equals_score(request, dialect, version, table):
     pq.write_table(table, "new.parquet")
     ungated = {"max_unseen_share": 1}
     woes = scored("new.parquet", version, rules=True, **ungated)
-    points = scored("new.parquet", version, output="points", **ungated).drop(columns=["n", "spec_version"])
-    expected = pd.concat([woes, points], axis=1).filter(regex="^(?!reason_)")
+    points = scored("new.parquet", version, output="points", **ungated)
+    expected = pd.concat([woes, points.drop(columns=woes.columns, errors="ignore")], axis=1).filter(
+        regex="^(?!reason_)"
+    )
     sql = export_sql(version.spec, version.number, "n", "order", dialect)
     found = request.getfixturevalue(f"{dialect}_engine")(table, sql).sort_values("n", ignore_index=True)
     assert set(found) == set(expected)
@@ -77,7 +79,15 @@ def awkward(tmp_path_factory):
         "words": {"special": ["refused"], "cuts": [2]},
     }
     store = tmp_path_factory.mktemp("store")
-    return publish(frame, store, id="n", variables=variables, rules={}, scorecard={"include": ["select"]})
+    live = {
+        "it's": """"O'Neil 违约" IN ('A', 'O''Neil') AND NOT "select" < 0.7""",
+        "4": "code = '4' AND owner = 'True'",
+    }
+    card = {"include": ["select"], "grades": {"A'": 0.05, "乙": 0.1, "C": 1}}
+    where = "coalesce(words, 2) <> 7 AND (code <> '7' OR owner IS NULL)"
+    return publish(
+        frame, store, id="n", variables=variables, rules={"live": live, "budget": 0.5}, scorecard=card, where=where
+    )
 
 
 def edge_rows(infinite=True):

@@ -80,8 +80,8 @@ def test_useless_columns_are_dropped_with_reasons_and_kept_out_of_the_snapshot()
     assert stat.S_IMODE(version.snapshot.stat().st_mode) == 0o600
 
 
-def test_a_variable_that_cannot_be_binned_does_not_stop_the_rest():
-    version = publish(book(), variables={"late": {"min_bins": 9, "min_share": 0.1}}, **ROLES)
+def test_a_variable_that_a_common_limit_does_not_suit_does_not_stop_the_rest():
+    version = publish(book(), binning={"min_bins": 5, "min_share": 0.1}, variables={"home": {"min_bins": 1}}, **ROLES)
     late = version.table("variables").set_index("variable").loc["late"]
     assert late["status"] == "dropped"
     assert "min_bins" in late["reason"]

@@ -28,17 +28,19 @@ def test_coefficients_and_errors_match_statsmodels(weighted, woe_sign):
     np.testing.assert_allclose(scored(loans, version, output="points")["pd"], theirs.predict(matrix), rtol=1e-3)
 
 
-def test_points_add_up_and_reasons_rank_the_points_lost():
+def test_points_add_up_and_reasons_rank_the_points_under_the_average():
     loans = book(6000)
     version = publish(loans, scorecard={"base_score": 500, "base_odds": 10, "pdo": 40})
     out = scored(loans, version, output="points")
     points = out.filter(like="_points").rename(columns=lambda name: name.removesuffix("_points"))
     np.testing.assert_allclose(points.sum(axis=1), out["score"], atol=1e-9)
     np.testing.assert_allclose((1 - out["pd"]) / out["pd"], 10 * 2 ** ((out["score"] - 500) / 40))
-    lost = (version.table("scorecard").groupby("variable")["points"].max() - points).round(2)
+    lost, labels = points.mean() - points, scored(loans, version, output="label")
     for i in range(200):
         ranked = lost.iloc[i].sort_values(ascending=False, kind="stable").loc[lambda s: s > 0]
-        assert out.filter(like="reason_").iloc[i].dropna().tolist() == ranked.index[:3].tolist()
+        expected = [f"{name}: {labels[f'{name}_label'][i]}" for name in ranked.index[:3]]
+        assert out.filter(like="reason_").iloc[i].dropna().tolist() == expected
+    assert {*out.filter(like="reason_").notna().sum(axis=1)} == {0, 1, 2, 3}
     gini = version.table("performance").set_index("sample")["gini"]["all rows"]
     assert gini == pytest.approx(2 * roc_auc_score(loans.bad, -out["score"]) - 1)
     for row in version.table("cutoffs").query("sample == 'all rows'").itertuples():

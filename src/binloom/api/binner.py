@@ -3,6 +3,7 @@
 import json
 import warnings
 from collections.abc import Iterable
+from dataclasses import replace
 from inspect import Parameter, Signature
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -218,6 +219,7 @@ def _variable_names(headers: Iterable[str]) -> list[str]:
 def _bin_column(job: Job, column: frames.Values, target: frames.Outcomes, named: bool) -> Binned:
     if reason := drop_reason(column.profile, named, lambda _: column.values):
         return dropped(job.name, reason)
+    job = replace(job, options=job.options.in_order(column.meaning.order))
     binned = bin_variable(job, target.counts(job.name, column.values, column.levels))
     if isinstance(binned.result, Reason):
         warnings.warn(f"{job.name} is left out: {binned.result}", stacklevel=3)

@@ -23,7 +23,7 @@ from binloom.binning.spec.meaning import Cells, Meaning, Stored, interpret
 from binloom.binning.spec.numerals import Marks
 from binloom.binning.spec.values import level_text
 from binloom.errors import InputError, suggest
-from binloom.readers.frames import PER_SECOND, columns_of, is_frame, to_arrow
+from binloom.readers.frames import PER_SECOND, categories_of, columns_of, is_frame, to_arrow
 from binloom.settings.sources import ReadOptions
 
 Columns = dict[str, nw.Series[Any]]
@@ -110,7 +110,7 @@ def _stored(name: str, column: nw.Series[Any], expected: Expected) -> tuple[Cell
     array = to_arrow(column)
     if pa.types.is_duration(array.type):
         array = pa.array(_floats(array.cast(pa.int64())) / PER_SECOND[array.type.unit] / 86400, from_pandas=True)
-    cells = Cells(name, expected, _how_stored(array.type))
+    cells = Cells(name, expected, _how_stored(array.type), categories=categories_of(column))
     if not cells.needs_texts:
         return cells, array
     encoded = (

@@ -106,8 +106,9 @@ def export(
         elif form == Export.sql:
             from binloom.export.sql import export_sql
 
-            read = o.settings_of(config, store).read  # as in `score`, it adds to what the version was trained with
-            spec = chosen.spec.with_inputs(
+            settings = o.settings_of(config, store)
+            read = settings.read  # as in `score`, it adds to what the version was trained with
+            spec = chosen.spec.changed(scope=chosen.spec.scope * settings.scoring.scope).with_inputs(
                 i.model_copy(
                     update={
                         "missing": tuple(dict.fromkeys([*i.missing, *read.missing])),

@@ -1,6 +1,6 @@
 """What a run prints when it ends."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from itertools import groupby
 from typing import TYPE_CHECKING
 
@@ -35,7 +35,7 @@ def rebin(result: "Rebinned") -> None:
     if "rules" in tables:
         _rules(tables)
     if "scorecard" in tables:
-        _scorecard(tables)
+        _scorecard(tables, version.manifest.data.samples)
     say()
     if result.champion == version:
         say(f"Version {version.number} is the champion.")
@@ -53,6 +53,8 @@ def rebin(result: "Rebinned") -> None:
 
 def score(scored: "Scored") -> None:
     say(f"Scored   {shown_path(scored.path)} ({scored.rows:,} rows, version {scored.version})")
+    if scored.out_of_scope:
+        say(f"  {scored.out_of_scope:,} rows are outside the version's `where`, and have out_of_scope 1.", "yellow")
     for name, rows in scored.unseen.items():
         say(f"  {name}: {rows:,} rows have a level or missing value that training never saw, and got WOE 0.", "yellow")
     for name, rows in scored.far.items():
@@ -87,6 +89,8 @@ def _headline(version: "Version", is_new: bool) -> None:
     span = f", {data.window[0]} to {data.window[1]}" if data.window else ""
     labelled = data.goods + data.bads
     say(f"Version {version.number}: {data.rows:,} rows{span}, {data.bads:,} bad ({data.bads / labelled:.2%}).", "bold")
+    for name, sample in data.samples.items():
+        say(f"Sample {name}: {sample.rows:,} more rows, {sample.bads:,} bad. Nothing was fitted on them.")
     if labelled < data.rows:
         say(f"{data.rows - labelled:,} rows are neither good nor bad, or too young, and count only towards PSI.")
     say()
@@ -125,18 +129,25 @@ def _rules(tables: Mapping[str, pd.DataFrame]) -> None:
         say("The set takes approvals {}, and their bad rate {}.".format(*rates))
 
 
-def _scorecard(tables: Mapping[str, pd.DataFrame]) -> None:
+def _scorecard(tables: Mapping[str, pd.DataFrame], samples: Collection[str]) -> None:
     terms, selection = tables["coefficients"].dropna(subset="reliance"), tables["selection"]
-    ginis = ", ".join(f"{row.gini:.3f} {row.sample}" for row in tables["performance"].itertuples())
-    say(f"\nScorecard: {len(terms)} variables. Gini {ginis}.", "bold")
+    say(f"\nScorecard: {len(terms)} variable{'s' * (len(terms) > 1)}.", "bold")
+    shown = ["sample", "rows", "gini", "gini_lower", "gini_upper", "ks", "bad_rate", "predicted"]
+    print_table(tables["performance"][shown], "performance")
     if len(tables["performance"]) == 1:
-        say("There is no held-out Gini: without the held-out rows, no variable qualified. Distrust this one.", "yellow")
+        say("There is no held-out Gini: other rows lack outcomes, or no variable qualified without them.", "yellow")
+    for row in tables["performance"][1:].itertuples():
+        if row.sample not in samples and pd.notna(row.basis):
+            say(f"{row.sample.capitalize()}: {row.basis[0].lower()}{row.basis[1:]}.")
     if "comparison" in tables:
         champion, challenger = tables["comparison"].itertuples()
         seen = ", which the champion was fitted on" if champion.saw_rows else ""
         say(f"Gini {challenger.gini:.3f} against the champion's {champion.gini:.3f} on {champion.rows:,} rows{seen}.")
-    if len(leaks := selection["variable"][selection["cause"] == Cause.LEAKAGE]):
-        say(f"Left out for suspected leakage: {_some(leaks, 20)}", "yellow")
+    for cause, words in {Cause.LEAKAGE: "for suspected leakage", Cause.CLOCK: "as a stand-in for time"}.items():
+        if len(names := selection["variable"][selection["cause"] == cause]):
+            say(f"Left out {words}: {_some(names, 20)}", "yellow")
+    for row in selection[selection["cause"] == Cause.OVERRULED].itertuples():
+        say(f"{row.variable} is {row.reason}.", "yellow")
     leaning = ", ".join(f"{row.variable} ({row.reliance:.0%})" for row in terms.head(5).itertuples())
     say(f"It leans most on {leaning}. Check that each is known when the decision is made.")
 

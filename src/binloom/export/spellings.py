@@ -42,7 +42,7 @@ class Keys:
 
 def keys_of(spec: Spec, name: str) -> Keys:
     """Each spelling is read as `score` would read it, so a key has a level only if all its spellings have that one."""
-    described, known = spec.input_by_name[name], spec.variable(name).level_bins
+    described, known = spec.input_by_name[name], spec.by_name[name].level_bins if name in spec.by_name else {}
     named = [*known, *described.spellings, *described.missing]
     keys = Keys(described.spelling == "any_case", any(map(NUMERAL.fullmatch, named)))
     usual = [*named, *MISSING_WORDS, *(word for pair in BOOLEANS for word in pair), "-0"]

@@ -2,7 +2,8 @@
 
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise, product
 from typing import Any
@@ -13,13 +14,14 @@ import sqlglot
 
 from binloom.binning.spec import Spec, Variable, numerals
 from binloom.binning.spec.expected import Expected
-from binloom.binning.spec.inputs import NUMERAL
+from binloom.binning.spec.inputs import NUMERAL, Input
 from binloom.binning.spec.meaning import Cells
 from binloom.binning.spec.values import PADDING, code_number, padding
 from binloom.errors import InputError
 from binloom.export.spellings import Keys, keys_of
 from binloom.sql import render
 from binloom.sql.compile import number, select
+from binloom.sql.conditions import condition_columns, renamed
 
 DIALECTS = {"duckdb", "postgres", "sqlite", "spark", "mysql"}
 ALIASES = {"postgresql": "postgres", "mariadb": "mysql", "pyspark": "spark"}
@@ -55,16 +57,43 @@ def export_sql(spec: Spec, version: int, id_column: str | None, table: str, dial
         else:
             sql = fill("export/number", x=x, padding=PADDING, **_number_reading(spec, name))
         columns.append(f"{sql.strip()} AS {path(name)}")
+    spec = spec.changed(live_rules={}) if spec.rule_set is None else spec
+    tested = {name.casefold() for text in (*spec.live_rules.values(), *spec.scope) for name in condition_columns(text)}
+    aliases = {name: f"_binloom_c{place}" for place, name in enumerate(sorted(tested))}
+    for described in (described for described in spec.inputs if described.name.casefold() in tested):
+        x, alias = f"t.{path(described.name)}", aliases[described.name.casefold()]
+        columns.append(f"{_as_tested(spec, described, x, fill)} AS {path(alias)}")
     inputs = fill("export/inputs", id=id_column and f"t.{path(id_column)}", columns=columns, table=path(*parts))
-    outputs = ["woe", "rules", *(["points"] if spec.scorecard else [])]
-    query = select(_by_keys(spec, keys), version, outputs, [id_column] if id_column else [], "binloom_inputs", True)
+    extras = {"rules": True, "reject": spec.rule_set is not None, "points": spec.scorecard, "scope": spec.scope}
+    outputs = ["woe", *(name for name, has in extras.items() if has)]
+    live = {name: renamed(text, aliases) for name, text in spec.live_rules.items()}
+    portable = _by_keys(spec, keys).changed(live_rules=live, scope=tuple(renamed(text, aliases) for text in spec.scope))
+    query = select(portable, version, outputs, [id_column] if id_column else [], "binloom_inputs", True)
     rest = _translated(query, dialect)
     rest = f",{rest.removeprefix('WITH')}" if spec.scorecard else f"\n{rest}"
     return f"-- binloom version {version}, spec hash {spec.hash}\n{inputs}{rest}\n"
 
 
+def _as_tested(spec: Spec, described: Input, x: str, fill: Callable[..., str]) -> str:
+    """The column `x` as the user's own conditions see it in `score`: with its levels, and not their keys."""
+    name, pad = described.name, padding(described.spelling)
+    if described.kind == "number":
+        return fill("export/number", x=x, padding=PADDING, **_number_reading(spec, name)).strip()
+    if described.kind != "text":
+        return fill("export/date", x=x).strip() if described.kind == "date" else x
+    keys = keys_of(spec, name)
+    levels = {key: level for level, listed in keys.by_level.items() if level for key in listed}
+    key = fill("export/level", x=x, padding=pad, keys=keys).strip()
+    typed = fill("export/level", x=x, padding=pad, keys=replace(keys, any_case=False, has_numbers=True)).strip()
+    return fill("export/tested", key=key, levels={"true": "True", "false": "False"} | levels, typed=typed).strip()
+
+
 def _translated(query: str, dialect: str) -> str:
-    text = sqlglot.parse_one(query, read="duckdb").sql(dialect, pretty=True, max_text_width=160)
+    try:
+        tree = sqlglot.parse_one(query, read="duckdb")
+        text = tree.sql(dialect, pretty=True, max_text_width=160, unsupported_level=sqlglot.ErrorLevel.RAISE)
+    except sqlglot.UnsupportedError as error:
+        raise InputError(f"A condition in rules.live or `where` cannot be written for {dialect}: {error}") from None
     # SQLGlot starts a line at each THEN. A bin reads better on one.
     starts = [token.start for token in sqlglot.tokenize(text, dialect) if token.token_type == sqlglot.TokenType.THEN]
     return " ".join(text[start:end].rstrip() for start, end in pairwise([0, *starts, len(text)]))
@@ -84,12 +113,15 @@ def _by_keys(spec: Spec, keys: Mapping[str, Keys]) -> Spec:
         for v in spec.variables
     )
     rules = tuple(keyed(rule, rule.variable, rule.levels) for rule in spec.rules)
-    return Spec(variables=tuple(variables), rules=rules, scorecard=spec.scorecard)
+    return spec.changed(variables=tuple(variables), rules=rules)
 
 
 def _number_reading(spec: Spec, name: str) -> dict[str, Any]:
     """What `export/number.sql` needs to know."""
-    described, codes = spec.input_by_name[name], [*map(code_number, spec.variable(name).codes)]
+    described, codes = (
+        spec.input_by_name[name],
+        [*map(code_number, spec.by_name[name].codes if name in spec.by_name else ())],
+    )
     mark, unit = described.decimal or ".", described.unit or ""
     words = defaultdict(list)
     for word, value in (Cells(name, Expected.by_spec(spec, name), "text").number_words(()) | _INFINITIES).items():

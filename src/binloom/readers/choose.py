@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import pyarrow as pa
+
 from binloom.binning.spec.expected import Expected
 from binloom.binning.spec.inputs import fold, tidy
 from binloom.binning.spec.meaning import Cells
@@ -29,6 +31,10 @@ class Chosen:
     nameless: bool = False
     #: The first cells of a column of text that has been stored as DOUBLE, with no NaN or -0.0.
     sample: Cells | None = None
+
+    @property
+    def categories(self) -> pa.Array | None:
+        return next((field.categories for field in self.fields if field and field.categories is not None), None)
 
 
 def choose(parts: Sequence[Part], request: Request) -> list[Chosen]:

@@ -38,7 +38,10 @@ def readings(
 
 def cells_of(db: Database, relation: str, columns: Sequence[Chosen]) -> list[Cells]:
     """Each column's distinct cells take a hash table, so long columns go a few at a time."""
-    cells = {c.name: c.sample or Cells(c.name, c.expected, _STORED.get(c.storage, "number")) for c in columns}
+    cells = {
+        c.name: c.sample or Cells(c.name, c.expected, _STORED.get(c.storage, "number"), categories=c.categories)
+        for c in columns
+    }
     needed = [column for column in columns if not column.sample and cells[column.name].needs_texts]
     [(rows,)] = db.execute(f"SELECT count(*) FROM {relation}").fetchall()
     step = min(64, max(8, _CELLS_A_QUERY // (rows + 1)))

@@ -49,6 +49,20 @@ def to_arrow(column: nw.Series[Any]) -> pa.Array:
     return pa.array(pd.Series(column.to_list(), dtype=object).map(str, na_action="ignore"), pa.string())
 
 
+def categories_of(column: nw.Series[Any]) -> pa.Array | None:
+    """The levels of an ordered categorical or an enum, lowest first, if they are text."""
+    if not nw.is_ordered_categorical(column):
+        return None
+    native = column.to_native()
+    if isinstance(native, pd.Series) and isinstance(native.dtype, pd.CategoricalDtype):
+        listed = to_arrow(nw.from_native(pd.Series(native.cat.categories), series_only=True))
+    elif isinstance(column.dtype, nw.Enum):
+        listed = pa.array(column.dtype.categories)
+    else:
+        listed = pa.table({"cells": column.to_arrow()})[0].combine_chunks().dictionary
+    return listed if pa.types.is_string(listed.type) or pa.types.is_large_string(listed.type) else None
+
+
 def is_printed(type_: pa.DataType) -> bool:
     """Whether DuckDB lacks a type, so that its values are read as they print: float16, periods and intervals."""
     return type_ == pa.float16() or getattr(type_, "extension_name", "").startswith("pandas.")

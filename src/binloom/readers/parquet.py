@@ -69,7 +69,16 @@ def parquet_parts(db: Database, paths: Sequence[Path], found: Contents, request:
         return [_with_index(_copied(db, path, schema), "rowid", found, request) for path in paths]
     relation = render("read/parquet", paths=map(exact_path, paths), names=names)
     part = typed_part(db, str(paths[0]), relation, schema.names, schema.types)
-    return [_with_index(part, "file_row_number", found, request)]
+    return [_with_index(part.in_order(_categories(paths[0])), "file_row_number", found, request)]
+
+
+def _categories(path: Path) -> list[pa.Array | None]:
+    """Each column's levels, if it is an ordered categorical. Its first row brings the whole dictionary."""
+    with path.open("rb") as file:
+        footer = pq.ParquetFile(file)
+        names = [field.name for field in footer.schema_arrow if getattr(field.type, "ordered", False)]
+        first = next(footer.iter_batches(1, columns=names), None) if names else None
+        return [first[name].dictionary if first and name in names else None for name in footer.schema_arrow.names]
 
 
 def _copied(db: Database, path: Path, schema: pa.Schema) -> Part:

@@ -3,7 +3,7 @@
 import glob
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 from uuid import uuid4
@@ -34,6 +34,8 @@ class Field:
     header: str
     sql: str
     storage: Storage
+    #: All its possible cells in order, if its type has one.
+    categories: pa.Array | None = None
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,11 @@ class Part:
     untyped: bool = False  # every cell is text, as in a CSV file
     #: Whether 1.234 has a decimal point when nothing else tells. Where semicolons separate cells, it may not.
     usual_point: bool = True
+
+    def in_order(self, categories: Sequence[pa.Array | None]) -> "Part":
+        return replace(
+            self, fields=tuple(replace(f, categories=c) for f, c in zip(self.fields, categories, strict=True))
+        )
 
 
 def positions(count: int) -> list[str]:

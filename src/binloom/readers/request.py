@@ -7,10 +7,10 @@ from binloom.binning.spec.expected import Expected
 from binloom.binning.spec.inputs import Kind
 from binloom.readers.part import Part
 from binloom.settings import Settings
-from binloom.sql.conditions import condition_columns, rule_columns
+from binloom.sql.conditions import choosing_columns, condition_columns, rule_columns
 from binloom.store import Version
 
-ROLE_KINDS: dict[str, Kind] = {"target": "text", "id": "id", "period": "date", "weight": "number"}
+ROLE_KINDS: dict[str, Kind] = {"target": "text", "id": "id", "period": "date", "weight": "number", "count": "number"}
 
 
 @dataclass(frozen=True)
@@ -46,27 +46,36 @@ def training_request(settings: Settings, champion: Version | None = None) -> Req
         for name, expected in columns.items():
             was_told = champion.manifest.options(name).type is not None
             columns[name] = expected.after(champion.spec, name, keeps_kind=not was_told)
-    tested = frozenset(name.casefold() for name in (*condition_columns(settings.where), *rule_columns(settings)))
+    tested = frozenset(name.casefold() for name in (*choosing_columns(settings), *rule_columns(settings)))
     columns = _with(columns, (name for name in settings.exclude if name.casefold() in tested), Expected())
     unread = tuple(name for name in settings.exclude if name.casefold() not in map(str.casefold, columns))
     gone = frozenset(champion.spec.by_name if champion else ())
     return Request(columns, others, unread, tested=tested, may_be_gone=gone)
 
 
-def scoring_request(version: Version, variables: Iterable[str], keep: Iterable[str]) -> Request:
-    """The spec, and not the new data, says what each variable's cells mean."""
-    columns = {name: Expected.by_spec(version.spec, name) for name in variables}
-    return Request(_with(columns, keep, Expected("id")), others=None, by_position=not version.manifest.settings.id)
+def scoring_request(
+    version: Version, variables: Iterable[str], keep: Iterable[str], tested: Mapping[str, bool]
+) -> Request:
+    """The spec, and not the new data, says what each cell means. `tested` says which other columns must be there."""
+    spec, trained = version.spec, {described.name.casefold(): described.name for described in version.spec.inputs}
+    columns = {name: Expected.by_spec(spec, name) for name in variables}
+    for name, required in sorted(tested.items(), key=lambda item: not item[1]):
+        known = trained.get(name.casefold())
+        columns = _with(
+            columns, [known or name], replace(Expected.by_spec(spec, known) if known else Expected(), required=required)
+        )
+    by_position, folded = not version.manifest.settings.id, frozenset(map(str.casefold, tested))
+    kept = {name: replace(columns[name], required=True) for name in keep if name in columns}
+    return Request(_with(columns | kept, keep, Expected("id")), others=None, tested=folded, by_position=by_position)
 
 
 def monitoring_request(version: Version) -> Request:
     """The period and what `where` names must be there. An absent variable is read as empty, for the monitor to find."""
     made, data, spec = version.manifest.settings, version.manifest.data, version.spec
     required = [*filter(None, [made.period]), *(column.name for column in data.filter_columns)]
-    live = made.rules.live.values() if made.rules else ()
-    tested = {name.casefold() for condition in live for name in condition_columns(condition)}
+    tested = {name.casefold() for condition in spec.live_rules.values() for name in condition_columns(condition)}
     filled = [*spec.by_name, *(name for name in spec.input_by_name if name.casefold() in tested)]
-    optional = [*filled, *filter(None, [data.target.column, made.weight]), *required]
+    optional = [*filled, *filter(None, [data.target.column, made.weight, made.count]), *required]
     columns = {name: replace(Expected.by_spec(spec, name), required=name in required) for name in optional}
     columns = _with(columns, tested, Expected())
     columns = _with(columns, filter(None, [made.id]), Expected("id", required=False))

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from binloom.binning.spec.inputs import fold
 from binloom.errors import InputError, Unreachable, suggest
-from binloom.readers.frames import columns_of, to_arrow
+from binloom.readers.frames import categories_of, columns_of, to_arrow
 from binloom.readers.part import Part, new_table, positions, stored_part, typed_part
 from binloom.readers.request import Request
 from binloom.sql import render
@@ -25,7 +25,8 @@ def frame_part(db: Database, frame: Any, request: Request, name: str = "The data
         columns[:0] = columns_of(pd.DataFrame({level: frame.index.get_level_values(level) for level in levels}))
     if not columns:
         raise InputError(f"{name} has no columns.")
-    return stored_part(db, name, pa.table([to_arrow(column) for _, column in columns], [name for name, _ in columns]))
+    part = stored_part(db, name, pa.table([to_arrow(column) for _, column in columns], [name for name, _ in columns]))
+    return part.in_order([categories_of(column) for _, column in columns])
 
 
 def duckdb_part(db: Database, path: Path, table: str) -> Part:

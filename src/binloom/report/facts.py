@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import PureWindowsPath
 from typing import Any
 
+from binloom.binning.scorecard.performance import strictest
 from binloom.binning.stability.findings import Finding, Level
 from binloom.report.views import Tables, latest
 from binloom.settings.sources import DuckDBTable, PostgresQuery, Source
@@ -23,8 +24,8 @@ def version_figures(manifest: Manifest, tables: Tables) -> Figures:
         ("Variables binned", "rows"): (tables["variables"]["status"] != "dropped").sum(),
     }
     if "performance" in tables:
-        strictest = tables["performance"].iloc[-1]
-        figures[f"Gini, {strictest['sample']}", "gini"] = strictest["gini"]
+        row = strictest(tables["performance"])
+        figures[f"Gini, {row['sample']}", "gini"] = row["gini"]
     return figures
 
 
@@ -53,6 +54,7 @@ def lineage(manifest: Manifest) -> dict[str, str]:
         "Held out": " to ".join(sorted({min(held_out), max(held_out)})) if held_out else "a fixed fold of rows",
         "Rows": f"{data.rows:,}: {data.goods:,} good, {data.bads:,} bad"
         f" and {data.rows - data.goods - data.bads:,} with no outcome",
+        **{f"Sample {name}": f"{s.rows:,} rows: {s.goods:,} good, {s.bads:,} bad" for name, s in data.samples.items()},
         "Target": data.target.column,
         "Bad": "; ".join(data.target.bad),
         "Good": "; ".join(data.target.good),

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 import pandas as pd
 
+from binloom.binning.reasons import Cause
 from binloom.binning.stability.findings import Kind, ack_command
 from binloom.binning.stability.findings import Level as Levels
 from binloom.binning.stability.history import latest_findings
@@ -20,7 +21,9 @@ LISTED = 3
 _SECTIONS = {
     **dict.fromkeys([Kind.STALE, Kind.MISSING_MONTHS, Kind.CUT_OFF, Kind.DOUBLED, Kind.STRAY_ROWS], "months"),
     **dict.fromkeys([Kind.NO_OUTCOMES, Kind.NO_BADS, Kind.OUTCOMES_BEHIND, Kind.NOT_CONSTANT], "months"),
-    **dict.fromkeys([Kind.GINI, Kind.BAD_RATE, Kind.SCORE_BANDS, Kind.SCORE_SHIFT, Kind.SUMMARY], "scorecard"),
+    **dict.fromkeys(
+        [Kind.GINI, Kind.BAD_RATE, Kind.SCORE_BANDS, Kind.GRADES, Kind.SCORE_SHIFT, Kind.SUMMARY], "scorecard"
+    ),
     **dict.fromkeys([Kind.RULE_HITS, Kind.RULE_LIFT], "rules"),
 }
 _NEEDS = {"months": "monitoring_months", "scorecard": "monitoring_score", "rules": "monitoring_rules"}
@@ -149,6 +152,14 @@ def _scorecard(tables: Tables) -> Iterator[Notice]:
         leaning = tuple(tables["coefficients"].dropna(subset="reliance")["variable"].head(3))
         advice = "Each must be known when the decision is made."
         yield Notice("review", "Check what the score leans on most", advice, "scorecard", leaning)
+    if "selection" in tables:
+        selection = tables["selection"]
+        for row in selection[selection["cause"] == Cause.OVERRULED].itertuples():
+            title = f"{row.variable} is in the score because the settings overrule a test"
+            yield Notice("alert", title, f"It is {row.reason}.", "scorecard", (row.variable,))
+        advice = "Every future applicant would share one bin. To use it all the same, name it in scorecard.include."
+        clocks = selection[selection["cause"] == Cause.CLOCK]
+        yield from _about(clocks, "note", "{} left out as a stand-in for time", advice, "scorecard")
     if "comparison" in tables:
         champion, challenger = tables["comparison"].itertuples()
         seen = "was fitted on" if champion.saw_rows else "never saw"

@@ -24,6 +24,7 @@ def filled(manifest: Manifest, tables: Tables) -> dict[str, pd.DataFrame]:
         "monitoring_score",
         "monitoring_rules",
         "monitoring_calibration",
+        "monitoring_grades",
         "monitoring_findings",
     }:
         found[name] = found[name].sort_values("period", ascending=False, kind="stable")

@@ -93,7 +93,7 @@ def _anchored(content: dict[str, Any], folder: Path) -> dict[str, Any]:
 def _merged(under: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
     merged = dict(under)
     for key, value in over.items():
-        if isinstance(value, dict) and isinstance(under.get(key), dict) and not key.endswith("data"):
+        if isinstance(value, dict) and isinstance(under.get(key), dict) and not key.endswith(("data", "grades")):
             merged[key] = _merged(under[key], value)
         elif key == "exclude" and key in under:  # one more exclusion must not bring a leak back
             merged[key] = [name for names in (under[key], value) for name in listed(names)]

@@ -70,6 +70,8 @@ class Checks(Model):
 class Scoring(Model):
     output: Output = "woe"
     rules: bool = False
+    #: Whether to mark, and gate on, the rows outside the version's `where`.
+    scope: bool = True
     keep: Names = ()
     max_unseen_share: Share = 0.1
     max_unseen_rows: NonNegativeInt = 50
@@ -93,9 +95,12 @@ class Settings(Model):
     id: str | None = None
     period: str | None = None
     weight: str | None = None
+    count: str | None = None
     exclude: Names = ()
 
     where: str | None = None
+    #: SQL conditions, by name, for rows that nothing is fitted on.
+    samples: dict[str, str] = {}
     as_of: date | None = None
     window: PositiveInt | None = None
     maturity: NonNegativeInt = 0
@@ -149,6 +154,8 @@ class Settings(Model):
     def _consistent(self) -> Self:
         if self.window and self.window <= self.maturity:
             raise ValueError(f"a window of {self.window} months holds no mature loans. Make it over maturity.")
+        for name in self.samples.keys() & {"", "all rows", "training", "held out"}:
+            raise ValueError(f"samples: binloom's tables use the name {name!r} themselves. Choose another.")
         taken: dict[str, str] = {}
         for role, name in self.roles.items():
             if (other := taken.setdefault(name.casefold(), role)) != role:
@@ -169,7 +176,7 @@ class Settings(Model):
     def roles(self) -> dict[str, str]:
         """The columns that are not variables, by role."""
         target = self.target.column if self.target else None
-        roles = {"target": target, "id": self.id, "period": self.period, "weight": self.weight}
+        roles = {"target": target, "id": self.id, "period": self.period, "weight": self.weight, "count": self.count}
         return {role: name for role, name in roles.items() if name is not None}
 
     def options(self, variable: str) -> Options:

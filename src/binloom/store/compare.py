@@ -5,7 +5,6 @@ import pandas as pd
 from binloom.binning.fit.counts import Counts
 from binloom.binning.stability.changes import change
 from binloom.binning.tables import stack
-from binloom.sql.snapshot import Snapshot
 from binloom.store import Version
 
 
@@ -30,5 +29,5 @@ def _counts(name: str, *versions: Version) -> Counts | None:
     for version in versions:
         if version.has_snapshot:
             made = version.manifest
-            return Snapshot(version.snapshot, made.data.layout, made.settings.weight is not None).count_column(name)
+            return made.data.in_snapshot(version.snapshot, made.settings).count_column(name)
     return None

@@ -12,13 +12,9 @@ from binloom.store.version import Version
 
 
 def development(version: Version, store: Store) -> Development:
-    made = version.manifest
-    live = made.settings.rules.live if made.settings.rules else {}
-    tested = frozenset(name.casefold() for condition in live.values() for name in condition_columns(condition))
-    origins = _origins(version, store)
-    return Development(
-        version.number, version.spec, version.tables(), made.data.last_labelled or "", origins, live, tested
-    )
+    live, last_labelled = version.spec.live_rules.values(), version.manifest.data.last_labelled or ""
+    tested = frozenset(name.casefold() for condition in live for name in condition_columns(condition))
+    return Development(version.number, version.spec, version.tables(), last_labelled, _origins(version, store), tested)
 
 
 def _origins(version: Version, store: Store) -> dict[str, Origin]:

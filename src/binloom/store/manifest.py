@@ -1,6 +1,7 @@
 """What a version records about the run that made it, and what the store records about its champions."""
 
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 from pydantic import Field
@@ -13,10 +14,20 @@ from binloom.binning.spec.inputs import Column
 from binloom.binning.stability.findings import Ack
 from binloom.model import Model
 from binloom.settings import Settings, Target
+from binloom.sql.snapshot import Snapshot
 
 
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+class Sample(Model):
+    """Rows that nothing was fitted on."""
+
+    rows: int
+    goods: int
+    bads: int
+    layout: Layout
 
 
 class TrainingData(Model):
@@ -34,10 +45,19 @@ class TrainingData(Model):
     columns: tuple[Column, ...]  # every column that was a candidate for binning
     filter_columns: tuple[Column, ...]  # those that `where` names
     dropped: dict[str, Reason]  # by column
+    samples: dict[str, Sample] = {}  # the snapshot has their rows too, and the figures above do not
 
     @property
     def variables(self) -> list[Column]:
         return [column for column in self.columns if column.name not in self.dropped]
+
+    def order(self, variable: str) -> tuple[str, ...]:
+        """The order that a variable's levels had in the data itself, if any."""
+        return next((column.order for column in self.columns if column.name == variable), ())
+
+    def in_snapshot(self, path: Path, settings: Settings) -> Snapshot:
+        samples = {name: sample.layout for name, sample in self.samples.items()}
+        return Snapshot(path, self.layout, settings.weight is not None, settings.count is not None, samples)
 
 
 class Manifest(Model):
@@ -62,14 +82,15 @@ class Manifest(Model):
 
     def options(self, variable: str) -> Options:
         """How a variable was binned, whatever today's defaults are."""
-        return Options.model_validate(SHARED | self.resolved.get(variable, self.resolved[""]))
+        options = Options.model_validate(SHARED | self.resolved.get(variable, self.resolved[""]))
+        return options.in_order(self.data.order(variable))
 
     def redefined_by(self, data: TrainingData, settings: Settings) -> list[str]:
         """The settings that make another run's WOE mean something else than this version's."""
         old, new = (
             (t.column.casefold(), {value.casefold() for value in t.bad}) for t in (self.data.target, data.target)
         )
-        others = [key for key in ("weight", "where") if getattr(self.settings, key) != getattr(settings, key)]
+        others = [key for key in ("weight", "count", "where") if getattr(self.settings, key) != getattr(settings, key)]
         return ["target"] * (old != new) + others
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 import pandas as pd
 
+from binloom.binning.rules.mining import live_name
 from binloom.binning.tables import TABLES, conform
 from binloom.settings import Settings
 from binloom.store.manifest import Manifest
@@ -107,6 +108,9 @@ def spec(content: Json, made: Manifest) -> Json:
     kinds |= {made.data.target.column: "text", made.settings.period: "date", made.settings.weight: "number"}
     kinds.pop(None, None)
     read = made.settings.read.model_dump(include={"missing", "decimal", "date_format"})
+    live = made.settings.rules.live if made.settings.rules else {}
+    mined = [rule["name"] for rule in content.get("rules", ())]
+    content = content | {"live_rules": {live_name(name, mined): condition for name, condition in live.items()}}
     return _with_inputs(content, kinds, [column.name for column in made.data.columns], read)
 
 

@@ -13,7 +13,8 @@ from binloom.store.manifest import TrainingData
 def inputs_hash(data: TrainingData, inputs: Iterable[Input], settings: Settings) -> str:
     """The same for the same rows in any file format, unless their cells would mean something else when scored."""
     meanings = sorted((described.name, described.missing, described.unit == "%") for described in inputs)
-    return digest([data.fingerprint, data.last_labelled, meanings, settings.recipe(), __version__])
+    orders = {column.name: column.order for column in data.columns if column.order}
+    return digest([data.fingerprint, data.last_labelled, meanings, orders, settings.recipe(), __version__])
 
 
 def existing(store: Store, inputs: str, parent: Version | None, fresh: bool) -> Version | None:

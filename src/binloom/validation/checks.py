@@ -23,17 +23,23 @@ class Check:
 
 
 def checks(
-    settings: Settings, window: Window, breaches: Mapping[tuple[str, str], int], undated: int, unweighted: int
+    settings: Settings,
+    window: Window,
+    training: Window,
+    breaches: Mapping[tuple[str, str], int],
+    undated: int,
+    unweighted: int,
 ) -> Iterator[Check]:
-    """`breaches` counts the rows that break a limit, by column and setting."""
+    """`training` is the window less its samples. `breaches` counts the rows over a limit, by column and setting."""
     roles, least = settings.roles, settings.checks.min_rows
-    totals, rows = window.outcomes.sum(axis=0).tolist(), int(window.outcomes.sum())
+    totals, rows = training.outcomes.sum(axis=0).tolist(), int(window.outcomes.sum())
     chosen = " in the window" if settings.window or settings.as_of else " that pass `where`" if settings.where else ""
-    finding = f"{rows:,} rows{chosen}; checks.min_rows is {least:,}"
-    yield Check("enough rows", roles["target"], rows, finding, least=least)
+    aside = " outside the samples" if settings.samples else ""
+    finding = f"{sum(totals):,} rows{chosen}{aside}; checks.min_rows is {least:,}"
+    yield Check("enough rows", roles["target"], sum(totals), finding, least=least)
     mature = " old enough to count" if settings.maturity else ""
     for name, outcome in (("good", GOOD), ("bad", BAD)):
-        finding = f"{totals[outcome]:,} {name} rows{mature}"
+        finding = f"{totals[outcome]:,} {name} rows{mature}{aside}"
         yield Check(f"{name}s present", roles["target"], totals[outcome], finding, least=1)
     if "id" in roles:
         yield _none("unique id", roles["id"], breaches[roles["id"], "id"], "repeat an id or have none")

@@ -78,7 +78,9 @@ def _absences(
     )
     aside = {name.casefold() for name in (*settings.exclude, *settings.roles.values())}
     names = [name for name in champion.spec.by_name if name.casefold() not in aside]
-    suspects = [name for name in names if name in figures and figures[name].rows - figures[name].present >= smallest]
+    unprofiled = window.outcomes.sum() - min((found.rows for found in figures.values()), default=0)  # in samples
+    missing = {name: found.rows - found.present + unprofiled for name, found in figures.items()}
+    suspects = [name for name in names if missing.get(name, 0) >= smallest]
     empty, shares = (
         empty_months(db, suspects, first),
         champion.table("variables").set_index("variable")["missing_share"].fillna(0),

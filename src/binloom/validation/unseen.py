@@ -1,12 +1,18 @@
-"""The gate that stops scoring when too many rows have values that training never saw."""
+"""The gate that stops scoring when too many rows are unlike those of training."""
 
 from binloom.binning.spec.inputs import FAR_ADVICE
 from binloom.errors import GateError
 from binloom.settings import Scoring
+from binloom.sql.scored import Strange
 from binloom.store import Version
 
 
-def check_unseen(rows: int, unseen: dict[str, int], far: dict[str, int], version: Version, scoring: Scoring) -> None:
+def check_unseen(strange: Strange, version: Version, scoring: Scoring) -> None:
+    rows, unseen, far = strange.rows, strange.unseen, strange.far
+    if strange.out_of_scope > max(scoring.max_unseen_rows, scoring.max_unseen_share * rows):
+        found = f"{strange.out_of_scope:,} of {rows:,} rows are outside the scope of version {version.number}"
+        advice = "Score only its own applicants, or raise scoring.max_unseen_share to score all and mark these."
+        raise GateError(f"{found}, which is: {' AND '.join(version.spec.scope)}. Nothing was scored. {advice}")
     lines = [
         f"  {name}: {count:,} of {rows:,} rows ({count / rows:.1%})"
         for name, count in unseen.items()

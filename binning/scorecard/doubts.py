@@ -1,0 +1,123 @@
+"""Signs that a variable's WOE will not hold for new applicants, though it fits the training rows."""
+
+import re
+
+import numpy as np
+from scipy.special import ndtr
+
+from binloom.binning.fit.counts import BAD, GOOD, UNLABELLED, BinCounts, Counts, Floats, Layout
+from binloom.binning.fit.metrics import iv, ratio, shares, signed
+from binloom.binning.fit.variable import try_fit
+from binloom.binning.options import Options, resolve
+from binloom.binning.reasons import Cause, Reason
+from binloom.binning.spec import Variable
+from binloom.binning.spec.dates import year_of
+from binloom.binning.spec.values import number_text
+from binloom.binning.tables import Columns
+
+#: A WOE that keeps less than this share of its power on other rows predicts them worse than no WOE at all.
+HOLDS = 0.5
+#: Text with more levels than this is grouped on all folds but one, and judged on that one, for each in turn.
+MANY_LEVELS, FOLDS = 10, 5
+#: Manual groups with this share of the IV of automatic ones have followed the same luck.
+AS_FITTED = 0.8
+#: The month explains this share of the spread in a clock's WOE: the first if it has no power within a month.
+CLOCK_SHARES = 0.5, 0.8
+#: With no period to go by, a column of years or months is a clock if it spans at most this many years.
+RECENT_YEARS = 20
+_OF_A_THING = re.compile(
+    r"(?i)birth|born|dob|buil[dt]|construct|vehicle|(^|[\W_])car|model|manufactur|found|since|出生"
+)
+
+
+def _woe(variable: Variable, options: Options) -> Floats:
+    return signed(np.array([b.woe for b in variable.bins]), options)
+
+
+def _power(table: Floats, woe: Floats) -> Floats:
+    """The gap between the mean WOE of goods and of bads, from counts [..., bin, outcome]. In training it is the IV."""
+    return (shares(table[..., GOOD]) - shares(table[..., BAD])) @ woe
+
+
+def overfitted(counts: Counts, options: Options, its_iv: float) -> Reason | None:
+    """Whether groups of many levels lose most of their power on rows that they were not grouped on."""
+    if counts.levels is None or len(counts.levels) <= MANY_LEVELS or options.order:
+        return None
+    if options.groups:
+        options = resolve(Options(type="categorical", special=options.special), None, counts.name)
+    tally = counts.by_level()
+    rows, units = tally.rows[0, :, :UNLABELLED].ravel(), tally.units[0, :, :UNLABELLED].ravel()
+    values = np.append(np.arange(len(counts.levels)), np.nan).repeat(UNLABELLED)
+    cells, layout = np.tile([GOOD, BAD], len(counts.levels) + 1), Layout(weighting=counts.layout.weighting)
+
+    def part(taken: np.ndarray) -> Counts:
+        weights = None if counts.units is None else np.rint(units * taken / np.maximum(rows, 1))
+        return Counts(counts.name, values, cells, taken, weights, counts.levels, layout)
+
+    random, left, fitted, held = np.random.RandomState(0), rows, [], []  # NumPy keeps this generator's draws fixed
+    for fold in range(FOLDS):
+        out = random.binomial(left, 1 / (FOLDS - fold))
+        left = left - out
+        if found := try_fit(part(rows - out), options):
+            fitted.append(iv(*found.counts.effective[0, :, [GOOD, BAD]]))
+            held.append(np.nan_to_num(_power(part(out).on(found.variable).effective[0], _woe(found.variable, options))))
+    if not sum(fitted) or sum(held) >= HOLDS * sum(fitted):
+        return None
+    whole = try_fit(part(rows), options)
+    if whole and its_iv < AS_FITTED * iv(*whole.counts.effective[0, :, [GOOD, BAD]]):
+        return None
+    return Cause.OVERFITTED.reason(np.count_nonzero(tally.rows[0, :-1].any(axis=1)), max(sum(held) / sum(fitted), 0))
+
+
+def clock(variable: Variable, counts: Counts, on_bins: BinCounts, options: Options) -> Reason | None:
+    """Whether its bin tells when a loan was made, so that all future applicants would share one."""
+    if len(counts.layout.months) < 2:
+        return _calendar(counts)
+    table, woe = on_bins.by_month().effective, _woe(variable, options)
+    rows = table.sum(axis=2)
+    spread = rows.sum(axis=0) @ (woe - shares(rows.sum(axis=0)) @ woe) ** 2
+    within = np.nansum(rows * (woe - (shares(rows) @ woe)[:, None]) ** 2)
+    # Months of a few rows would seem to explain much by chance.
+    loans, months = on_bins.rows.sum(), np.count_nonzero(rows.any(axis=1))
+    explained = 1 - ratio(within * (loans - 1), spread * max(loans - months, 1))
+    pairs = ratio(table[..., GOOD].sum(axis=1) * table[..., BAD].sum(axis=1), table[..., :UNLABELLED].sum(axis=(1, 2)))
+    kept = ratio(np.nansum(pairs * _power(table, woe)) / max(np.nansum(pairs), 1e-300), _power(table.sum(axis=0), woe))
+    is_clock = explained >= CLOCK_SHARES[bool(kept >= HOLDS * (1 - explained))]
+    return Cause.CLOCK.reason(f"the month explains {explained:.0%} of the spread in its WOE") if is_clock else None
+
+
+def _calendar(counts: Counts) -> Reason | None:
+    values = counts.values[~np.isnan(counts.values)]
+    if not len(values) or _OF_A_THING.search(counts.name):
+        return None
+    if counts.levels is None and not all(year_of(number_text(float(end))) for end in (values.min(), values.max())):
+        return None
+    distinct = np.unique(values).tolist()
+    years = {year_of(counts.levels[int(value)] if counts.levels else number_text(value)) for value in distinct}
+    if 0 in years or max(years) - min(years) > RECENT_YEARS:
+        return None
+    return Cause.CLOCK.reason(f"its values are times from {min(years)} to {max(years)}")
+
+
+def unstable(variable: Variable, on_bins: BinCounts, periods: Columns, options: Options, level: float) -> Reason | None:
+    """Whether its population has shifted in the latest month, and its WOE does not hold for the new one."""
+    last = np.flatnonzero(periods["rows"])[-1]
+    if periods["psi_status"][last] != "alert":
+        return None
+    shift = Cause.UNSTABLE.reason
+    psi, month, table = periods["psi"][last], periods["period"][last], on_bins.by_month().effective
+    if (
+        shares(table[last].sum(axis=1))[variable.missing_bin] > 0.99
+        and not variable.bins[variable.missing_bin].with_missing
+    ):
+        return shift(psi, month, "it is no longer filled in")
+    # The new population is that of the last run of shifted months.
+    first = last - int(np.append(periods["psi_status"][last::-1] == "ok", True).argmax()) + 1
+    new, woe = table[first:].sum(axis=0), _woe(variable, options)
+    everyone = shares(new[:, :UNLABELLED].sum(axis=1))
+    due = everyone @ woe**2 - (everyone @ woe) ** 2  # about the power that it would have there if it held
+    with np.errstate(divide="ignore", invalid="ignore"):
+        kept, error = _power(new, woe) / due, np.sqrt((1 / new[:, :UNLABELLED].sum(axis=0)).sum() / due)
+    if kept < HOLDS and ndtr((kept - 1) / error) < level:
+        return shift(psi, month, f"its WOE keeps {max(kept, 0):.0%} of its power since the shift")
+    return None

@@ -1,0 +1,89 @@
+"""Which variables may compete for a place in a scorecard, judged one at a time."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from binloom.binning.fit.counts import BAD, GOOD, UNLABELLED, BinCounts, Floats
+from binloom.binning.fit.metrics import shares
+from binloom.binning.fit.noise import LEVEL, Noise
+from binloom.binning.fit.variable import Fit
+from binloom.binning.options import Options
+from binloom.binning.policy import ScorecardPolicy
+from binloom.binning.reasons import Cause, Reason
+from binloom.binning.scorecard.shrinkage import shrunk_woe
+from binloom.binning.spec import Variable
+from binloom.binning.tables import Columns
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What is known of a binned variable before it meets the others."""
+
+    variable: Variable
+    #: The WOE that a scorecard would use, and each bin's share of all rows.
+    woe: Floats
+    shares: Floats
+    labelled_rows: int
+    iv: float
+    missing_share: float
+    noise: Noise
+    leakage: Reason | None
+    #: Any other sign that it would fail on new applicants.
+    doubt: Reason | None
+    #: Whether the user chose its bins, and so may have seen any row.
+    is_manual: bool
+
+    @classmethod
+    def of(cls, variable: Variable, counts: BinCounts, summary: Columns, fit: Fit | None, options: Options) -> Self:
+        """`fit` is a new fit on the same rows, if one was possible. It may have other bins than `variable`."""
+        woe, table = shrunk_woe(variable, counts), counts.total().effective[0]
+        return cls(
+            variable,
+            woe,
+            shares(table.sum(axis=1)),
+            int(counts.rows[..., :UNLABELLED].sum()),
+            summary["iv"],
+            summary["missing_share"],
+            fit.noise if fit else Noise(0, 0),
+            fit.leakage if fit else None,
+            _without_estimate(woe, table[:, GOOD], table[:, BAD]),
+            options.is_manual,
+        )
+
+
+def _without_estimate(woe: Floats, good: Floats, bad: Floats) -> Reason | None:
+    """Why a regression on this WOE has no finite coefficient, if it has none."""
+    if not np.ptp(woe[good + bad > 0]):
+        return Cause.NEUTRAL.reason()
+    goods, bads = woe[good > 0], woe[bad > 0]
+    return Cause.SEPARATES.reason() if goods.min() >= bads.max() or bads.min() >= goods.max() else None
+
+
+def faults(evidence: Mapping[str, Evidence], policy: ScorecardPolicy) -> dict[str, Reason]:
+    """Why each variable that is not eligible is not, whether or not the settings then force it in."""
+    # One noise variable in 20 passes its floor. Among many of them, the bar rises until one is expected to pass in all.
+    noisy = sum(known.iv <= known.noise.floor for known in evidence.values())
+    level = policy.max_p_value * min(1, 1 / (LEVEL * max(noisy, 1)))
+    return {name: fault for name, known in evidence.items() if (fault := _fault(known, policy, level))}
+
+
+def _fault(known: Evidence, policy: ScorecardPolicy, level: float) -> Reason | None:
+    if known.variable.name in policy.exclude:
+        return Cause.EXCLUDED.reason()
+    if known.leakage:
+        return Cause.LEAKAGE.reason(known.leakage)
+    if known.doubt and known.doubt.cause is Cause.CLOCK:
+        return known.doubt
+    if known.iv <= known.noise.iv_at(level) or known.iv == 0:
+        is_noise = known.iv <= known.noise.floor
+        return (Cause.NOISE if is_noise else Cause.LUCKY).reason(
+            known.iv, known.noise.iv_at(LEVEL if is_noise else level)
+        )
+    if known.iv < policy.min_iv:
+        return Cause.LOW_IV.reason(known.iv, policy.min_iv)
+    if known.missing_share > policy.max_missing:
+        return Cause.MOSTLY_MISSING.reason(known.missing_share, policy.max_missing)
+    return known.doubt

@@ -1,0 +1,1 @@
+{{ ("DATE(%s)" if dialect == "sqlite" else "CAST(%s AS DATE)")|format(x) }}

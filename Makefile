@@ -24,7 +24,7 @@ test-slow: $(VENV)/.dev
 
 bench: $(VENV)/.dev
 	$(INSTALL) --group bench
-	$(BIN)/python benchmarks/job.py headline ordinary job scale small
+	$(BIN)/python benchmarks/job.py headline ordinary job card scale small
 
 screenshot: $(VENV)/.dev
 	$(BIN)/python docs/screenshot.py

@@ -145,7 +145,7 @@ def survey(bench: Bench) -> None:
     print_table(["Seconds", "rebin", *commands(out), "Most GB"], map(measure, shapes, shapes.values()))
 
 
-PARTS = {part.__name__: part for part in (headline, ordinary, job, scale, small, survey)}
+PARTS = {part.__name__: part for part in (headline, ordinary, job, card, scale, small, survey)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

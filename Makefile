@@ -43,5 +43,5 @@ $(VENV)/.product: pyproject.toml constraints.txt
 	touch $@
 
 $(VENV)/.dev: $(VENV)/.product
-	$(INSTALL) --editable ".[dask,postgres]" --group dev
+	$(INSTALL) --editable ".[dask,editor,postgres]" --group dev
 	touch $@

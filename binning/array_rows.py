@@ -29,7 +29,7 @@ class ArrayRows:
     layout: Layout
 
     def holding_out(self, share: float) -> Self:
-        """Rows of one slice as two, of which the second is held out. Each row's content decides where it goes.
+        """Each slice as two, of which the second is held out. Each row's content decides where it goes.
 
         A flow with no id holds out the same rows, if `columns` are its variables, its weight, and its target as text.
         """
@@ -41,8 +41,8 @@ class ArrayRows:
                 places = pa.array(values, pa.int32(), from_pandas=True)
                 cells = pa.DictionaryArray.from_arrays(places, pa.array(levels, pa.string()))
             hashes += row_hash.cell_hashes(name, cells)
-        layout = Layout(periods=(None, None), held_out=(False, True), weighting=self.layout.weighting)
-        return replace(self, cells=self.cells + OUTCOMES * row_hash.held_out(hashes, share), layout=layout)
+        slices = self.cells // OUTCOMES * 2 + row_hash.held_out(hashes, share)
+        return replace(self, cells=slices * OUTCOMES + self.cells % OUTCOMES, layout=self.layout.in_folds())
 
     def counts(self, name: str) -> Counts:
         return self._counts(name, *self.columns[name])

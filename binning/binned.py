@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from binloom.binning import manual
 from binloom.binning.fit.baseline import Baseline
 from binloom.binning.fit.counts import Counts, Flags
 from binloom.binning.fit.metrics import bin_table, summary
@@ -20,6 +21,7 @@ from binloom.binning.stability.changes import change
 from binloom.binning.stability.decision import Decision, decide, later_gain
 from binloom.binning.stability.drift import period_tables
 from binloom.binning.tables import Columns
+from binloom.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -84,11 +86,14 @@ def bin_variable(job: Job, counts: Counts) -> Binned:
     except CannotBin as error:
         fresh, failure = None, error.reason
         # The champion's bins can still be kept.
-        if not defender or (defender.type == "categorical" and len(defender.ordered) == 1):
+        if not defender or (defender.type == "categorical" and len(defender.ordered) == 1 and not job.options.lock):
             return _failed(job, failure, is_numeric)
     training = counts.training() if defender or policies.scorecard or policies.rules else counts
     trial = try_fit(training, job.options) if defender or policies.scorecard else None
-    if defender:
+    decision: Decision | None
+    if defender and job.options.lock:
+        decision = Decision(Action.KEEP, defender, [Cause.LOCKED.reason()])
+    elif defender:
         decision = decide(counts, defender, trial, fresh, job.options, policies.rebinning, job.contenders)
         if decision is None:
             return _failed(job, failure, is_numeric)
@@ -142,6 +147,8 @@ def _must_recut(job: Job, counts: Counts) -> Reason | None:
     if job.changed:
         return Cause.SETTINGS_CHANGED.reason(", ".join(job.changed))
     kind = "numeric" if counts.levels is None else "categorical"
+    if kind != job.champion.type and job.options.lock:
+        raise InputError(f"{job.name} is locked, but it is now {kind}. Check the extract, or remove its `lock`.")
     return None if kind == job.champion.type else Cause.TYPE_CHANGED.reason(kind)
 
 
@@ -166,14 +173,18 @@ def _describe(
         tables["search"] = chosen.search
     if job.changed is not None:
         tables["changes"] = change(job.name, job.champion, variable, counts)
+    flag = None
+    if automatic := job.options.automatic:
+        flag, found = manual.flag(variable, counts, on_bins, automatic), try_fit(counts, automatic)
+        tables["manual_changes"] = manual.changes(variable, on_bins, found, job.options, flag)
     evidence = Evidence.of(variable, on_bins, figures, fresh, job.options)
     if job.policies.scorecard:
         doubt = doubts.clock(variable, counts, on_bins, job.options) or unstable or _doubt(counts, evidence, job)
-        evidence = replace(evidence, doubt=doubt)
+        evidence = replace(evidence, doubt=doubt, caution=doubts.faded_bins(variable, on_bins))
     row = {
         "variable": job.name,
         "status": chosen.status if chosen else "binned",
-        **reason_columns(*filter(None, [chosen.reason if chosen else None, *decision.reasons])),
+        **reason_columns(*filter(None, [chosen.reason if chosen else None, *decision.reasons, flag])),
         "decision": decision.action.value,
         "type": variable.type,
         "method": job.options.method,

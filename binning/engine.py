@@ -86,9 +86,9 @@ def build(
     spec = Spec(woe_sign=jobs[0].options.woe_sign or "good_over_bad", variables=variables)
     if policies.rules or policies.scorecard:
         binned |= {name: binned[name].leaking(reason) for name, reason in _joint_leaks(rows, binned).items()}
-    tables = _tables(binned)
+    tables, shifts = _tables(binned), list(sample_table(variables, rows, samples)) if samples else []
     if samples:
-        tables["samples"] = stack(sample_table(variables, rows, samples))
+        tables["samples"] = stack(shifts)
     if policies.rules:
         log.info("Confirming rules")
         candidates = [candidate for found in binned.values() for candidate in found.candidates]
@@ -98,7 +98,7 @@ def build(
         log.info("Fitting the scorecard")
         results = {name: found.result for name, found in binned.items()}
         trials = {name: found.trial for name, found in binned.items() if found.trial}
-        contest = Contest(results, trials, spec.woe_sign, _incumbent(champion, binned) if champion else None)
+        contest = Contest(results, trials, spec.woe_sign, _incumbent(champion, binned) if champion else None, shifts)
         card, card_tables = steps.fit_scorecard(rows, samples, contest, policies)
         spec, tables = spec.changed(scorecard=card), tables | card_tables
     constants = {name: number_text(found.constant) for name, found in binned.items() if found.constant is not None}
@@ -118,7 +118,7 @@ def _job(name: str, options: Options, policies: Policies, champion: Champion | N
     if champion is None:
         return Job(name, options, policies)
     rules = tuple(rule for rule in champion.spec.rules if rule.variable == name)
-    changed = [*champion.redefined, *changed_settings(champion.options(name), options)]
+    changed = [*(() if options.lock else champion.redefined), *changed_settings(champion.options(name), options)]
     old = champion.spec.by_name
     return Job(name, options, policies, old.get(name), rules, changed, len(old), champion.last_labelled)
 

@@ -46,7 +46,12 @@ SHARED: dict[str, Any] = {
     "zero_count": "smooth",
     "woe_sign": "good_over_bad",
     "description": None,
+    "woe": None,
+    "lock": None,
+    "note": None,
 }
+#: The keys that take a decision away from the method.
+MANUAL_KEYS = frozenset({"cuts", "groups", "woe", "lock", "note"})
 
 DEFAULT_METHOD = "optimal"
 DEFAULTS = {name: {k: v for k, v in keys.items() if v is not None} for name, keys in METHODS.items()}
@@ -62,6 +67,10 @@ def _not_boolean(value: Any) -> Any:
     if isinstance(value, bool):
         raise ValueError("put words such as yes, no, true and false in quotes")
     return value
+
+
+def _text_keys(values: Any) -> Any:
+    return {level_text(key): value for key, value in values.items()} if isinstance(values, dict) else values
 
 
 Method = Annotated[str, AfterValidator(_known_method)]
@@ -101,13 +110,25 @@ class Options(Model):
     zero_count: ZeroCount | None = None
     woe_sign: WoeSign | None = None
     description: str | None = None
+    #: The WOE of single bins, each named by its id, its label, or as `missing` or `unseen`.
+    woe: Annotated[dict[str, FiniteFloat], BeforeValidator(_text_keys)] | None = None
+    lock: bool | None = None
+    note: (
+        Annotated[tuple[str, ...], BeforeValidator(lambda n: n if isinstance(n, list | tuple) else [str(n)])] | None
+    ) = None
 
     _own_keys: frozenset[str] = frozenset()
+    _automatic: "Options | None" = None
+
+    @property
+    def automatic(self) -> "Options | None":
+        """Of resolved options with manual bins or WOE, those that the variable would have without them."""
+        return self._automatic and self._automatic.in_order(self.order or ())
 
     @property
     def is_manual(self) -> bool:
-        """Whether the user chose any of its cuts or groups."""
-        return bool(self.cuts or self.groups or self.pinned)
+        """Whether the user chose any of its cuts, groups or WOE."""
+        return bool(self.cuts or self.groups or self.pinned or self.woe)
 
     @property
     def own_keys(self) -> frozenset[str]:
@@ -118,7 +139,9 @@ class Options(Model):
         """With the order that the column's own type has, unless the settings give one."""
         if self.order or not levels:
             return self
-        return self.model_copy(update={"order": levels})
+        ordered = self.model_copy(update={"order": levels})
+        ordered.model_fields_set.discard("order")  # the user did not give it
+        return ordered
 
     def expected(self, levels: Iterable[str] = ()) -> Expected:
         """What these options say of a column's cells. `levels` are any others that the settings spell out."""
@@ -132,8 +155,12 @@ def resolve(common: Options, own: Options | None, name: str) -> Options:
     inherited, given = _given(common), _given(own or Options())
     if "woe_sign" in given:
         raise InputError(f"{name}: woe_sign holds for all variables, so set it with the common settings.")
-    if "order" in inherited:
-        raise InputError("order lists one variable's levels, so set it under that variable.")
+    automatic = None
+    if (inherited | given).keys() & {"cuts", "groups", "woe"}:
+        automatic = resolve(_automatic(inherited), _automatic(given), name)
+    if given.keys() & {"cuts", "groups"} and (inherited | given).get("lock"):
+        # Its method and limits then only say what the manual bins are compared with.
+        given = {key: value for key, value in given.items() if key in SHARED or key in MANUAL_KEYS}
     common_method = _method(inherited, DEFAULT_METHOD)
     method = _method(given, common_method)
     if method != common_method or given.keys() & {"cuts", "groups"}:
@@ -146,8 +173,15 @@ def resolve(common: Options, own: Options | None, name: str) -> Options:
         raise InputError(f"{name}: {fault}")
     # `model_fields_set` then tells the keys that the user gave from the defaults.
     resolved = Options.model_construct(set(keys), **dict(options))
-    resolved._own_keys = frozenset(given)
+    resolved._own_keys, resolved._automatic = frozenset(given), automatic
     return resolved
+
+
+def _automatic(keys: dict[str, Any]) -> Options:
+    kept = {
+        key: value for key, value in keys.items() if key not in MANUAL_KEYS and (key, value) != ("method", "manual")
+    }
+    return Options.model_construct(**kept)
 
 
 def _given(options: Options) -> dict[str, Any]:

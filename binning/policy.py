@@ -67,7 +67,7 @@ class ScorecardPolicy(Model):
     decimals: int = Field(2, ge=0, le=4)
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
-    only: tuple[str, ...] = ()
+    only: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
     max_p_value: float = Field(0.05, gt=0, le=1)
     min_iv: float = Field(0.0, ge=0)
     max_missing: Share = 0.95
@@ -85,7 +85,11 @@ class ScorecardPolicy(Model):
     @field_validator("include", "exclude", "only", mode="before")
     @classmethod
     def _names(cls, names: Any) -> Any:
-        return tuple(dict.fromkeys(map(str, names if isinstance(names, list | tuple) else [names])))
+        return (
+            None
+            if names is None
+            else tuple(dict.fromkeys(map(str, names if isinstance(names, list | tuple) else [names])))
+        )
 
     @field_validator("grades", mode="before")
     @classmethod
@@ -101,12 +105,18 @@ class ScorecardPolicy(Model):
 
     @model_validator(mode="after")
     def _one_fate(self) -> Self:
-        folded = {key: {name.casefold(): name for name in getattr(self, key)} for key in ("include", "only", "exclude")}
+        folded = {
+            key: {name.casefold(): name for name in getattr(self, key) or ()} for key in ("include", "only", "exclude")
+        }
         for key in ("include", "only"):
             for name in folded[key].keys() & folded["exclude"]:
                 raise ValueError(f"{folded[key][name]!r} is in both {key} and exclude.")
         for name in folded["include"].keys() - folded["only"] if self.only else ():
             raise ValueError(f"{folded['include'][name]!r} is in include, but not in only.")
+        if self.pdo * 10**self.decimals < 5:
+            raise ValueError(
+                f"with pdo {self.pdo:g}, rounding to {self.decimals} decimals would damage the score. Raise either."
+            )
         if len(self.forced) > self.max_variables:
             raise ValueError(
                 f"{len(self.forced)} variables are named, which is over max_variables {self.max_variables}."

@@ -36,6 +36,9 @@ class Cause(StrEnum):
     MANUAL_BINS = "manual_bins", "in the manual bins, {}"
     CUTS_ON_TEXT = "cuts_on_text", "it holds text, so it takes groups, not cuts"
     NO_MISSING_BIN = "no_missing_bin", "missing: {} is not own, nearest, first, last, or a value that a bin holds"
+    NO_SUCH_BIN = "no_such_bin", "woe names the bin {!r}, but {}"
+    # Manual bins are kept, though they break a limit.
+    BREAKS_LIMIT = "breaks_limit", "manual bins: {}"
     # A variable has fewer bins than its method would give.
     ONE_BIN = "one_bin", "one bin, as {}"
     ONLY_CODES = "only_codes", "every value is missing or a special code"
@@ -45,6 +48,7 @@ class Cause(StrEnum):
     ONE_SIDED = "one_sided", "{0} hold {1:.0%} of all {2}s and are {3:.1%} {2}"
     GIVES_AWAY = "gives_away", "one cut parts {:.0%} of the bads from {:.0%} of the goods"
     RATIO = "ratio", "its ratio to {} puts {:.0%} of the bads beyond all but {:.0%} of the goods"
+    TWIN = "twin", "it nearly repeats {}"
     PART_OF = "part_of", "it is one of the amounts that add up to {}"
     NAMED_AFTER = "named_after", "its name is that of money received or lost on the loan itself"
     # A champion's variable is recut, refreshed or kept.
@@ -56,6 +60,7 @@ class Cause(StrEnum):
     NEW_VALUES = "new_values", "{:.1%} of rows have values that the champion never saw"
     WOE_DRIFTED = "woe_drifted", "WOE drifted by {:.4f} (p = {:.2g})"
     NO_OUTCOMES = "no_outcomes", "{} lacks outcomes and keeps its WOE"
+    LOCKED = "locked", "locked in the settings"
     STILL_FITS = "still_fits", "WOE still fits, and {}"
     # A variable is in the scorecard, or is not.
     INCLUDED = "included", "included in the settings"
@@ -77,7 +82,10 @@ class Cause(StrEnum):
     SEPARATES = "separates", "it only sets apart bins of one class, so it has no finite coefficient; make it a rule"
     ADDS_NOTHING = "adds_nothing", "it adds too little to the others: p = {:.2g}, over max_p_value {:g}"
     DISPLACES = "displaces", "with it, {} would break a limit, and the score would gain nothing"
-    UNSETTLED = "unsettled", "it is too near a limit to stay in from one round of the fit to the next"
+    UNSETTLED = (
+        "unsettled",
+        "it is on the edge of max_p_value {:g}: it seems to pass it, but does not once it is fitted",
+    )
     NOT_LISTED = "not_listed", "not listed in `only`"
     OVERRULED = "overruled", "named in the settings, which overrules this: {}"
     CORRELATED = "correlated", "correlation {:.2f} with {}"

@@ -1,19 +1,55 @@
-"""Running the engine on a snapshot. `rebin` publishes the result, and `reproduce` compares it."""
+"""From a source to the engine's result. `rebin` publishes it, `draft` shows it, and `reproduce` compares it."""
 
 from pathlib import Path
+from typing import Any
+
+import pandas as pd
 
 from binloom.binning import engine
 from binloom.binning.policy import Policies
-from binloom.readers.opening import DUCKDB_SHARE, database
+from binloom.errors import InputError
+from binloom.flows.inputs import input_data, run_settings
+from binloom.readers.opening import DUCKDB_SHARE, SourceOrFrame, database
 from binloom.settings import Settings
 from binloom.store import Version
-from binloom.store.lineage import outcomes_until
+from binloom.store.lineage import outcomes_until, saw_later
 from binloom.store.manifest import TrainingData
-from binloom.tasks.base import threads
+from binloom.tasks.base import log, threads
 from binloom.tasks.build import TaskSteps
+from binloom.tasks.load import Loaded, load
+from binloom.tasks.validate import validate
+from binloom.validation.expectations import warm_up
 
 #: The most memory that binning one row of a near-unique variable takes.
 BYTES_PER_ROW = 70
+
+
+def training_run(
+    data: Any, target: Any, config: str | None, settings: Any, store: str | None, as_of: str | None
+) -> tuple[SourceOrFrame, Settings]:
+    """The data and the settings of a run that fits bins."""
+    resolved = run_settings(config, settings, data, target=target, store=store, as_of=as_of)
+    source = input_data(data, resolved.data)
+    if resolved.target is None:
+        raise InputError("No target was given. Name its column with --target, or set `target` in the settings file.")
+    if resolved.period is None and (as_of or resolved.window or resolved.maturity):
+        raise InputError("as_of, window and maturity choose rows by month. Name the date column with --period.")
+    return source, resolved
+
+
+def validated(
+    source: SourceOrFrame, settings: Settings, champion: Version | None, scratch: Path
+) -> tuple[Loaded, Version | None, pd.DataFrame]:
+    """The loaded rows, the champion if this run may build on it, and the checks table."""
+    warm_up()
+    loaded = load(source, settings, champion, scratch)
+    if champion and saw_later(champion, loaded.data, settings.as_of):
+        log.warning(
+            f"The champion, version {champion.number}, may have seen later loans than this run, whose outcomes end in "
+            f"{loaded.data.last_labelled}. Nothing is kept from it or compared with it."
+        )
+        loaded, champion = load(source, settings, None, scratch), None  # it also said how to read the columns
+    return loaded, champion, validate(loaded)
 
 
 def build(path: Path, data: TrainingData, settings: Settings, parent: Version | None, scratch: Path) -> engine.Built:

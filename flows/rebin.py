@@ -6,23 +6,19 @@ from typing import Any
 
 from binloom.binning.reasons import Reason
 from binloom.errors import GateError, InputError
-from binloom.flows.base import attach, binloom_flow, input_data, run_settings
-from binloom.flows.build import build
+from binloom.flows.base import attach, binloom_flow
+from binloom.flows.build import build, training_run, validated
+from binloom.flows.inputs import input_data
 from binloom.flows.score import score_file
 from binloom.readers.opening import SourceOrFrame
 from binloom.settings import Settings
 from binloom.sql.scored import is_scored_file
 from binloom.store import Store, Version
-from binloom.store.lineage import saw_later
 from binloom.store.outputs import check_output
 from binloom.store.repeats import existing, inputs_hash
 from binloom.tasks.apply import Scored
-from binloom.tasks.base import log
-from binloom.tasks.load import load
 from binloom.tasks.promote import auto_promote
 from binloom.tasks.publish import publish
-from binloom.tasks.validate import validate
-from binloom.validation.expectations import warm_up
 
 
 @dataclass(frozen=True)
@@ -58,14 +54,9 @@ def rebin(
         as_of: Use the months that had ended by this date. On a schedule it is the scheduled date.
         fresh: Ignore the champion.
     """
-    resolved = run_settings(config, settings, data, target=target, store=store, as_of=as_of)
-    source = input_data(data, resolved.data)
+    source, resolved = training_run(data, target, config, settings, store, as_of)
     if resolved.scoring_data:
         input_data(None, resolved.scoring_data)
-    if resolved.target is None:
-        raise InputError("No target was given. Name its column with --target, or set `target` in the settings file.")
-    if resolved.period is None and (as_of or resolved.window or resolved.maturity):
-        raise InputError("as_of, window and maturity choose rows by month. Name the date column with --period.")
     storage = Store(resolved.store)
     storage.history()  # a lost champion stops the run now, not after it has published
     with storage.scratch() as scratch:
@@ -83,17 +74,9 @@ def rebin(
 def _make_version(
     source: SourceOrFrame, settings: Settings, store: Store, fresh: bool, scratch: Path
 ) -> tuple[Version, bool]:
-    warm_up()
-    parent = None if fresh else store.champion()
-    loaded = load(source, settings, parent, scratch)
-    if parent and saw_later(parent, loaded.data, settings.as_of):
-        log.warning(
-            f"The champion, version {parent.number}, may have seen later loans than this run, whose outcomes end in "
-            f"{loaded.data.last_labelled}. Nothing is kept from it or compared with it."
-        )
-        parent, fresh = None, True
-        loaded = load(source, settings, None, scratch)  # the champion also said how to read the columns
-    checks = validate(loaded)
+    champion = None if fresh else store.champion()
+    loaded, parent, checks = validated(source, settings, champion, scratch)
+    fresh = fresh or parent != champion
     if repeated := existing(store, inputs_hash(loaded.data, loaded.inputs, settings), parent, fresh):
         store.restore(loaded.data.snapshot, loaded.snapshot)
         return repeated, False

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping
+from typing import Any
 
 from binloom.binning.spec.dates import year_of
 from binloom.errors import InputError
@@ -24,6 +25,11 @@ def parse_condition(text: str) -> tuple[str, set[str]]:
     tree = statements[0] if len(statements) == 1 else None
     if not isinstance(tree, sqlglot.exp.Condition) or tree.find(sqlglot.exp.Query):
         raise InputError(f"{text!r} is not a SQL condition on a row, such as: product = 'card' AND age >= 21")
+    if re.search(
+        r"(?i)random|uuid|rand\b",
+        " ".join(f.name if f.key == "anonymous" else f.key for f in tree.find_all(sqlglot.exp.Func)),
+    ):
+        raise InputError(f"{text!r} would choose other rows each time. Draw them by a column, as in: hash(id) % 10 < 3")
     return f"({tree.sql('duckdb', comments=False)})", {column.name for column in tree.find_all(sqlglot.exp.Column)}
 
 
@@ -55,16 +61,26 @@ def scope_of(settings: Settings, dates: Collection[str]) -> tuple[str, ...]:
         return ()
     import sqlglot
 
-    tree = sqlglot.parse_one(settings.where, read="duckdb")
-    aside, kept = {name.casefold() for name in (*settings.roles.values(), *dates)}, []
-    joins = sqlglot.exp.And, sqlglot.exp.Paren
-    for part in (node for node in tree.dfs(lambda node: not isinstance(node, joins)) if not isinstance(node, joins)):
-        text, columns = parse_condition(part.sql("duckdb"))
-        literals = [literal.name.replace("-", "") for literal in part.find_all(sqlglot.exp.Literal)]
+    aside, exp = {name.casefold() for name in (*settings.roles.values(), *dates)}, sqlglot.exp
+
+    def parts(node: Any) -> list[str]:
+        """Conditions that all hold wherever the node does."""
+        if isinstance(node := node.unnest(), exp.And):
+            return [*parts(node.left), *parts(node.right)]
+        if isinstance(node, exp.Or):
+            left, right = (" AND ".join(parts(side)) for side in (node.left, node.right))
+            return [f"({left} OR {right})"] if left and right else []
+        text, columns = parse_condition(node.sql("duckdb"))
+        literals = [literal.name.replace("-", "") for literal in node.find_all(exp.Literal)]
         is_time = literals and all(map(year_of, literals)) and any(map(_TIME_NAME.search, columns))
-        if columns and not is_time and aside.isdisjoint(map(str.casefold, columns)):
-            kept.append(text[1:-1])
-    return tuple(kept)
+        is_draw = re.search(r"(?i)\b(hash|md5\w*)\(", text)
+        return (
+            [text[1:-1]]
+            if columns and not (is_time or is_draw) and aside.isdisjoint(map(str.casefold, columns))
+            else []
+        )
+
+    return tuple(parts(sqlglot.parse_one(settings.where, read="duckdb")))
 
 
 def rule_columns(settings: Settings) -> set[str]:
@@ -72,4 +88,7 @@ def rule_columns(settings: Settings) -> set[str]:
     if not settings.rules:
         return set()
     amount = [settings.rules.amount] if settings.rules.amount else []
+    for name, condition in settings.rules.live.items():
+        if settings.roles.get("target", "").casefold() in map(str.casefold, condition_columns(condition)):
+            raise InputError(f"rules.live.{name} reads the target, which no applicant has yet.")
     return set(amount).union(*map(condition_columns, settings.rules.live.values()))

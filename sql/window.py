@@ -184,16 +184,8 @@ def weigh(db: Database, window: Window, weight: str | None) -> tuple[Weighting, 
 
 
 def training_layout(window: Window, holdout: float, weights: Weighting) -> Layout:
-    """Hold out the latest mature months. Where that leaves too little to fit on, hold out a fold instead."""
-    names: list[str | None] = [month_name(month) for month in window.months] or [None]
-    labelled = window.outcomes[:, :UNLABELLED].sum(axis=1)
-    later = labelled[::-1].cumsum()[::-1] / max(labelled.sum(), 1)
-    starts = np.flatnonzero((later >= holdout / 2) & (later <= 0.6))
-    if not len(starts):
-        periods = tuple(name for name in names for _ in range(2))
-        return Layout(periods=periods, held_out=(False, True) * len(names), weighting=weights)
-    start = int(starts[np.abs(later[starts] - holdout).argmin()])
-    return Layout(periods=tuple(names), held_out=tuple(i >= start for i in range(len(names))), weighting=weights)
+    periods = tuple(map(month_name, window.months)) or (None,)
+    return Layout(periods=periods, weighting=weights).holding_out(window.outcomes[:, :UNLABELLED].sum(axis=1), holdout)
 
 
 def draw_fold(db: Database, hashes: row_hash.Hashes, loans: np.ndarray | None, holdout: float) -> None:

@@ -1,25 +1,24 @@
-"""The task type that every step uses, and running one task per variable."""
+"""The task type that every step uses, and running one task per variable. Prefect is imported only in a flow run."""
 
 import logging
 import os
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial, wraps
-from typing import Any, ParamSpec, TypeVar
+from functools import cache, partial, wraps
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 from uuid import UUID
 
 import duckdb
-from prefect import Task
-from prefect.cache_policies import NO_CACHE
-from prefect.context import FlowRunContext
-from prefect.settings import get_current_settings
-from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
-from prefect.utilities.annotations import quote
 
 from binloom.errors import InputError, Unreachable, is_full_disk
 from binloom.privacy import mask_quoted, masked_message
 from binloom.settings import Runner
+
+if TYPE_CHECKING:
+    from prefect.context import FlowRunContext
+    from prefect.task_runners import TaskRunner
 
 P = ParamSpec("P")
 J = TypeVar("J")
@@ -39,12 +38,19 @@ class TaskFailed(Exception):
     error: Exception
 
 
+def flow_context() -> "FlowRunContext | None":
+    """That of the present flow run. There can be none unless something has imported Prefect, which takes a second."""
+    context = getattr(sys.modules.get("prefect.context"), "FlowRunContext", None)
+    return context.get() if context else None
+
+
 def _mask_log(record: logging.LogRecord) -> bool:
     """Warnings may quote cells too. They are masked where they go to Prefect, or to a worker's output."""
     # prefect.runtime would ask the server this, with a new client for every line.
-    run = context.flow_run if (context := FlowRunContext.get()) else None
+    run = context.flow_run if (context := flow_context()) else None
     is_deployed = (run and run.deployment_id) or "PREFECT__FLOW_RUN_ID" in os.environ
-    if is_deployed or log.name in (get_current_settings().logging.extra_loggers or ()):
+    settings = getattr(sys.modules.get("prefect.settings"), "get_current_settings", None)
+    if is_deployed or (settings and log.name in (settings().logging.extra_loggers or ())):
         record.msg, record.args = mask_quoted(record.getMessage()), ()
     return True
 
@@ -72,25 +78,36 @@ def step(function: Callable[P, R], **options: Any) -> Callable[P, R]:
             failure.error = error
         raise failure  # out here, so that the whole error is not its context
 
-    as_task: Any = Task(
-        masking,
-        cache_policy=NO_CACHE,
-        persist_result=False,
-        retries=len(RETRY_DELAYS),
-        retry_delay_seconds=RETRY_DELAYS,
-        retry_condition_fn=lambda _task, _run, state: may_pass(getattr(state.data, "error", state.data)),
-        **options,
-    )
+    @cache
+    def as_task() -> Any:
+        from prefect import Task
+        from prefect.cache_policies import NO_CACHE
+
+        return Task(
+            masking,
+            cache_policy=NO_CACHE,
+            persist_result=False,
+            retries=len(RETRY_DELAYS),
+            retry_delay_seconds=RETRY_DELAYS,
+            retry_condition_fn=lambda _task, _run, state: may_pass(getattr(state.data, "error", state.data)),
+            **options,
+        )
 
     @wraps(function)
     def run(*args: Any, **kwargs: Any) -> R:
         if not _in_flow(tasks=1):
             return function(*args, **kwargs)
-        # quote() stops Prefect from searching every argument for futures, which is slow on a large spec.
-        return _result(partial(as_task, *map(quote, args), **{key: quote(value) for key, value in kwargs.items()}))
+        return _result(partial(as_task(), *map(_quote, args), **{key: _quote(value) for key, value in kwargs.items()}))
 
     run.task = as_task  # type: ignore[attr-defined]
     return run
+
+
+def _quote(argument: Any) -> Any:
+    """Stop Prefect from searching an argument for futures, which is slow on a large spec."""
+    from prefect.utilities.annotations import quote
+
+    return quote(argument)
 
 
 def _result(task_call: Callable[[], R]) -> R:
@@ -103,7 +120,7 @@ def _result(task_call: Callable[[], R]) -> R:
 
 
 def _in_flow(tasks: int) -> bool:
-    context = FlowRunContext.get()
+    context = flow_context()
     if context and context.flow_run:
         started[context.flow_run.id] += tasks
     return context is not None
@@ -122,8 +139,8 @@ def each(function: Callable[[J], R], jobs: Sequence[J], runner: Runner, doing: s
     results: list[R] = []
     with _task_runner(runner) as pool:
         # Dask would turn a quoted job into a bare tuple.
-        parameters = ({"job": job if runner.dask else quote(job)} for job in jobs)
-        futures = [pool.submit(function.task, given) for given in parameters]  # type: ignore[attr-defined]
+        parameters = ({"job": job if runner.dask else _quote(job)} for job in jobs)
+        futures = [pool.submit(function.task(), given) for given in parameters]  # type: ignore[attr-defined]
         for future in futures:
             log.info(doing, extra={"done": len(results), "total": len(jobs)})
             results.append(_result(future.result))
@@ -131,7 +148,9 @@ def each(function: Callable[[J], R], jobs: Sequence[J], runner: Runner, doing: s
 
 
 @contextmanager
-def _task_runner(runner: Runner) -> Iterator[TaskRunner[Any]]:
+def _task_runner(runner: Runner) -> Iterator["TaskRunner[Any]"]:
+    from prefect.task_runners import ThreadPoolTaskRunner
+
     if runner.dask is None:
         with ThreadPoolTaskRunner[Any](max_workers=threads(runner)) as pool:
             try:
@@ -149,7 +168,7 @@ def _task_runner(runner: Runner) -> Iterator[TaskRunner[Any]]:
         Client(runner.dask, timeout=10, set_as_default=False).close()
     except (OSError, ValueError):
         raise Unreachable(f"Cannot reach the Dask scheduler at {runner.dask}.") from None
-    context = FlowRunContext.get()
+    context = flow_context()
     assert context
     # Prefect would send the flow's parameters, a whole DataFrame among them, along with every task.
     with context.model_copy(update={"parameters": {}}), DaskTaskRunner(address=runner.dask) as cluster:

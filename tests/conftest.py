@@ -1,4 +1,5 @@
 import os
+import shutil
 import sys
 import tempfile
 from dataclasses import dataclass
@@ -54,3 +55,15 @@ def cli(here, monkeypatch, capsys):
         return Ran(stop.value.code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Not for the session: Playwright keeps an event loop running, which later flows would trip over."""
+    from playwright.sync_api import sync_playwright
+
+    path = shutil.which("chromium")
+    if not path:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("chromium is not on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)

@@ -47,6 +47,11 @@ class Baseline:
         """Effective rows in each of the variable's bins."""
         return np.add.reduceat(self.counts[:, -1], self._first_parts)
 
+    @property
+    def classes(self) -> Floats:
+        """Effective counts, indexed [good or bad, bin of the variable]."""
+        return np.add.reduceat(self.counts[:, :UNLABELLED], self._first_parts).T
+
     def on_bins(self, counts: BinCounts) -> BinCounts:
         """Counts by part, added up by bin."""
         rows, units = (np.add.reduceat(x, self._first_parts, axis=1) for x in (counts.rows, counts.units))

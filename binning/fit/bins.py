@@ -11,6 +11,7 @@ from binloom.binning.fit.ordered import Ordered
 from binloom.binning.options import Options
 from binloom.binning.reasons import CannotBin, Cause
 from binloom.binning.spec import Bin, Variable, VariableType
+from binloom.binning.spec.inputs import NUMERAL
 from binloom.binning.spec.values import level_text, number_text
 
 #: A label names at most this many levels. The spec holds them all.
@@ -42,10 +43,28 @@ def reweigh(variable: Variable, counts: BinCounts, options: Options) -> Variable
     seen = good + bad > 0
     seen[: len(variable.ordered)] = True
     figures = zip(variable.bins, weights.tolist(), seen.tolist(), strict=True)
-    bins = [b.model_copy(update={"woe": weight, "seen": held}) for b, weight, held in figures]
+    bins = [b.model_copy(update={"woe": weight, "seen": held, "fixed": False}) for b, weight, held in figures]
     if bins[-1].kind == "unseen" and bins[-1].seen:  # it holds the levels that were too rare to list
         bins[-1] = bins[-1].model_copy(update={"label": "Other"})
+    for key, weight in (options.woe or {}).items():
+        place = _bin_named(key, variable, options)
+        bins[place] = bins[place].model_copy(update={"woe": weight + 0.0, "fixed": True, "seen": True})
     return variable.with_bins(bins)
+
+
+def _bin_named(key: str, variable: Variable, options: Options) -> int:
+    """The id of the bin that a key of `woe` names."""
+    names = {level_text(code): place for code, place in variable.codes.items()}
+    names |= {b.label.casefold(): place for place, b in enumerate(variable.bins)}
+    names |= {b.kind: place for place, b in enumerate(variable.bins) if b.kind in ("missing", "unseen")}
+    if options.method == "manual":
+        names = variable.level_bins | names | {str(place): place for place in range(len(variable.bins))}
+    if (place := names.get(key, names.get(key.casefold()))) is None:
+        labels = ", ".join(b.label for b in variable.bins[len(variable.ordered) :]) or "none"
+        raise CannotBin(
+            Cause.NO_SUCH_BIN.reason(key, f"those with fixed names are {labels}; an id needs cuts or groups")
+        )
+    return place
 
 
 def _ranges(ordered: Ordered, cuts: Floats, options: Options) -> list[Bin]:
@@ -95,8 +114,8 @@ def _bin_for_missing(ordered: Ordered, cuts: Floats, bins: list[Bin], options: O
             missing, (good, bad) = ordered.set_aside[-1], ordered.at(cuts).bins
             distance = np.abs(ratio(bad, good + bad) - ratio(missing[BAD], missing.sum()))
             return None if np.isnan(distance).all() else int(np.nanargmin(distance))
-        case float(value) if ordered.ranks is None:
-            return sum(b.lower is not None and value >= b.lower for b in bins)
+        case value if ordered.ranks is None and NUMERAL.fullmatch(str(value)):
+            return sum(b.lower is not None and float(value) >= b.lower for b in bins)
     level = level_text(options.missing)
     for place, b in enumerate(bins):
         if level in b.levels:

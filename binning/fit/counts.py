@@ -39,6 +39,19 @@ class Layout(Model):
         """Whether a share of each period's rows is held out, in place of the latest periods."""
         return len({*self.periods}) < len(self.periods)
 
+    def in_folds(self) -> "Layout":
+        """Each slice as two, of which the second is held out."""
+        periods = tuple(period for period in self.periods for _ in range(2))
+        return Layout(periods=periods, held_out=(False, True) * len(self.periods), weighting=self.weighting)
+
+    def holding_out(self, labelled: Ints, share: float) -> "Layout":
+        """Hold out the latest months, given each one's labelled rows. Where that leaves too little, hold out folds."""
+        later = labelled[::-1].cumsum()[::-1] / max(labelled.sum(), 1)
+        if not len(starts := np.flatnonzero((later >= share / 2) & (later <= 0.6))):
+            return self.in_folds()
+        start = int(starts[np.abs(later[starts] - share).argmin()])
+        return self.model_copy(update={"held_out": tuple(place >= start for place in range(len(labelled)))})
+
 
 @dataclass(frozen=True)
 class BinCounts:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
+import pandas as pd
 
 from binloom.binning.fit import row_hash
 from binloom.binning.fit.counts import BAD, GOOD, Flags, Floats
@@ -15,6 +16,8 @@ SUSPECTS = 25
 #: A ratio gives the outcome away if, beyond all but FEW of the goods, lie MOST of the bads. An honest score with a
 #: Gini of 0.9 has half of them there. Neither column may have ALONE times as many by itself.
 FEW, MOST, ALONE = 0.01, 0.6, 0.6
+#: Another column repeats that leak if its own ratio has this rank correlation with the leak's.
+TWINS = 0.7
 
 
 def some_rows(batches: Iterable[tuple[Flags, Floats]]) -> tuple[Floats, Floats]:
@@ -43,6 +46,7 @@ def joint_leaks(names: Sequence[str], goods: Floats, bads: Floats, known: Collec
     if goods.shape[1] < LEAST_ROWS[0] or bads.shape[1] < LEAST_ROWS[1]:
         return {}
     found: dict[str, Reason] = {}
+    rows = np.hstack([goods, bads])
     alone, clean = _caught(goods, bads), [place for place, name in enumerate(names) if name not in known]
     for rank, place in enumerate(clean[:SUSPECTS]):
         # Of two columns, the leak is the one that says more about the outcome by itself.
@@ -51,8 +55,10 @@ def joint_leaks(names: Sequence[str], goods: Floats, bads: Floats, known: Collec
             caught = _caught(goods[place] / goods[others], bads[place] / bads[others])
         caught *= np.maximum(alone[others], alone[place]) < ALONE * caught
         if caught.max(initial=0) >= MOST:
-            found[names[place]] = Cause.RATIO.reason(names[others[caught.argmax()]], caught.max(), FEW)
-    rows = np.hstack([goods, bads])
+            base = others[caught.argmax()]
+            found[names[place]] = Cause.RATIO.reason(names[base], caught.max(), FEW)
+            for twin in _twins(rows, place, base, clean[:SUSPECTS]):
+                found.setdefault(names[twin], Cause.TWIN.reason(names[place]))
     for total in (name for name in names if name in known or name in found):
         for part in _parts(rows, names.index(total)):
             if names[part] not in known:
@@ -66,6 +72,14 @@ def _caught(goods: Floats, bads: Floats) -> Floats:
     spared = (FEW * present).astype(np.intp)
     low, high = (np.take_along_axis(ranked, place, 1) for place in (spared, np.maximum(present - 1 - spared, 0)))
     return np.maximum((bads < low).mean(axis=1), (bads > high).mean(axis=1)) * (present[:, 0] >= LEAST_ROWS[0])
+
+
+def _twins(rows: Floats, leak: int, base: int, others: Sequence[int]) -> list[int]:
+    """The columns whose ratio to the base ranks the rows nearly as the leak's does."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        ratios = pd.DataFrame((rows[[leak, *others]] / rows[base]).T).rank()
+        alike = ratios.corrwith(ratios[0]).to_numpy()[1:]
+    return [place for place, correlation in zip(others, alike, strict=True) if correlation > TWINS and place != leak]
 
 
 def _parts(rows: Floats, total: int) -> list[int]:

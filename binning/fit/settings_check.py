@@ -14,7 +14,9 @@ from binloom.errors import InputError, suggest
 
 
 def check_settings(counts: Counts, options: Options, champion: Variable | None) -> None:
-    """What the champion already has may be absent from one month's rows."""
+    """What the champion already has, or a locked variable names, may be absent from one month's rows."""
+    if options.lock and (options.cuts is not None or options.groups):
+        return
     if counts.levels is None:
         fault = _stray_cut(counts, options, champion.cuts if champion else ())
     else:
@@ -27,7 +29,7 @@ def check_failure(name: str, options: Options, reason: Reason) -> None:
     """A variable that a common limit does not suit is left out. One whose own settings fail stops the run."""
     is_limit = reason.cause in (Cause.LIMITS_CONFLICT, Cause.TOO_FEW_ROWS)
     is_own = is_limit and any(f"{key}:" in reason.text for key in options.own_keys & {*LIMITS})
-    if is_own or reason.cause in (Cause.MANUAL_BINS, Cause.CUTS_ON_TEXT, Cause.NO_MISSING_BIN):
+    if is_own or reason.cause in (Cause.MANUAL_BINS, Cause.CUTS_ON_TEXT, Cause.NO_MISSING_BIN, Cause.NO_SUCH_BIN):
         raise InputError(f"{name}: {reason}. Change its settings, or exclude it.")
 
 
@@ -46,7 +48,7 @@ def _stray_cut(counts: Counts, options: Options, known: Collection[float]) -> st
 
 def _stray_level(levels: tuple[str, ...], options: Options, known: Collection[str]) -> str:
     present, grouped = {*levels, *known}, [level for group in options.groups or () for level in group]
-    for key, named in (("groups", grouped), ("order", options.order if "order" in options.own_keys else ())):
+    for key, named in (("groups", grouped), ("order", options.order if "order" in options.model_fields_set else ())):
         for level in named or ():
             if level not in present:
                 return f"{key} names the level {level!r}, which no row has.{suggest(level, levels)}"

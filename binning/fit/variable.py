@@ -80,6 +80,14 @@ def fit(counts: Counts, options: Options) -> Fit:
     )
 
 
+def fit_manual(counts: Counts, options: Options) -> tuple[Variable, BinCounts]:
+    """The bins and counts that `fit` gives for cuts or groups, without its screening, which an edit need not repeat."""
+    ordered = order(counts, options)
+    variable = lay_out(ordered, choose(ordered, options).cuts, options)
+    on_bins = counts.on(variable)
+    return reweigh(variable, on_bins, options), on_bins
+
+
 def try_fit(counts: Counts, options: Options) -> Fit | None:
     """For a fit on part of the rows, which may be too few for the limits."""
     try:

@@ -1,5 +1,6 @@
 """The engine's rules step: confirm the candidate rules, and choose a set of them that works well together."""
 
+import logging
 from collections.abc import Sequence
 from itertools import compress, permutations
 
@@ -13,6 +14,8 @@ from binloom.binning.rows import Rejected, Rows
 from binloom.binning.rules.mining import Candidate, confirm, figures, live_name, words
 from binloom.binning.spec import Spec
 from binloom.binning.tables import Columns, conform, stack
+
+log = logging.getLogger("binloom")
 
 
 def choose_rules(
@@ -32,6 +35,11 @@ def choose_rules(
     patterns = rows.patterns([*policy.live.values(), *confirmed])
     flags, counts = patterns.met, patterns.tally(np.arange(patterns.met.shape[1]), patterns.met.shape[1])
     chosen = choose(flags, counts, live, policy)
+    volumes = counts.total().effective[0].sum(axis=1)
+    if (share := flags[:live].any(axis=0) @ volumes / volumes.sum()) > policy.budget:
+        log.warning(
+            f"The live rules alone reject {share:.1%}, over rules.budget {policy.budget:g}, so none can be added."
+        )
     if policy.amount:
         lent, lost = rows.amounts(policy.amount, tests).T
         table["amount_lift"] = ratio(ratio(lost[1:], lent[1:]), ratio(lost[0], lent[0]))

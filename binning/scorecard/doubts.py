@@ -5,7 +5,7 @@ import re
 import numpy as np
 from scipy.special import ndtr
 
-from binloom.binning.fit.counts import BAD, GOOD, UNLABELLED, BinCounts, Counts, Floats, Layout
+from binloom.binning.fit.counts import BAD, GOOD, UNLABELLED, BinCounts, Counts, Flags, Floats, Layout
 from binloom.binning.fit.metrics import iv, ratio, shares, signed
 from binloom.binning.fit.variable import try_fit
 from binloom.binning.options import Options, resolve
@@ -23,8 +23,10 @@ MANY_LEVELS, FOLDS = 10, 5
 AS_FITTED = 0.8
 #: The month explains this share of the spread in a clock's WOE: the first if it has no power within a month.
 CLOCK_SHARES = 0.5, 0.8
-#: With no period to go by, a column of years or months is a clock if it spans at most this many years.
+#: A column of years or months is a clock if it spans at most this many years.
 RECENT_YEARS = 20
+#: A bin has faded if it had this share of the earlier rows, has under this part of that now, and was due so many rows.
+FADING = 0.01, 0.25, 30
 _OF_A_THING = re.compile(
     r"(?i)birth|born|dob|buil[dt]|construct|vehicle|(^|[\W_])car|model|manufactur|found|since|出生"
 )
@@ -71,8 +73,8 @@ def overfitted(counts: Counts, options: Options, its_iv: float) -> Reason | None
 
 def clock(variable: Variable, counts: Counts, on_bins: BinCounts, options: Options) -> Reason | None:
     """Whether its bin tells when a loan was made, so that all future applicants would share one."""
-    if len(counts.layout.months) < 2:
-        return _calendar(counts)
+    if (found := _calendar(counts)) or len(counts.layout.months) < 2:
+        return found
     table, woe = on_bins.by_month().effective, _woe(variable, options)
     rows = table.sum(axis=2)
     spread = rows.sum(axis=0) @ (woe - shares(rows.sum(axis=0)) @ woe) ** 2
@@ -83,7 +85,33 @@ def clock(variable: Variable, counts: Counts, on_bins: BinCounts, options: Optio
     pairs = ratio(table[..., GOOD].sum(axis=1) * table[..., BAD].sum(axis=1), table[..., :UNLABELLED].sum(axis=(1, 2)))
     kept = ratio(np.nansum(pairs * _power(table, woe)) / max(np.nansum(pairs), 1e-300), _power(table.sum(axis=0), woe))
     is_clock = explained >= CLOCK_SHARES[bool(kept >= HOLDS * (1 - explained))]
-    return Cause.CLOCK.reason(f"the month explains {explained:.0%} of the spread in its WOE") if is_clock else None
+    if is_clock:
+        return Cause.CLOCK.reason(f"the month explains {explained:.0%} of the spread in its WOE")
+    gone, whole = _faded(on_bins)[0], table.sum(axis=0)
+    if gone.any() and _power(whole * ~gone[:, None], woe) < (1 - HOLDS) ** 2 * _power(whole, woe):
+        return Cause.CLOCK.reason("nearly all its power comes from bins that only early loans are in")
+    return None
+
+
+def _faded(on_bins: BinCounts) -> tuple[Flags, Floats]:
+    """The bins that have all but emptied, and each bin's share of the earlier and of the later half of the rows."""
+    rows = on_bins.by_month().effective.sum(axis=2)
+    is_late = shares(rows.sum(axis=1)).cumsum() > 0.5
+    halves = np.array([rows[~is_late].sum(axis=0), rows[is_late].sum(axis=0)])
+    early, late = parts = np.nan_to_num(shares(halves))
+    return (early >= FADING[0]) & (late < FADING[1] * early) & (early * halves[1].sum() >= FADING[2]), parts
+
+
+def faded_bins(variable: Variable, on_bins: BinCounts) -> str:
+    """A caution about bins whose WOE rests on a kind of applicant, or of data, that is no longer met."""
+    if len(on_bins.layout.months) < 2:
+        return ""
+    gone, (early, late) = _faded(on_bins)
+    found = [
+        f"{b.label} has fallen from {early[i]:.1%} to {late[i]:.1%}" for i, b in enumerate(variable.bins) if gone[i]
+    ]
+    advice = "of the rows, between the earlier and the later half. Check for an old code or an old policy"
+    return f"In {variable.name}, the bin {', and '.join(found)} {advice}" if found else ""
 
 
 def _calendar(counts: Counts) -> Reason | None:

@@ -17,6 +17,9 @@ from binloom.binning.scorecard.shrinkage import shrunk_woe
 from binloom.binning.spec import Variable
 from binloom.binning.tables import Columns
 
+#: One noise variable in 20 passes its floor. Among more of them than this, the bar rises in step.
+FEW_NOISY = 8
+
 
 @dataclass(frozen=True)
 class Evidence:
@@ -35,6 +38,8 @@ class Evidence:
     doubt: Reason | None
     #: Whether the user chose its bins, and so may have seen any row.
     is_manual: bool
+    #: What a validator should know if it is chosen.
+    caution: str = ""
 
     @classmethod
     def of(cls, variable: Variable, counts: BinCounts, summary: Columns, fit: Fit | None, options: Options) -> Self:
@@ -64,9 +69,8 @@ def _without_estimate(woe: Floats, good: Floats, bad: Floats) -> Reason | None:
 
 def faults(evidence: Mapping[str, Evidence], policy: ScorecardPolicy) -> dict[str, Reason]:
     """Why each variable that is not eligible is not, whether or not the settings then force it in."""
-    # One noise variable in 20 passes its floor. Among many of them, the bar rises until one is expected to pass in all.
     noisy = sum(known.iv <= known.noise.floor for known in evidence.values())
-    level = policy.max_p_value * min(1, 1 / (LEVEL * max(noisy, 1)))
+    level = policy.max_p_value * min(1, FEW_NOISY / max(noisy, 1))
     return {name: fault for name, known in evidence.items() if (fault := _fault(known, policy, level))}
 
 

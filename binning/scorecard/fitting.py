@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,10 +10,11 @@ import pandas as pd
 
 from binloom.binning.fit.counts import Counts, Flags
 from binloom.binning.fit.variable import fit
-from binloom.binning.policy import Policies, ScorecardPolicy
+from binloom.binning.policy import MonitoringPolicy, Policies, ScorecardPolicy
 from binloom.binning.reasons import Cause, Reason, reason_columns
 from binloom.binning.rows import Rows
 from binloom.binning.scorecard.assessment import assess, band_options, refit_figures
+from binloom.binning.scorecard.cautions import cautions
 from binloom.binning.scorecard.comparison import Incumbent, compare
 from binloom.binning.scorecard.eligibility import Evidence, faults
 from binloom.binning.scorecard.points import coefficient_table, points_tables, scale, shift_to
@@ -34,6 +35,8 @@ class Contest:
     trials: Mapping[str, Evidence]
     woe_sign: WoeSign
     incumbent: Incumbent | None
+    #: The rows of the samples table.
+    shifts: Sequence[Columns] = ()
 
 
 @dataclass(frozen=True)
@@ -74,6 +77,8 @@ def fit_scorecard(
         tables["performance"] += [] if samples else refit_figures(trial.card, trial.scores, manual)
         if incumbent:
             tables |= compare(rows, incumbent, spec, final.scores, trial.scores, bool(manual), policy.approval)
+    limits = policies.monitoring or MonitoringPolicy()
+    tables["cautions"] = list(cautions(card, evidence, tables["performance"], contest.shifts, limits))
     return card, {name: stack(parts) for name, parts in tables.items()}
 
 
@@ -124,12 +129,12 @@ def _spelled_out(policies: Policies, columns: Mapping[str, Evidence | Reason]) -
     for key in ("include", "only", "exclude"):
         known = [*policies.excluded, *columns] if key == "exclude" else columns
         spelling = {name.casefold(): name for name in known}
-        for name in getattr(policies.scorecard, key):
+        for name in getattr(policies.scorecard, key) or ():
             if name.casefold() not in spelling:
                 raise InputError(f"scorecard.{key}: no binned variable is named {name!r}.{suggest(name, known)}")
             if key != "exclude" and isinstance(why := columns[spelling[name.casefold()]], Reason):
                 raise InputError(f"scorecard.{key}: {name!r} was not binned: {why}.")
-        spelled[key] = tuple(spelling[name.casefold()] for name in getattr(policies.scorecard, key))
+        spelled[key] = tuple(spelling[name.casefold()] for name in getattr(policies.scorecard, key) or ())
     return policies.scorecard.model_copy(update=spelled)
 
 

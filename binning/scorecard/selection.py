@@ -214,4 +214,8 @@ class _Search:
             return Cause.NO_ROOM.reason(self.policy.max_variables)
         left = self._pruned([*terms, place])
         displaced = [self.names[term] for term in terms if term not in left]
-        return Cause.DISPLACES.reason(", ".join(displaced)) if displaced else Cause.UNSETTLED.reason()
+        return (
+            Cause.DISPLACES.reason(", ".join(displaced))
+            if displaced
+            else Cause.UNSETTLED.reason(self.policy.max_p_value)
+        )

@@ -1,7 +1,5 @@
 """The WOE that a scorecard uses. A thin bin's is drawn towards neutral, so that luck earns no points."""
 
-from collections.abc import Collection
-
 import numpy as np
 
 from binloom.binning.fit.counts import BAD, GOOD, BinCounts, Floats
@@ -14,10 +12,10 @@ CREDIBLE = 10
 SMALL_SHARE, CHANCE = 0.01, 0.001
 
 
-def shrunk_woe(variable: Variable, counts: BinCounts, fixed: Collection[int] = ()) -> Floats:
+def shrunk_woe(variable: Variable, counts: BinCounts) -> Floats:
     """Each bin's WOE times its credibility, √(its rows of the rarer class / CREDIBLE), up to 1.
 
-    Bins that are `fixed` by the user keep their WOE, as do those whose outcomes a live rule has removed.
+    Bins whose WOE the user set keep it, as do those whose outcomes a live rule has removed.
     The ordered bins keep their order of risk, though neighbours may come to tie.
     """
     table, size = counts.total().effective[0], len(variable.ordered)
@@ -28,9 +26,11 @@ def shrunk_woe(variable: Variable, counts: BinCounts, fixed: Collection[int] = (
     credibility = np.sqrt(np.minimum(evidence / CREDIBLE, 1))
     is_small = (np.arange(len(rows)) >= size) | (shares(rows) < SMALL_SHARE)
     credibility[is_small & (credibility < 1) & (surprise(rarer, rows, rate) < -np.log(CHANCE))] = 0
-    credibility[counts.censored] = credibility[list(fixed)] = 1
+    fixed = np.array([b.fixed for b in variable.bins])
+    credibility[counts.censored | fixed] = 1
     stored = np.array([b.woe for b in variable.bins])
     shrunk, order = stored * credibility + 0.0, stored[:size].argsort(kind="stable")
+    order = order[~fixed[order]]
     if (np.diff(shrunk[order]) < 0).any():
         # Only the thin bins give way: each goes no nearer to neutral than the bin before it in order of risk.
         for side, sign in ((order[stored[order] > 0], 1), (order[stored[order] < 0][::-1], -1)):

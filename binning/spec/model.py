@@ -34,6 +34,8 @@ class Bin(Model):
     with_missing: bool = False
     #: False for a special, missing or unseen bin that had no labelled training rows. Scoring counts what falls here.
     seen: bool = True
+    #: Whether the user set its WOE.
+    fixed: bool = False
 
 
 class Variable(Model):

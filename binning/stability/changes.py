@@ -42,8 +42,8 @@ def change(name: str, old: Variable | None, new: Variable | None, counts: Counts
     return {
         "variable": name,
         "change": kind,
-        "edges_before": _edges(old),
-        "edges_after": _edges(new),
+        "edges_before": edges_text(old),
+        "edges_after": edges_text(new),
         "rows_moved": moved,
         "mean_woe_shift": mean_shift,
         "max_woe_shift": most_shift,
@@ -60,7 +60,7 @@ def _moved(rows: Floats) -> float:
     return float(max(0.0, 1 - rows[linear_sum_assignment(rows, maximize=True)].sum() / rows.sum()))
 
 
-def _edges(variable: Variable | None) -> str:
+def edges_text(variable: Variable | None) -> str:
     if variable is None:
         return ""
     if variable.type == "numeric":

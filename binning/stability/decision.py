@@ -18,7 +18,7 @@ from binloom.binning.reasons import Action, Cause, Reason
 from binloom.binning.spec import Variable
 from binloom.binning.stability.changes import same_edges
 from binloom.binning.stability.contest import Gain, contests, gain
-from binloom.binning.stability.drift import good_over_bad_woe, woe_drift
+from binloom.binning.stability.drift import expected_woe, good_over_bad_woe, woe_drift
 from binloom.binning.stability.old_edges import SIZES, OldEdges
 
 #: Values that the champion never saw, and so scores with WOE 0, earn a refresh at this share of labelled rows.
@@ -36,7 +36,11 @@ class Decision:
 
 def changed_settings(old: Options, new: Options) -> list[str]:
     """The options that differ. `type` is left out, since only a change in the variable's real type matters."""
-    keys = ["method"] if old.method != new.method else Options.model_fields.keys() - {"description", "type"}
+    keys = Options.model_fields.keys() - {"description", "type", "lock", "note"}
+    if new.lock:  # only what spells out its bins can then move them
+        keys = {"woe", "special", "missing", "woe_sign", *(("cuts", "groups") if new.method == "manual" else ())}
+    elif old.method != new.method:
+        keys = {"method"}
     return sorted(key for key in keys if getattr(old, key) != getattr(new, key))
 
 
@@ -77,7 +81,7 @@ def decide(
     if fault and is_mendable and not is_censored:
         return recut(fault)
     new_share = float(ratio((good + bad)[[not b.seen for b in champion.bins]].sum(), (good + bad).sum()))
-    drift, drift_p = woe_drift(good, bad, good_over_bad_woe(champion, options))
+    drift, drift_p = woe_drift(good, bad, expected_woe(champion, options, good, bad))
     if new_share >= NEW_SHARE:
         reason = Cause.NEW_VALUES.reason(new_share)
     elif drift >= policy.min_drift and drift_p < policy.significance:

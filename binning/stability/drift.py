@@ -60,6 +60,11 @@ def good_over_bad_woe(variable: Variable, options: Options) -> Floats:
     return signed(np.array([b.woe for b in variable.bins]), options)
 
 
+def expected_woe(variable: Variable, options: Options, good: Floats, bad: Floats) -> Floats:
+    """The same, but a bin whose WOE the user set has that of these counts, since its gap from them is no drift."""
+    return np.where([b.fixed for b in variable.bins], woe(good, bad), good_over_bad_woe(variable, options))
+
+
 def period_tables(
     baseline: Baseline, counts: BinCounts, options: Options, policy: MonitoringPolicy
 ) -> tuple[Columns, Columns]:
@@ -73,10 +78,11 @@ def period_tables(
     with np.errstate(invalid="ignore"):
         terms = np.where(volume.any(axis=1, keepdims=True), psi_terms(volume, reference), np.nan)
     psi, psi_p = terms.sum(axis=1), psi_p_value(volume, reference)
-    drift, drift_p = woe_drift(good, bad, good_over_bad_woe(variable, options), fitted_bads)
+    due = expected_woe(variable, options, *baseline.classes)
+    drift, drift_p = woe_drift(good, bad, due, fitted_bads)
     part_woe = woe(baseline.counts[:, GOOD], baseline.counts[:, BAD])
     inner, inner_p = woe_drift(fine[..., GOOD], fine[..., BAD], part_woe, fitted_bads)
-    reversal_p = _reversals(good, bad, good_over_bad_woe(variable, options), len(variable.ordered))
+    reversal_p = _reversals(good, bad, due, len(variable.ordered))
     least_p = np.fmin.reduce(reversal_p, axis=1)
     psi_grade = _grade(psi, psi_p, policy.watch, policy.alert, policy.significance)
     drift_grade = _grade(drift, drift_p, policy.drift_watch, policy.drift_alert, policy.significance)

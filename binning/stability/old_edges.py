@@ -50,6 +50,28 @@ class OldEdges:
             return f"neighbouring bins break {steps}"
         return ""
 
+    def every_breach(self) -> list[str]:
+        """Each limit that the bins break, default ones too."""
+        options, bins = self.options, self.variable.ordered
+        empty = np.flatnonzero(~self.on_bins.rows[:, : len(bins)].any(axis=(0, 2)))
+        faults = [f"bin {place} is empty" for place in empty]
+        if not (options.min_bins or 1) <= len(bins) <= (options.max_bins or len(bins)):
+            faults.append(f"{len(bins)} bins break {named(options, 'min_bins', 'max_bins')}")
+        if {*(options.pinned or ())} - {*self.variable.cuts}:
+            faults.append(f"the cuts lack one of {named(options, 'pinned')}")
+        if not len(self._cuts):
+            return faults
+        good, bad = self._ordered.at(self._cuts).bins
+        ids = np.argsort(self._places)  # NaN comes last
+        for key, kept in size_checks(good, bad, self._ordered, options).items():
+            faults += [f"bin {ids[place]} breaks {named(options, key)}" for place in np.flatnonzero(~kept)]
+        if self._has_order and not keeps_trend(good, bad, options):
+            faults.append(f"bad rates break {named(options, 'trend')}")
+        for key in (key for key in STEPS if getattr(options, key)):
+            if self._best(Options(**{key: getattr(options, key)}), pinned=tuple(self._cuts)) is None:
+                faults.append(f"neighbouring bins break {named(options, key)}")
+        return faults
+
     def with_one_turn(self, refreshed: Variable) -> Variable:
         """Under `trend: auto`, neighbours whose bad rates would turn a second time share one WOE."""
         if self.options.trend != "auto" or not self._has_order:

@@ -9,7 +9,9 @@ from scipy.special import chdtrc, ndtr, rel_entr
 
 from binloom.binning.fit.counts import BAD, GOOD, Floats
 from binloom.binning.fit.metrics import gini_error, ratio, shares
+from binloom.binning.options import Options
 from binloom.binning.stability.development import SIGNAL_IV
+from binloom.binning.stability.drift import expected_woe
 from binloom.binning.stability.evidence import Course, pools
 from binloom.binning.stability.findings import Finding, Kind, Level
 from binloom.binning.stability.review import Review
@@ -126,6 +128,8 @@ def _bad_rate(review: Review) -> list[Finding]:
         return f"The bad rate is {found:.2%} in {when}, {found / due:.2f} times the {due:.2%} that was expected"
 
     advice = "Check the outcome feed and the definition of bad. If it is real, review cut-offs and prices, and rebin."
+    if (card := review.made.spec.scorecard) and card.shift:
+        advice = f"scorecard.bad_rate scaled the fitted odds by {np.exp(card.shift):.2f}, which may be why. {advice}"
     return review.finding(course, Kind.BAD_RATE, "bad_rate", words, advice) or _summary(
         "bad_rate", course.title(words, -1)
     )
@@ -189,9 +193,7 @@ def _variable(review: Review, name: str) -> list[Finding]:
     if not chosen.any() or (name not in made.used and iv <= max(floor, SIGNAL_IV)):
         return []
     counts, months = review.counts[name], review.months[chosen]
-    woe = np.array([b.woe for b in made.spec.variable(name).bins]) * (
-        1 if made.spec.woe_sign == "good_over_bad" else -1
-    )
+    woe = expected_woe(made.spec.variable(name), Options(woe_sign=made.spec.woe_sign), *made.baselines[name].classes)
     pooled = pools(counts.bad[chosen].sum(axis=1), policy.min_bads)
     good, bad = pooled @ counts.good[chosen], pooled @ counts.bad[chosen]
     # The gap between the mean WOE of goods and of bads. On the training rows it is the IV, of which some was luck.

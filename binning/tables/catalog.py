@@ -82,6 +82,12 @@ TABLES = {
         "What each variable would do differently once this version is promoted.",
         report="variable change rows_moved mean_woe_shift max_woe_shift edges_before edges_after",
     ),
+    "manual_changes": Table(
+        "Manual changes",
+        "setting that overrides a variable's automatic bins",
+        "variable setting manual automatic iv automatic_iv flags note",
+        "Each beside what the variable's method would have made of the same rows.",
+    ),
     "periods": Table(
         "Stability", "variable and month", note="Each month of the training window against the whole window.", **_MONTHS
     ),
@@ -173,6 +179,13 @@ TABLES = {
         "Gini and KS with their 95% intervals, and the bad rate against the one that the score predicts.",
         terminal="sample rows gini gini_lower gini_upper ks ks_lower ks_upper bad_rate predicted held_out",
         report="sample rows gini gini_lower gini_upper ks ks_lower ks_upper bad_rate predicted calibration_p basis",
+    ),
+    "cautions": Table(
+        "Cautions",
+        "thing that a validator should know of the scorecard",
+        "subject caution",
+        "The scorecard keeps every limit, but these deserve a look.",
+        report="caution",
     ),
     "samples": Table(
         "Variables by sample",

@@ -30,7 +30,13 @@ def conform(table: str, frame: "pd.DataFrame") -> "pd.DataFrame":
     columns = TABLES[table].columns
     if undeclared := [name for name in frame if name not in columns]:
         raise KeyError(f"The {table} table does not declare {undeclared}. See binning/tables/catalog.py.")
-    whole = frame.assign(**{name: column.default for name, column in columns.items() if name not in frame})
-    # By way of the nullable types, a gap or a fraction raises. A direct cast would make it a flag or a count.
-    nullable = {name: {"bool": "boolean", "int64": "Int64"}.get(c.dtype, c.dtype) for name, c in columns.items()}
-    return whole[list(columns)].astype(nullable).astype({name: column.dtype for name, column in columns.items()})
+    import pandas as pd
+
+    typed = {}
+    for name, column in columns.items():
+        values = frame[name] if name in frame else pd.Series(column.default, frame.index, object)
+        if values.dtype != column.dtype:
+            # By way of the nullable types, a gap or a fraction raises. A direct cast would make it a flag or a count.
+            values = values.astype({"bool": "boolean", "int64": "Int64"}.get(column.dtype, column.dtype))
+        typed[name] = values.array if values.dtype == column.dtype else values.astype(column.dtype).array
+    return pd.DataFrame(typed, frame.index)

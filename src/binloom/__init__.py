@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import Any
 
 __version__ = "0.2.0"
-__all__ = ["Binner", "load"]
+__all__ = ["Binner", "Scorecard", "load"]
 
 # Credit data is confidential. These must be in place before Prefect or Great Expectations is imported.
 os.environ.setdefault("DO_NOT_TRACK", "1")
@@ -17,5 +17,5 @@ os.environ.setdefault("GX_ANALYTICS_ENABLED", "false")
 def __getattr__(name: str) -> Any:
     """Import scikit-learn only for those who ask for the estimator, so that commands start fast."""
     if name in __all__:
-        return getattr(import_module("binloom.api.binner"), name)
+        return getattr(import_module(f"binloom.api.{'loading' if name == 'load' else name.lower()}"), name)
     raise AttributeError(f"module 'binloom' has no attribute {name!r}")

@@ -159,6 +159,19 @@ def test_stand_ins_for_time_stay_out(roles):
     assert terms(version) == ["birth_year", "debt", "home", "late", "step"]
 
 
+def test_a_validator_is_told_of_faded_bins_dead_fields_and_a_far_central_tendency():
+    loans = book(24_000, months=YEARS[:12])
+    old = (loans.index < 8000) & (loans.index % 5 == 0)
+    loans.loc[old & (loans.index % 2 == 0), "bad"] = 1
+    loans.loc[old, "late"], loans["batch"] = 77, old * 1
+    loans.loc[loans.month == YEARS[11], "debt"] = np.nan
+    version = publish(loans, scorecard={"bad_rate": 0.05}, samples={"oot": "month >= '2023-12-01'"}, **ROLES)
+    assert fates(version)["batch"] == "clock"
+    cautions = version.table("cautions").set_index("subject")["caution"]
+    assert {*cautions.index} - {"gini"} == {"bad_rate", "debt", "late"}
+    assert "to 0.0% of the rows" in cautions["late"]
+
+
 def test_only_fixes_the_list_and_says_what_it_overrules():
     loans = book().assign(noise=lambda frame: frame.index % 2)
     version = publish(loans, scorecard={"only": ["noise", "DEBT"]}, variables={"noise": {"cuts": [1]}})
@@ -186,6 +199,10 @@ def test_only_fixes_the_list_and_says_what_it_overrules():
         ({"samples": {"oot": "mnth > 1"}}, "samples.oot: .*mnth"),
         ({"samples": {"oot": "bad = '1'"}}, "samples.oot reads the target"),
         ({"samples": {"oot": "step < 99"}}, "none is left to fit on"),
+        ({"samples": {"test": "random() < 0.3"}}, "other rows each time"),
+        ({"rules": {"live": {"x": "bad = '1'"}}}, "rules.live.x reads the target"),
+        ({"scorecard": {"only": []}}, "only: .*at least 1"),
+        ({"scorecard": {"pdo": 1, "decimals": 0}}, "rounding to 0 decimals"),
         ({"count": "step"}, "rows of step are missing, negative or not whole"),
     ],
 )

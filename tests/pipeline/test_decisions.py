@@ -57,6 +57,12 @@ def test_rows_outside_the_cards_where_are_marked_and_count_towards_the_gate(outp
     assert "out_of_scope" not in scored(new, version, output=output, scope=False)
 
 
+def test_a_choice_between_products_stays_in_the_scope_whatever_its_dates():
+    where = "(home = 'own' AND month >= '2026-02-01') OR home = 'rent'"
+    version, loans = publish(by_term(), where=where, **ROLES), by_term(100)
+    assert scored(loans, version)["out_of_scope"].tolist() == (loans.home == "other").tolist()
+
+
 def test_a_scope_that_cannot_be_checked_is_said_to_be_so(caplog):
     version = publish(by_term(), where="term = 36", scorecard={})
     assert "out_of_scope" not in scored(by_term().drop(columns="term"), version, output="points")

@@ -64,7 +64,7 @@ def test_a_librarys_words_stay_masked_after_the_trip_back_from_dask():
             raise InputError(f"where: {error}") from None
 
     with pytest.raises(TaskFailed, match=r"where: \*\*\*") as raised:
-        read.task.fn()
+        read.task().fn()
     error = pickle.loads(pickle.dumps(raised.value)).error
     assert "Zelda" in str(error)
     assert "Zelda" not in masked_message(error)

@@ -1,5 +1,3 @@
-import os
-import shutil
 from contextlib import suppress
 
 import numpy as np
@@ -57,18 +55,6 @@ def plain(tmp_path_factory):
     version = rebin.fn(data, "bad", store=store, settings=settings).version
     monitored(data, store)
     return version
-
-
-@pytest.fixture(scope="module")
-def browser():
-    """Not for the session: Playwright keeps an event loop running, which later flows would trip over."""
-    from playwright.sync_api import sync_playwright
-
-    path = shutil.which("chromium")
-    if not path:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """An estimator's X, y and weights as the engine's values. `binning.spec.meaning` says what the cells mean."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,9 +14,9 @@ import pyarrow.compute as pc
 from scipy.sparse import issparse
 from sklearn.utils import check_array
 
-from binloom.binning.fit.counts import BAD, GOOD, UNLABELLED, Counts, Floats, Ints, Layout
+from binloom.binning.fit.counts import BAD, GOOD, OUTCOMES, UNLABELLED, Counts, Floats, Ints, Layout
 from binloom.binning.fit.screen import Profile
-from binloom.binning.fit.weights import by_weight, weighting
+from binloom.binning.fit.weights import Weighting, by_weight, weighting
 from binloom.binning.spec.expected import Expected
 from binloom.binning.spec.float32 import decimals
 from binloom.binning.spec.inputs import fold
@@ -43,12 +44,17 @@ class Values:
         if self.levels is None:
             profile.add(self.values)
         else:
-            places = pa.array(self.values, pa.int32(), from_pandas=True)
-            profile.add(pa.DictionaryArray.from_arrays(places, pa.array(self.levels, pa.large_string())))
+            profile.add(self.to_arrow())
         return profile
 
+    def to_arrow(self) -> pa.Array:
+        if self.levels is None:
+            return pa.array(self.values, from_pandas=True)
+        places = pa.array(self.values, pa.int32(), from_pandas=True)
+        return pa.DictionaryArray.from_arrays(places, pa.array(self.levels, pa.large_string()))
 
-def as_frame(X: Any, names_by_width: Mapping[int, Sequence[str]] | None = None) -> Any:
+
+def as_frame(X: Any, names_by_width: Mapping[int, Sequence[str]] | None = None, who: str = "Binner") -> Any:
     """X, or for an array a pandas frame, whose columns are named by their number or else x0, x1 and so on."""
     series = nw.from_native(X, allow_series=True, pass_through=True) if not is_frame(X) else None
     if isinstance(series, nw.Series) and series.name:
@@ -63,9 +69,10 @@ def as_frame(X: Any, names_by_width: Mapping[int, Sequence[str]] | None = None) 
     except (TypeError, ValueError) as error:
         advice = " Reshape your data to rows and columns." * (array.ndim == 1)
         raise InputError(str(error).splitlines()[0] + advice) from None
-    frame, width = pd.DataFrame(array, copy=False), array.shape[1]
+    # A fitted estimator keeps its training rows for edits, and nothing would tell it that an array had changed.
+    frame, width = pd.DataFrame(array, copy=not names_by_width), array.shape[1]
     if names_by_width and width not in names_by_width:
-        raise InputError(f"X has {width} features, but Binner is expecting {max(names_by_width)} features as input.")
+        raise InputError(f"X has {width} features, but {who} is expecting {max(names_by_width)} features as input.")
     return frame.set_axis(names_by_width[width] if names_by_width else [f"x{i}" for i in range(width)], axis="columns")
 
 
@@ -88,11 +95,12 @@ def find(columns: Columns, names: Sequence[str]) -> Columns:
     return {name: columns.get(name, folded[fold(name)]) for name in names}
 
 
-def like(column: nw.Series[Any], arrays: Mapping[str, np.ndarray]) -> Any:
+def like(column: nw.Series[Any], arrays: Mapping[str, np.ndarray] | pa.Table) -> Any:
     """A frame of the arrays, in the column's library and with its row labels."""
     if (index := nw.maybe_get_index(column)) is not None:
-        return pd.DataFrame(arrays, index=index, copy=False)
-    return nw.from_arrow(pa.table(dict(arrays)), backend=column.implementation).to_native()
+        frame = arrays.to_pandas() if isinstance(arrays, pa.Table) else pd.DataFrame(arrays, copy=False)
+        return frame.set_axis(index)
+    return nw.from_arrow(pa.table(arrays), backend=column.implementation).to_native()
 
 
 def read(columns: Columns, expected: Mapping[str, Expected], options: ReadOptions) -> Iterator[tuple[str, Values]]:
@@ -187,31 +195,46 @@ def _values(cells: Cells, rows: Any, meaning: Meaning) -> Values:
 
 @dataclass(frozen=True)
 class Outcomes:
-    """What the rows of every variable share: their outcomes and weights."""
+    """What the rows of every variable share: their months, outcomes and weights. `cells` are as in `Counts`."""
 
-    outcomes: Ints
+    cells: Ints
     units: Floats | None
     layout: Layout
 
     def counts(self, name: str, values: Floats, levels: tuple[str, ...] | None) -> Counts:
-        return Counts(name, values, self.outcomes, units=self.units, levels=levels, layout=self.layout)
+        return Counts(name, values, self.cells, units=self.units, levels=levels, layout=self.layout)
 
 
-def target(y: Any, sample_weight: Any, column: nw.Series[Any]) -> Outcomes:
+def target(y: Any, sample_weight: Any, period: Any, column: nw.Series[Any]) -> Outcomes:
     """`column` is any of X's, for its length and its row labels."""
     if y is None:
-        raise InputError("Binner requires y to be passed, but the target y is None.")
-    outcomes = _outcomes(_vector(y, "y", column))
-    if sample_weight is None:
-        return Outcomes(outcomes, None, Layout())
-    weights = _vector(sample_weight, "sample_weight", column).astype(np.float64, copy=False)
-    if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
-        raise InputError("sample_weight must be finite and not negative, and its weights not all zero.")
-    scheme = weighting(*by_weight(weights, outcomes))
-    return Outcomes(outcomes, scheme.units(weights), Layout(weighting=scheme))
+        raise InputError("The estimator requires y to be passed, but the target y is None.")
+    outcomes, units, scheme = _outcomes(_vector(y, "y", column)), None, Weighting()
+    if sample_weight is not None:
+        weights = _vector(sample_weight, "sample_weight", column).astype(np.float64, copy=False)
+        if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
+            raise InputError("sample_weight must be finite and not negative, and its weights not all zero.")
+        scheme = weighting(*by_weight(weights, outcomes))
+        units = scheme.units(weights)
+    if period is None:
+        return Outcomes(outcomes, units, Layout(weighting=scheme))
+    places, months = _months(aligned(period, "period", column))
+    layout = Layout(periods=months, held_out=(False,) * len(months), weighting=scheme)
+    return Outcomes(places * OUTCOMES + outcomes, units, layout)
 
 
-def _vector(data: Any, name: str, column: nw.Series[Any]) -> np.ndarray:
+def _months(dates: np.ndarray) -> tuple[Ints, tuple[str, ...]]:
+    """Each row's place among the months, and their names."""
+    places, distinct = pd.factorize(dates)
+    found = [re.match(r"((?:19|20)\d\d)[-/]?(0[1-9]|1[0-2])", str(date)) for date in distinct]
+    if places.min() < 0 or not all(found):
+        raise InputError("period must have a date or a month, such as 2026-03, in every row. Use pandas.to_datetime.")
+    months, ranks = np.unique([f"{month[1]}-{month[2]}" for month in found if month], return_inverse=True)
+    return ranks[places], tuple(months.tolist())
+
+
+def aligned(data: Any, name: str, column: nw.Series[Any]) -> np.ndarray:
+    """The data as an array with an item for each of the column's rows."""
     vector, rows = np.asarray(data), len(column)
     if vector.shape not in ((rows,), (rows, 1)):
         raise InputError(f"{name} must have one value for each of the {rows:,} rows of X.")
@@ -225,13 +248,17 @@ def _vector(data: Any, name: str, column: nw.Series[Any]) -> np.ndarray:
     ):
         advice = f"Give {name}.loc[X.index], or {name}.to_numpy() if they do belong together by position."
         raise InputError(f"X and {name} have the same row labels in another order. {advice}")
-    if vector.dtype.kind in "biu":
-        return vector.ravel()
+    return vector.ravel()
+
+
+def _vector(data: Any, name: str, column: nw.Series[Any]) -> np.ndarray:
+    if (vector := aligned(data, name, column)).dtype.kind in "biu":
+        return vector
     try:
-        flat = pd.Series(vector.ravel())
+        flat = pd.Series(vector)
         return _floats(pa.array(flat if vector.dtype.kind == "f" else flat.astype("Float64")))
     except (TypeError, ValueError):
-        found = ", ".join(map(str, pd.unique(vector.ravel())[:5]))
+        found = ", ".join(map(str, pd.unique(vector)[:5]))
         raise InputError(f"{name} must be numbers, but holds {found}.") from None
 
 

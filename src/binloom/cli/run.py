@@ -13,7 +13,7 @@ from typer import Option
 from binloom import __version__
 from binloom.cli import flags as o
 from binloom.cli.console import progress, say
-from binloom.errors import BinloomError
+from binloom.errors import BinloomError, InputError
 
 
 def rebin(
@@ -35,6 +35,7 @@ def rebin(
     rules: Annotated[bool, Option("--rules", help="Mine reject rules.")] = False,
     scorecard: Annotated[bool, Option("--scorecard", help="Fit a points scorecard.")] = False,
     fresh: Annotated[bool, Option("--fresh", help="Ignore the champion.")] = False,
+    draft: Annotated[bool, Option("--draft", help="Print and write the report, and publish nothing.")] = False,
     encoding: o.Encoding = None,
     store: o.StoreDir = None,
     config: o.Config = None,
@@ -61,7 +62,9 @@ def rebin(
         read={"encoding": encoding},
     )
     _require(settings.data)
-    run_flow("rebin", settings=settings, as_of=as_of, fresh=fresh)
+    if draft and scoring_data:
+        raise InputError("A draft is no version, so it scores nothing. Leave out --score or --draft.")
+    run_flow("draft" if draft else "rebin", settings=settings, as_of=as_of, fresh=fresh)
 
 
 def score(
@@ -114,9 +117,10 @@ def run_flow(name: str, show: Callable[[Any], None] | None = None, **parameters:
     os.environ.setdefault("PREFECT_LOGGING_LEVEL", "CRITICAL")
     result = None
     try:
-        with in_own_process() if name == "rebin" else nullcontext(), progress():
+        with in_own_process() if name in ("rebin", "draft") else nullcontext(), progress():
             gc.disable()  # importing makes a great many objects and no garbage
-            import_module("binloom.flows.runtime.temporary_server").temporary_server()  # starts during the imports
+            if name != "draft":  # the server starts during the imports
+                import_module("binloom.flows.runtime.temporary_server").temporary_server()
             flow = getattr(import_module(f"binloom.flows.{name}"), name)
             gc.freeze()
             gc.set_threshold(100_000)

@@ -12,9 +12,11 @@ from binloom.binning.stability.findings import Level, ack_command
 from binloom.cli.console import print_table, say, shown_path
 
 if TYPE_CHECKING:
+    from binloom.binning.spec import Spec
+    from binloom.flows.draft import Draft
     from binloom.flows.monitor import Monitored
     from binloom.flows.rebin import Rebinned
-    from binloom.store import Version
+    from binloom.store import Manifest
     from binloom.tasks.apply import Scored
 
 #: How many variables are listed, and how many watches or alerts of one kind.
@@ -23,20 +25,38 @@ TOP, ALIKE = 12, 6
 BRIEF_REASONS = {Cause.ID_LIKE: "id-like", Cause.FREE_TEXT: "free text"}
 
 
-def rebin(result: "Rebinned") -> None:
-    version, tables = result.version, result.version.tables()
-    _headline(version, result.is_new)
-    _variables(tables["variables"], compared=version.manifest.parent is not None)
-    for column in version.manifest.data.columns:
+def draft(result: "Draft") -> None:
+    _findings(result.manifest, result.spec, result.tables)
+    say("This is a draft: nothing was published. Run the same command without --draft to publish it.")
+    say(f"Report   {shown_path(result.report)}")
+
+
+def _findings(manifest: "Manifest", spec: "Spec", tables: Mapping[str, pd.DataFrame]) -> None:
+    _headline(manifest)
+    _variables(tables["variables"], compared=manifest.parent is not None)
+    for column in manifest.data.columns:
         if column.note:
-            spellings = version.spec.input_by_name[column.name].spellings
-            joined = _some(f"{cell!r} as {level!r}" for cell, level in spellings.items())
+            joined = _some(
+                f"{cell!r} as {level!r}" for cell, level in spec.input_by_name[column.name].spellings.items()
+            )
             say(f"Read {column.name}: {column.note}" + (f" ({joined})" if joined else ""))
+    if "manual_changes" in tables:
+        manual = tables["manual_changes"].drop_duplicates("variable")
+        say(f"Set by hand: {_some(manual['variable'], 20)}")
+        for row in manual[manual["flags"] != ""].itertuples():
+            say(f"  {row.variable}: {row.flags}", "yellow")
     if "rules" in tables:
         _rules(tables)
     if "scorecard" in tables:
-        _scorecard(tables, version.manifest.data.samples)
+        _scorecard(tables, manifest.data.samples)
     say()
+
+
+def rebin(result: "Rebinned") -> None:
+    version = result.version
+    if not result.is_new:
+        say(f"These rows and settings already made version {version.number}, so nothing new was published.")
+    _findings(version.manifest, version.spec, version.tables())
     if result.champion == version:
         say(f"Version {version.number} is the champion.")
     else:
@@ -82,13 +102,11 @@ def monitor(result: "Monitored") -> None:
     say(f"\nReport   {shown_path(result.report)}")
 
 
-def _headline(version: "Version", is_new: bool) -> None:
-    data = version.manifest.data
-    if not is_new:
-        say(f"These rows and settings already made version {version.number}, so nothing new was published.")
-    span = f", {data.window[0]} to {data.window[1]}" if data.window else ""
+def _headline(manifest: "Manifest") -> None:
+    data, title = manifest.data, f"Version {manifest.version}" if manifest.version else "Draft"
+    span = f", {months[0]} to {months[-1]}" if (months := data.layout.months) else ""
     labelled = data.goods + data.bads
-    say(f"Version {version.number}: {data.rows:,} rows{span}, {data.bads:,} bad ({data.bads / labelled:.2%}).", "bold")
+    say(f"{title}: {data.rows:,} rows{span}, {data.bads:,} bad ({data.bads / labelled:.2%}).", "bold")
     for name, sample in data.samples.items():
         say(f"Sample {name}: {sample.rows:,} more rows, {sample.bads:,} bad. Nothing was fitted on them.")
     if labelled < data.rows:
@@ -148,6 +166,8 @@ def _scorecard(tables: Mapping[str, pd.DataFrame], samples: Collection[str]) -> 
             say(f"Left out {words}: {_some(names, 20)}", "yellow")
     for row in selection[selection["cause"] == Cause.OVERRULED].itertuples():
         say(f"{row.variable} is {row.reason}.", "yellow")
+    for caution in tables["cautions"]["caution"] if "cautions" in tables else ():
+        say(f"Caution: {caution}.", "yellow")
     leaning = ", ".join(f"{row.variable} ({row.reliance:.0%})" for row in terms.head(5).itertuples())
     say(f"It leans most on {leaning}. Check that each is known when the decision is made.")
 

@@ -1,0 +1,38 @@
+"""What a validator should know of a scorecard, though it keeps every limit."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from binloom.binning.policy import MonitoringPolicy
+from binloom.binning.scorecard.eligibility import Evidence
+from binloom.binning.spec import Scorecard
+from binloom.binning.tables import Columns
+
+
+def cautions(
+    card: Scorecard,
+    evidence: Mapping[str, Evidence],
+    performance: Sequence[Columns],
+    shifts: Sequence[Columns],
+    policy: MonitoringPolicy,
+) -> Iterator[Columns]:
+    """`performance` and `shifts` are the rows of the performance and samples tables."""
+    fitted, *others = performance
+    for row in others:
+        found = f"Gini is {row['gini']:.3f} in `{row['sample']}`, against {fitted['gini']:.3f} where it was fitted"
+        if row["gini_lower"] <= 0:
+            yield {"subject": "gini", "caution": f"{found}. The score may be no better than chance"}
+        elif row["gini_upper"] < (1 - policy.gini_drop) * fitted["gini"]:
+            yield {"subject": "gini", "caution": f"{found}. The score is overfitted, or those rows differ"}
+    if card.shift and abs(np.log(fitted["predicted"] / fitted["bad_rate"])) > np.log(policy.bad_rate_factor):
+        found = f"bad_rate makes the mean PD {fitted['predicted']:.2%}, but {fitted['bad_rate']:.2%} are bad"
+        yield {"subject": "bad_rate", "caution": f"{found}. `monitor` will alert on loans that are like them"}
+    names = [term.variable for term in card.terms]
+    for row in shifts:
+        if row["variable"] in names and row["psi"] >= policy.alert:
+            found = (
+                f"{row['variable']} has a PSI of {row['psi']:.2f} in `{row['sample']}`, and a Gini of {row['gini']:.3f}"
+            )
+            yield {"subject": row["variable"], "caution": f"{found}. Check that it is still filled in as it was"}
+    yield from ({"subject": name, "caution": evidence[name].caution} for name in names if evidence[name].caution)

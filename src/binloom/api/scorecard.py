@@ -1,0 +1,235 @@
+"""`Scorecard`: the flow's engine as a scikit-learn classifier, with no server and no store."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.multiclass import type_of_target
+from sklearn.utils.validation import check_is_fitted, column_or_1d
+
+from binloom.api import saving
+from binloom.api.applying import Located
+from binloom.api.binner import Binner, accepts_any_cells, keywords_of
+from binloom.api.training import Kept, Training
+from binloom.binning import engine
+from binloom.binning.array_rows import ArrayRows
+from binloom.binning.fit.counts import BAD, OUTCOMES, UNLABELLED
+from binloom.binning.policy import MonitoringPolicy, Policies, ScorecardPolicy
+from binloom.binning.spec import Spec
+from binloom.errors import GateError, InputError, suggest
+
+KEYWORDS = ("binning", "variables", "read", "bad", *ScorecardPolicy.model_fields)
+#: The share of rows that the refit behind the held-out figures does without, as in the flows.
+HOLDOUT = 0.3
+
+
+class Scorecard(ClassifierMixin, BaseEstimator):
+    """Bins each column, chooses the variables, and fits a points scorecard.
+
+    The keywords are the keys of a settings file's `scorecard` section, such as max_variables, bad_rate and grades.
+    `binning`, `variables` and `read` are those sections. `binning` may also be a `Binner`, whose bins are kept if it is
+    fitted. `bad` names the bad label of a target that is not 0 and 1.
+    """
+
+    binning: dict[str, Any] | Binner | None
+    variables: dict[str, dict[str, Any]] | None
+    read: dict[str, Any] | None
+    bad: Any
+    #: The bins, to look at and to edit before `refit`.
+    binner_: Binner
+
+    @keywords_of(KEYWORDS)
+    def __init__(self, **keywords: Any) -> None:
+        for key in keywords.keys() - KEYWORDS:
+            raise InputError(f"Scorecard takes no {key!r}.{suggest(key, KEYWORDS)}")
+        for key in KEYWORDS:
+            setattr(self, key, keywords.get(key))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = accepts_any_cells(super().__sklearn_tags__())
+        tags.classifier_tags.poor_score = True  # it refuses variables that give the outcome away, as toy data's do
+        return tags
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, period: Any = None) -> Self:
+        """`period` is each row's date, or the name of that column. The latest months are then the held-out ones."""
+        binner, (classes, outcomes) = self._binner(), self._labels(y)
+        training = Training.read(X, outcomes, sample_weight, period, *binner._options(), binner._read())
+        return self._fit(training, classes, getattr(self.binning, "spec_", None))
+
+    def refit(self) -> Self:
+        """Fit again on the same rows, with the bins of `binner_` as they have been edited."""
+        check_is_fitted(self)
+        if (training := self.binner_._kept.training) is None:
+            raise InputError("A saved Scorecard has no training rows. Call fit(X, y) again.")
+        binner, self.variables = self.binner_, self.binner_.variables
+        self._fit(training, self._classes, binner.spec_)
+        self.binner_ = binner  # an open editor holds it
+        return self
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """A column for each of `classes_`. With a target of 0 and 1, the second is the PD."""
+        log_odds = self.decision_function(X)
+        return expit(np.column_stack([-log_odds, log_odds]))
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """The log-odds of the second of `classes_`."""
+        rows, card = self._located(X), self.spec_.scorecard
+        log_odds = (card.offset - rows.scores()) / card.factor if card else np.full(len(rows.first), self._log_odds)
+        return log_odds if self._classes[BAD] == self.classes_[1] else -log_odds
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The likelier class. To approve or reject, compare `scores` with a cut-off from table("cutoffs")."""
+        is_second = self.decision_function(X) > 0
+        return self.classes_[is_second.astype(int)]
+
+    def scores(self, X: Any) -> np.ndarray:
+        """Each row's total points."""
+        return self._checked()._located(X).scores()
+
+    def points(self, X: Any) -> Any:
+        """The columns of `score --output points`: each variable's points, score, pd, any grade, and the reasons."""
+        return self._checked()._located(X).points()
+
+    def reasons(self, X: Any) -> Any:
+        """reason_1 to reason_3: the bins in which each row scored furthest below the average applicant."""
+        import narwhals as nw
+
+        return nw.from_native(self.points(X)).select(nw.selectors.matches(r"^reason_\d$")).to_native()
+
+    def table(self, name: str = "scorecard") -> pd.DataFrame:
+        """One of the tables that a version has, such as selection, coefficients, performance, grades or cutoffs."""
+        if name not in self._checked().tables_:
+            raise InputError(f"There is no {name} table. There are: {', '.join(self.tables_)}.")
+        return self.tables_[name].copy()
+
+    def plot(self, what: str = "points") -> Any:
+        """An Altair chart: "points", "roc", "calibration", "cutoffs", or the name of a variable."""
+        from binloom.report import card_charts
+
+        if what in card_charts.CHARTS:
+            return card_charts.draw(what, self._checked().tables_)
+        if what not in self._checked().spec_.by_name:
+            raise InputError(
+                f"Plot a variable, or one of {', '.join(card_charts.CHARTS)}.{suggest(what, self.spec_.by_name)}"
+            )
+        return self.binner_.plot(what)
+
+    @property
+    def spec_hash(self) -> str:
+        return self._checked().spec_.hash
+
+    def save(self, path: str | Path) -> None:
+        """Write the settings, the spec and the tables as JSON, which `load` reads."""
+        own = self._checked()._policy().model_dump(mode="json", exclude_unset=True)
+        own |= {} if self.bad is None else {"bad": self._classes[BAD]}
+        facts = {
+            "settings": self._binner()._parameters(),
+            "columns": [*self.feature_names_in_],
+            "classes": self._classes,
+        }
+        saving.save(path, self.spec_, self.tables_, scorecard=own, **facts)
+
+    def save_settings(self, path: str | Path = "binloom.yaml", lock: bool = True) -> None:
+        """As `Binner.save_settings`, and with this scorecard's keywords as the `scorecard` section."""
+        self._checked().binner_._save_settings(path, lock, self._policy().model_dump(mode="json", exclude_unset=True))
+
+    def _binner(self) -> Binner:
+        """An unfitted Binner with this scorecard's settings."""
+        keys = self.binning.get_params() if isinstance(self.binning, Binner) else dict(self.binning or {})
+        variables = {**(keys.get("variables") or {}), **(self.variables or {})} or None
+        return Binner(**keys | {"variables": variables, "read": self.read or keys.get("read")})
+
+    def _policy(self) -> ScorecardPolicy:
+        given = {key: value for key in ScorecardPolicy.model_fields if (value := getattr(self, key)) is not None}
+        return ScorecardPolicy.parse(given, "Scorecard")
+
+    def _labels(self, y: Any) -> tuple[list[Any], Any]:
+        """The good label and the bad, and y as 0, 1 and NaN."""
+        if y is None:
+            raise InputError("Scorecard requires y to be passed, but the target y is None.")
+        labels = pd.Series(
+            column_or_1d(y, warn=True), getattr(y, "index", None) if isinstance(y, pd.Series | pd.DataFrame) else None
+        )
+        counts = labels.value_counts().sort_index()
+        if (kind := type_of_target(counts.index.tolist(), input_name="y")) == "continuous":
+            raise InputError("Unknown label type: y is continuous, and a scorecard needs goods and bads.")
+        if len(counts) != 2:
+            many = f"Only binary classification is supported, but y is {kind}."
+            raise InputError(many if len(counts) > 2 else "y has only one class. A scorecard needs goods and bads.")
+        classes = counts.index.tolist()
+        if self.bad is not None and self.bad not in classes:
+            raise InputError(f"bad is {self.bad!r}, but y holds {classes[0]!r} and {classes[1]!r}.")
+        if self.bad == classes[0] or (self.bad is None and classes != [0, 1] and counts.iloc[0] < counts.iloc[1]):
+            classes.reverse()
+        outcomes = (labels == classes[BAD]).astype(float).where(labels.notna())
+        return classes, outcomes if isinstance(y, pd.Series | pd.DataFrame) else outcomes.to_numpy()
+
+    def _fit(self, training: Training, classes: list[Any], bins: Spec | None) -> Self:
+        """`bins` are to be kept, if there are any."""
+        options, champion, screened_out = training.options(*self._binner()._options()), None, training.screened_out
+        if bins:
+            for name in bins.by_name.keys() - options.keys():
+                raise InputError(f"The fitted Binner has {name!r}, which X lacks, or has with only one value.")
+            options = {name: options[name].model_copy(update={"lock": True}) for name in bins.by_name}
+            champion = engine.Champion(Spec(woe_sign=bins.woe_sign, variables=bins.variables), options.__getitem__)
+        rows = _rows(training, options)
+        policies = Policies(MonitoringPolicy() if rows.layout.months else None, scorecard=self._policy())
+        try:
+            built = engine.build(rows, options, policies, champion, screened_out)
+            spec, tables, self._failure = built.spec, {**built.tables}, ""
+        except GateError as error:
+            # A classifier must survive a fold of cross-validation in which nothing qualifies.
+            spec, tables = Spec(variables=()), {}
+            self._failure = "\n".join(
+                ["No variable qualifies, so every row gets the same PD.", *str(error).splitlines()[1:]]
+            )
+            warnings.warn(self._failure, stacklevel=3)
+        tables.pop("changes", None)  # against the bins that it was given, which are no champion
+        good, bad = np.bincount(rows.cells % OUTCOMES, rows.units, OUTCOMES)[:UNLABELLED]
+        if not (good and bad):
+            raise InputError("Only one class of y has any weight. A scorecard needs goods and bads.")
+        self._log_odds = float(np.log(bad / good))
+        return self._hold(spec.with_inputs(training.inputs), [*training.given], tables, Kept.of(training), classes)
+
+    def _hold(
+        self, spec: Spec, columns: list[str], tables: Mapping[str, pd.DataFrame], kept: Kept, classes: Sequence[Any]
+    ) -> Self:
+        self.spec_, self.tables_, self._classes, self.classes_ = spec, tables, list(classes), np.array(sorted(classes))
+        self.feature_names_in_, self.n_features_in_ = np.array(columns, object), len(columns)
+        self.binner_ = self._binner()._hold_tables(spec, columns, tables, kept) if tables else self._binner()
+        return self
+
+    def _located(self, X: Any) -> Located:
+        check_is_fitted(self)
+        return Located.on_card(X, self.spec_, self._binner()._read(), "Scorecard")
+
+    def _checked(self) -> Self:
+        """Probabilities hold whichever label is bad, and without any variable. Points and tables do not."""
+        check_is_fitted(self)
+        if self.spec_.scorecard is None:
+            raise InputError(self._failure)
+        if self.bad is None and self._classes != [0, 1]:
+            raise InputError(
+                f"Say which label of y is bad, as in Scorecard(bad={self._classes[BAD]!r}), and fit again."
+            )
+        return self
+
+
+def _rows(training: Training, names: Mapping[str, object]) -> ArrayRows:
+    target, columns = (
+        training.target,
+        {name: (training.values[name].values, training.values[name].levels) for name in names},
+    )
+    slices, outcomes = np.divmod(target.cells.astype(np.intp), OUTCOMES)
+    rows = ArrayRows(columns, target.cells.astype(np.intp), target.units, target.layout)
+    layout = target.layout.holding_out(
+        np.bincount(slices[outcomes != UNLABELLED], minlength=len(target.layout.periods)), HOLDOUT
+    )
+    return rows.holding_out(HOLDOUT) if layout.has_folds else replace(rows, layout=layout)

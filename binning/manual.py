@@ -40,6 +40,9 @@ class Editable:
     def cuts(self) -> list[float]:
         return [b.lower for b in self.ordered if b.lower is not None]
 
+    def label(self, bin_id: int | str) -> str:
+        return (*self.ordered, *self.others)[self._id(bin_id)].label
+
     def settings(self) -> dict[str, Any]:
         """The keys that spell out these bins."""
         woes = {str(place): b.woe for place, b in enumerate(self.ordered) if b.fixed}

@@ -144,7 +144,7 @@ def test_edits_by_mouse_and_keyboard_reach_python_and_the_settings_file(lab, bro
     saved = load_settings("binloom.yaml").variables
     assert (saved["debt"].cuts, saved["debt"].woe) == ((dragged, 1, 3.2), {"missing": 0})
     assert saved["debt"].note == (f"moved 0 to {dragged}: round number",)
-    assert sorted(saved["home"].groups) == [(LONG, "rent"), ("own",)]
+    assert saved["home"].groups == (("own",), ("rent", LONG))
     assert [url for url in requests if not url.removeprefix("blob:").startswith((lab, "data:"))] == []
 
 

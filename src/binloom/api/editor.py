@@ -147,7 +147,7 @@ class Editor(anywidget.AnyWidget):
         slots = fine.tally(
             np.where(aside, len(edges) + 1, np.searchsorted(edges, fine.values, "right")), len(edges) + 2
         )
-        starts = map(number_text, stops[:-1])
+        starts = [f"{stops[0]:.6g}", *map(number_text, edges)]
         return view | {
             "slots": [{"start": start} | figures for start, figures in zip(starts, _figures(slots), strict=False)],
             "cuts": [{"value": cut, "position": np.interp(cut, stops, range(len(stops)))} for cut in variable.cuts],

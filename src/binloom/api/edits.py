@@ -72,18 +72,20 @@ class Edits:
 
     def merge(self, variable: str, bins: Sequence[int], note: str = "") -> Self:
         """Join neighbouring ranges or any groups. The missing bin may be one of them."""
-        return self._edit(variable, self._editable(variable).merge(bins), f"merged bins {_text(bins)}", note)
+        old = self._editable(variable)
+        return self._edit(variable, old.merge(bins), f"merged {' with '.join(map(old.label, bins))}", note)
 
     def move(self, variable: str, what: Any, to: Any, note: str = "") -> Self:
         """Move a cut to another value, or one or more levels to the bin `to`."""
         bins = self._editable(variable)
-        words = f"moved {_text(what)} to {'' if bins.is_numeric else 'bin '}{_text(to)}"
+        words = f"moved {_text(what)} to {_text(to) if bins.is_numeric else bins.label(to)}"
         return self._edit(variable, bins.move(what, to), words, note)
 
     def set_woe(self, variable: str, bin: int | str, woe: float | None, note: str = "") -> Self:
         """Fix a bin's WOE, or with None let its rows decide again. `bin` may also be "missing" or "unseen"."""
-        what = f"WOE of bin {bin} {'freed' if woe is None else f'set to {_text(woe)}'}"
-        return self._edit(variable, self._editable(variable).set_woe(bin, woe), what, note)
+        bins = self._editable(variable)
+        what = f"WOE of {bins.label(bin)} {'freed' if woe is None else f'set to {_text(woe)}'}"
+        return self._edit(variable, bins.set_woe(bin, woe), what, note)
 
     def reset(self, variable: str) -> Self:
         """Give a variable its automatic bins again."""

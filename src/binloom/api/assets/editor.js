@@ -234,7 +234,7 @@ function render({ model, el }) {
       h(
         "li",
         { role: "option", "aria-selected": String(line.name === model.get("view").name), "aria-disabled": String(line.flags.includes("dropped")), title: [line.name, line.reason].filter(Boolean).join(": "), onclick: () => line.flags.includes("dropped") || send("open", { variable: line.name }) },
-        h("span", { class: "name" }, line.name, line.flags.map((flag) => h("em", { class: flag }, FLAGS[flag]))),
+        h("span", { class: "name" }, line.name.split(/(?<=_)/).map((part) => [part, h("wbr")]), line.flags.map((flag) => h("em", { class: flag }, FLAGS[flag]))),
         h("span", {}, fixed(line.iv, 3)),
       );
     list.replaceChildren(...matches().map(item));

@@ -53,7 +53,7 @@ class ArrayRows:
     def scores(self, spec: Spec) -> Counts:
         assert spec.scorecard
         points = (np.take(t.points, self._bin_ids(spec.variable(t.variable))) for t in spec.scorecard.terms)
-        return self._counts("score", np.asarray(sum(points)) / 10**spec.scorecard.decimals)
+        return self._counts("score", np.asarray(sum(points, spec.scorecard.base)) / 10**spec.scorecard.decimals)
 
     def patterns(self, conditions: Sequence[Condition]) -> Patterns:
         met = np.array([self._meets(condition) for condition in conditions], bool).reshape(-1, len(self.cells))
@@ -97,5 +97,5 @@ class ArrayRows:
         if isinstance(condition, str):
             raise InputError("rules.live is written in SQL, so only `binloom rebin` can apply it.")
         if isinstance(condition, Approved):
-            return self.scores(condition.spec).values >= condition.cut_off
+            return condition.direction * (self.scores(condition.spec).values - condition.cut_off) >= 0
         return hits(*condition, self.counts(condition.variable.name))

@@ -120,6 +120,13 @@ def bin_variable(job: Job, counts: Counts) -> Binned:
     return Binned(row, tables, evidence, trial_evidence, list(candidates.values()), is_numeric, constant, is_amount)
 
 
+def describe_given(job: Job, counts: Counts, variable: Variable) -> Binned:
+    """Bins that were made elsewhere. A fit of our own gives only their noise floor, deciles and signs of leakage."""
+    decision = Decision(Action.NEW, variable, [Cause.IMPORTED.reason()])
+    row, tables, evidence = _describe(job, counts, decision, try_fit(counts, job.options))
+    return Binned({**row, "method": "imported"}, tables, evidence)
+
+
 def _failed(job: Job, reason: Reason, is_numeric: bool) -> Binned:
     check_failure(job.name, job.options, reason)
     return replace(dropped(job.name, reason, job.champion), is_numeric=is_numeric)

@@ -19,7 +19,7 @@ from binloom.binning.scorecard.assessment import band_options
 from binloom.binning.scorecard.comparison import Incumbent
 from binloom.binning.scorecard.fitting import Contest, fit_scorecard
 from binloom.binning.spec import Spec
-from binloom.binning.spec.values import number_text
+from binloom.binning.spec.values import level_text, number_text
 from binloom.binning.stability.decision import changed_settings
 from binloom.binning.stability.drift import sample_table
 from binloom.binning.tables import Columns, conform, stack
@@ -86,7 +86,7 @@ def build(
     spec = Spec(woe_sign=jobs[0].options.woe_sign or "good_over_bad", variables=variables)
     if policies.rules or policies.scorecard:
         binned |= {name: binned[name].leaking(reason) for name, reason in _joint_leaks(rows, binned).items()}
-    tables = _tables(binned)
+    tables = variable_tables(binned)
     if samples:
         tables["samples"] = stack(sample_table(variables, rows, samples))
     if policies.rules:
@@ -120,6 +120,8 @@ def _job(name: str, options: Options, policies: Policies, champion: Champion | N
     rules = tuple(rule for rule in champion.spec.rules if rule.variable == name)
     changed = [*champion.redefined, *changed_settings(champion.options(name), options)]
     old = champion.spec.by_name
+    if name in old and {*map(level_text, old[name].codes)} == {*map(level_text, options.special or ())}:
+        changed = [key for key in changed if key != "special"]  # an imported card has codes that no setting gave it
     return Job(name, options, policies, old.get(name), rules, changed, len(old), champion.last_labelled)
 
 
@@ -138,7 +140,7 @@ def _incumbent(champion: Champion, binned: Mapping[str, Binned]) -> Incumbent | 
     return Incumbent(champion.spec, [v.name for v in used], lacking, champion.last_labelled)
 
 
-def _tables(binned: Mapping[str, Binned]) -> dict[str, pd.DataFrame]:
+def variable_tables(binned: Mapping[str, Binned]) -> dict[str, pd.DataFrame]:
     parts: dict[str, list[Columns]] = defaultdict(list)
     for found in binned.values():
         for name, part in found.tables.items():

@@ -47,6 +47,8 @@ class Cause(StrEnum):
     RATIO = "ratio", "its ratio to {} puts {:.0%} of the bads beyond all but {:.0%} of the goods"
     PART_OF = "part_of", "it is one of the amounts that add up to {}"
     NAMED_AFTER = "named_after", "its name is that of money received or lost on the loan itself"
+    # A variable's bins were not made here.
+    IMPORTED = "imported", "its bins were imported"
     # A champion's variable is recut, refreshed or kept.
     SETTINGS_CHANGED = "settings_changed", "settings changed: {}"
     TYPE_CHANGED = "type_changed", "it is now {}"

@@ -18,10 +18,15 @@ class Rejected(NamedTuple):
 
 
 class Approved(NamedTuple):
-    """The condition that a row's score is at or over a cut-off."""
+    """The condition that a row's score is at a cut-off, or on its safer side."""
 
     spec: Spec
     cut_off: float
+
+    @property
+    def direction(self) -> int:
+        assert self.spec.scorecard
+        return self.spec.scorecard.direction
 
 
 #: A text is a condition that the user wrote in SQL.

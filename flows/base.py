@@ -16,7 +16,7 @@ from binloom.settings import Settings
 from binloom.settings.file import load_settings
 from binloom.settings.sources import Source
 
-__all__ = ["attach", "binloom_flow", "input_data", "run_settings"]
+__all__ = ["attach", "binloom_flow", "check_roles", "input_data", "run_settings"]
 
 
 def run_settings(config: str | None, settings: Any, data: Any, **flags: Any) -> Settings:
@@ -30,6 +30,14 @@ def run_settings(config: str | None, settings: Any, data: Any, **flags: Any) -> 
     if resolved.as_of is None and FlowRunContext.get() and deployment.get_id():
         return resolved.model_copy(update={"as_of": flow_run.get_scheduled_start_time().date()})
     return resolved
+
+
+def check_roles(settings: Settings, as_of: str | None) -> None:
+    """A run that makes a version needs a target, and a period if it chooses rows by month."""
+    if settings.target is None:
+        raise InputError("No target was given. Name its column with --target, or set `target` in the settings file.")
+    if settings.period is None and (as_of or settings.window or settings.maturity):
+        raise InputError("as_of, window and maturity choose rows by month. Name the date column with --period.")
 
 
 def input_data(data: Any, source: Source | None) -> SourceOrFrame:

@@ -6,7 +6,7 @@ from typing import Any
 
 from binloom.binning.reasons import Reason
 from binloom.errors import GateError, InputError
-from binloom.flows.base import attach, binloom_flow, input_data, run_settings
+from binloom.flows.base import attach, binloom_flow, check_roles, input_data, run_settings
 from binloom.flows.build import build
 from binloom.flows.score import score_file
 from binloom.readers.opening import SourceOrFrame
@@ -62,10 +62,7 @@ def rebin(
     source = input_data(data, resolved.data)
     if resolved.scoring_data:
         input_data(None, resolved.scoring_data)
-    if resolved.target is None:
-        raise InputError("No target was given. Name its column with --target, or set `target` in the settings file.")
-    if resolved.period is None and (as_of or resolved.window or resolved.maturity):
-        raise InputError("as_of, window and maturity choose rows by month. Name the date column with --period.")
+    check_roles(resolved, as_of)
     storage = Store(resolved.store)
     storage.history()  # a lost champion stops the run now, not after it has published
     with storage.scratch() as scratch:

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from binloom import __version__
 from binloom.binning.spec import Spec
 from binloom.errors import GateError, InputError
 from binloom.flows.base import binloom_flow, run_settings
@@ -25,7 +24,7 @@ def reproduce(
 ) -> Version:
     """Confirm a version's spec hash and metric tables. Any difference raises GateError, which names it.
 
-    Another release may have cut differently, so a version that it made is recounted, not refitted.
+    Another release may have cut differently, so a version that it made is recounted, as is an imported one.
 
     Args:
         version: A number, champion or latest.
@@ -44,14 +43,14 @@ def reproduce(
     manifest = stored.manifest
     then = manifest.settings.model_copy(update={"runner": today.runner, "memory_limit": today.memory_limit})
     with storage.scratch(if_read_only=Path(tempfile.gettempdir())) as scratch:
-        if manifest.release == __version__:
+        if manifest.can_refit:
             parent = storage.version(manifest.parent) if manifest.parent else None
             rerun = build(stored.snapshot, manifest.data, then, parent, scratch)
             # The checks were of the source, not of the snapshot.
             expected = {name: table for name, table in stored.tables().items() if name != "checks"}
             differences = [*_spec_differences(stored.spec, rerun.spec), *_table_differences(expected, rerun.tables)]
         else:
-            log.info(f"Recounting version {stored.number}, which binloom {manifest.release} made")
+            log.info(f"Recounting version {stored.number}")
             with database(then, scratch) as db:
                 rows = manifest.data.in_snapshot(stored.snapshot, then).rows(db)
                 counted = recount(rows, stored.spec, then.options)

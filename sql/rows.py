@@ -69,7 +69,8 @@ class SqlRows:
 
     def text(self, condition: Condition) -> str:
         if isinstance(condition, Approved):
-            return f"{compile.score(condition.spec)} >= {compile.double(condition.cut_off)}"
+            sign = ">=" if condition.direction > 0 else "<="
+            return f"{compile.score(condition.spec)} {sign} {compile.double(condition.cut_off)}"
         return parse_condition(condition)[0] if isinstance(condition, str) else compile.condition(*condition)
 
     def amounts(self, name: str, conditions: Sequence[Rejected]) -> Floats:

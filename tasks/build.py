@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from binloom.binning import binned, engine
+from binloom.binning import binned, engine, imported
 from binloom.binning.rows import Rows
 from binloom.settings import Runner
 from binloom.sql.snapshot import Snapshot
 from binloom.tasks.base import each, step
 
 recount = step(engine.recount)
+build_imported = step(imported.build_imported)
 
 
 @dataclass(frozen=True)

@@ -1,19 +1,20 @@
 """The load task: from the user's source to a profile, and a snapshot of the columns that the job uses."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from binloom.binning.fit import row_hash
 from binloom.binning.fit.counts import BAD, GOOD, UNLABELLED, Layout
+from binloom.binning.spec.expected import Expected
 from binloom.binning.spec.inputs import Column, Input
 from binloom.binning.stability.months import month_name
 from binloom.errors import InputError, suggest
 from binloom.model import digest
 from binloom.readers.opening import SourceOrFrame, opened
 from binloom.readers.part import Part
-from binloom.readers.request import training_request
+from binloom.readers.request import card_request, training_request
 from binloom.settings import Settings
 from binloom.sql import render
 from binloom.sql import window as windows
@@ -41,13 +42,18 @@ class Loaded:
 
 
 @step
-def load(data: SourceOrFrame, settings: Settings, parent: Version | None, scratch: Path) -> Loaded:
+def load(
+    data: SourceOrFrame, settings: Settings, parent: Version | None, scratch: Path, given: Mapping[str, Expected] = {}
+) -> Loaded:
+    """With the `given` variables of an imported card, no others are read, and none of these is dropped."""
     log.info("Loading")
     (scratch / "snapshot.parquet").unlink(missing_ok=True)  # an earlier try may have linked the store's own here
     assert settings.target
     expectations = read_suite(settings.checks.suite) if settings.checks.suite else []
     parts: list[Part] = []
-    request = replace(training_request(settings, parent), on_read=parts.extend)
+    request = replace(
+        card_request(settings, given) if given else training_request(settings, parent), on_read=parts.extend
+    )
     with opened(data, request, settings, scratch) as (db, meanings):
         columns = [meaning.column for meaning in meanings]
         census = windows.take_census(db, settings.where, settings.period, settings.target.column, settings.count)
@@ -62,6 +68,7 @@ def load(data: SourceOrFrame, settings: Settings, parent: Version | None, scratc
         layouts = {name: Layout(weighting=weighting) for name, (weighting, _) in weighed.items()}
         layout = layouts[""] = windows.training_layout(training, settings.holdout, weighed[""][0])
         table = profile(db, columns, settings, training.view)
+        table = replace(table, dropped={name: why for name, why in table.dropped.items() if name not in given})
         used = {*settings.roles.values(), *_found(rule_columns(settings), columns, "rules.live")}
         used |= {column.name for column in table.candidates} - table.dropped.keys()
         labelled = [month for month, n in zip(training.months, training.outcomes, strict=False) if n[:UNLABELLED].any()]

@@ -12,7 +12,7 @@ from binloom.settings import Settings
 from binloom.sql.conditions import scope_of
 from binloom.store import Manifest, Store, Version
 from binloom.store.files import write_tables
-from binloom.store.manifest import now
+from binloom.store.manifest import ImportedCard, now
 from binloom.store.repeats import existing, inputs_hash
 from binloom.tasks.base import log, step
 from binloom.tasks.load import Loaded
@@ -22,11 +22,17 @@ LIBRARIES = ("prefect", "duckdb", "great-expectations", "numpy", "pandas", "scip
 
 @step
 def publish(
-    built: Built, loaded: Loaded, settings: Settings, parent: Version | None, fresh: bool, scratch: Path
+    built: Built,
+    loaded: Loaded,
+    settings: Settings,
+    parent: Version | None,
+    fresh: bool,
+    scratch: Path,
+    card: ImportedCard | None = None,
 ) -> tuple[Version, bool]:
     """The version, and whether it is new. It is not if a concurrent run has just published the same."""
     log.info("Publishing")
-    store, inputs = Store(settings.store), inputs_hash(loaded.data, loaded.inputs, settings)
+    store, inputs = Store(settings.store), inputs_hash(loaded.data, loaded.inputs, settings, card)
     staged = scratch / "version"
     staged.mkdir(exist_ok=True)
     described = [i.model_copy(update={"constant": built.constants.get(i.name, i.constant)}) for i in loaded.inputs]
@@ -49,6 +55,7 @@ def publish(
             resolved=settings.resolved_options(),
             libraries={"binloom": __version__} | {name: installed(name) for name in LIBRARIES},
             prefect_run_id=flow_run.get_id(),
+            card=card,
         )
         (staged / "report.html").write_text(rebin_report(manifest, built.tables), encoding="utf-8")
         return store.publish(staged, manifest, loaded.snapshot), True

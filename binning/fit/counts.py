@@ -128,7 +128,7 @@ class Counts:
 
         def add_up(amounts: Floats | Ints | None) -> Floats:
             sums = np.bincount(key, amounts, size * cells).astype(np.float64)
-            return sums.reshape(size, -1, OUTCOMES).swapaxes(0, 1)
+            return sums.reshape(size, len(self.layout.periods), OUTCOMES).swapaxes(0, 1)
 
         rows = add_up(self.rows)
         return BinCounts(rows.astype(np.int64), rows if self.units is None else add_up(self.units), self.layout)

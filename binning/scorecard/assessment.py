@@ -35,7 +35,7 @@ def assess(spec: Spec, scores: Counts, samples: Mapping[str, Rows]) -> dict[str,
     )
     scored = {TRAINING if samples else ALL_ROWS: scores} | {name: rows.scores(spec) for name, rows in samples.items()}
     for name, counts in scored.items():
-        if not len((ranked := performance.ranking(counts)).scores):
+        if not len((ranked := performance.ranking(counts, direction=card.direction)).scores):
             continue
         if card.grades:
             tables["grades"].append({"sample": name, **performance.grades(ranked, card)})

@@ -43,7 +43,9 @@ def compare(
     slices = np.array(layout.held_out) & (unseen | (not fair))
     # Months that are too young for outcomes would move the cut-offs, and not the figures beside them.
     slices &= scores.tally(np.zeros(len(scores.values), bool), 1).rows[:, 0, :2].any(axis=1)
-    old, new, tried = (ranking(counts, slices) for counts in (rows.scores(incumbent.spec), scores, trial))
+    assert incumbent.spec.scorecard
+    old = ranking(rows.scores(incumbent.spec), slices, incumbent.spec.scorecard.direction)
+    new, tried = ranking(scores, slices), ranking(trial, slices)
     if not old.rows:
         return {}
     old_cut, new_cut = (float(ranked.scores[ranked.cut_off(approval)]) for ranked in (old, new))

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import betainc, ndtr
 
-from binloom.binning.fit.counts import BAD, GOOD, BinCounts, Counts, Flags, Floats, Ints, locate
+from binloom.binning.fit.counts import BAD, GOOD, Counts, Flags, Floats, Ints, locate
 from binloom.binning.fit.metrics import bin_ks, critical_z, gini, ks, rate_interval, ratio, shares
 from binloom.binning.scorecard.scoring import grade_of, pd_of
 from binloom.binning.spec import Scorecard
@@ -18,7 +18,7 @@ Z = critical_z(0.05)
 
 @dataclass(frozen=True)
 class Ranking:
-    """The distinct scores, lowest first, with their effective goods, bads and applicants, labelled or not."""
+    """The distinct scores, riskiest first, with their effective goods, bads and applicants, labelled or not."""
 
     scores: Floats
     good: Floats
@@ -32,26 +32,23 @@ class Ranking:
         return {"rows": self.rows, "gini": float(gini(self.good, self.bad)), "ks": float(ks(self.good, self.bad))}
 
     def cut_off(self, approval: Floats | float) -> np.ndarray:
-        """The place of the highest score that approves at least this share of the applicants."""
+        """The place of the safest score that approves at least this share of the applicants."""
         approved = shares(self.applicants)[::-1].cumsum()
         return len(approved) - 1 - np.minimum(approved.searchsorted(approval - 1e-12), len(approved) - 1)
 
 
-def ranking(scores: Counts, slices: Flags | None = None) -> Ranking:
-    distinct, places = np.unique(scores.values, return_inverse=True)
-    return _ranking(distinct, scores.tally(places, len(distinct)).total(slices))
-
-
-def monthly_rankings(scores: Counts) -> list[Ranking]:
-    distinct, places = np.unique(scores.values, return_inverse=True)
-    monthly = scores.tally(places, len(distinct)).by_month()
-    return [_ranking(distinct, monthly.total(flags)) for flags in np.eye(len(monthly.rows), dtype=bool)]
-
-
-def _ranking(scores: Floats, total: BinCounts) -> Ranking:
-    used = total.effective[0].any(axis=1)
+def ranking(scores: Counts, slices: Flags | None = None, direction: int = 1) -> Ranking:
+    """Slices are added up before scores are told apart, since with unrounded points nearly every row has its own."""
+    chosen = (scores if slices is None else scores.only(slices)).unsliced()
+    distinct, places = np.unique(chosen.values, return_inverse=True)
+    total = chosen.tally(places, len(distinct))
+    used = np.flatnonzero(total.effective[0].any(axis=1))[::direction]
     table = total.effective[0, used]
-    return Ranking(scores[used], table[:, GOOD], table[:, BAD], table.sum(axis=1), int(total.rows[0, used, :2].sum()))
+    return Ranking(distinct[used], table[:, GOOD], table[:, BAD], table.sum(axis=1), int(total.rows[0, used, :2].sum()))
+
+
+def monthly_rankings(scores: Counts, direction: int) -> list[Ranking]:
+    return [ranking(scores, np.array(scores.layout.periods) == month, direction) for month in scores.layout.months]
 
 
 def figures(ranked: Ranking, card: Scorecard) -> Columns:

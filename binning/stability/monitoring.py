@@ -64,7 +64,7 @@ def monitoring_tables(
             Baseline.from_table(named, made.tables["score_baseline"]), scores.on(bands), band_options(spec)
         )
         gini, expected = np.full(len(periods), np.nan), np.zeros(len(periods))
-        for month, ranked in enumerate(performance.monthly_rankings(scores)):
+        for month, ranked in enumerate(performance.monthly_rankings(scores, spec.scorecard.direction)):
             if spec.scorecard.grades:
                 tables["monitoring_grades"].append(
                     _grades(periods[month], ranked, spec.scorecard, (goods + bads)[month])

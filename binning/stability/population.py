@@ -63,7 +63,7 @@ def _variable(review: Review, name: str, version: int, reference: Floats) -> lis
     points, matters = made.points.get(name), np.ones(len(psi), bool)
     if points is not None and made.spec.scorecard and name not in made.in_rules:
         # Rows that move both ways leave the mean where it was, so each bin's move counts by its size.
-        moved = np.abs(change) @ np.abs(points - shares(reference) @ points) / made.spec.scorecard.factor
+        moved = np.abs(change) @ np.abs(points - shares(reference) @ points) / abs(made.spec.scorecard.factor)
         matters = (moved >= MOVED) | (unseen >= UNSEEN_SHARE) | (psi >= BROKEN_PSI) | ((rows > 0).sum(axis=1) == 1)
     course = Course(review.months[chosen], psi, p_value, policy.watch, policy.alert, matters=matters)
 

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from binloom import __version__
-from binloom.cli import inspect, manage, run, serve, start
+from binloom.cli import import_card, inspect, manage, run, serve, start
 from binloom.cli.console import errors, printable
 from binloom.errors import BinloomError, is_full_disk
 
@@ -18,6 +18,7 @@ for _command in (
     *(manage.ack, manage.promote, run.reproduce, manage.export, manage.prune, serve.serve),
 ):
     app.command()(_command)
+app.command("import")(import_card.import_card)
 
 
 def _print_version(asked: bool) -> None:

@@ -41,6 +41,11 @@ Bad = Annotated[list[str] | None, Option(metavar="V", help="A target value that 
 Good = Annotated[list[str] | None, Option(metavar="V", help="A target value that means good. Repeatable.")]
 Id = Annotated[str | None, Option("--id", metavar="COL", help="The column that names each row.")]
 Period = Annotated[str | None, Option(metavar="COL", help="The column with each row's date or month.")]
+Weight = Annotated[str | None, Option(metavar="COL", help="The column of sample weights.")]
+Count = Annotated[str | None, Option(metavar="COL", help="The number of loans that each row stands for.")]
+Where = Annotated[str | None, Option(metavar="SQL", help="Use only the rows that meet this condition.")]
+Window = Annotated[int | None, Option(metavar="N", help="Use only the latest N months.")]
+Maturity = Annotated[int | None, Option(metavar="N", help="Months until an outcome is known.")]
 Exclude = Annotated[list[str] | None, Option(metavar="COL", help="A column to leave out. Repeatable.")]
 
 

@@ -23,14 +23,14 @@ def rebin(
     good: o.Good = None,
     id_column: o.Id = None,
     period: o.Period = None,
-    weight: Annotated[str | None, Option(metavar="COL", help="The column of sample weights.")] = None,
-    count: Annotated[str | None, Option(metavar="COL", help="The number of loans that each row stands for.")] = None,
+    weight: o.Weight = None,
+    count: o.Count = None,
     exclude: o.Exclude = None,
-    where: Annotated[str | None, Option(metavar="SQL", help="Use only the rows that meet this condition.")] = None,
+    where: o.Where = None,
     method: Annotated[str | None, Option(metavar="M", help="The binning method. [default: optimal]")] = None,
     as_of: o.AsOf = None,
-    window: Annotated[int | None, Option(metavar="N", help="Use only the latest N months.")] = None,
-    maturity: Annotated[int | None, Option(metavar="N", help="Months until an outcome is known.")] = None,
+    window: o.Window = None,
+    maturity: o.Maturity = None,
     scoring_data: Annotated[str | None, Option("--score", metavar="DATA", help="Data to score afterwards.")] = None,
     rules: Annotated[bool, Option("--rules", help="Mine reject rules.")] = False,
     scorecard: Annotated[bool, Option("--scorecard", help="Fit a points scorecard.")] = False,
@@ -100,11 +100,12 @@ def monitor(
 def reproduce(version: o.VersionArgument, store: o.StoreDir = None, config: o.Config = None) -> None:
     """Rerun a version from its snapshot, and confirm that nothing differs."""
     done = run_flow("reproduce", show=lambda _: None, version=version, settings=o.settings_of(config, store))
-    if done.manifest.release == __version__:
+    if done.manifest.can_refit:
         say(f"Version {done.number} reproduces: the same spec hash ({done.spec.hash[:12]}) and metric tables.")
     else:
         say(f"Version {done.number} reproduces: its stored bins and scores, recounted from its snapshot, are the same.")
-        say(f"It was not refitted, because binloom {done.manifest.release} made it, and this is {__version__}.")
+        made = f"binloom {done.manifest.release} made it, and this is {__version__}"
+        say(f"It was not refitted, because {'it was imported' if done.manifest.card else made}.")
 
 
 def run_flow(name: str, show: Callable[[Any], None] | None = None, **parameters: Any) -> Any:
@@ -114,7 +115,7 @@ def run_flow(name: str, show: Callable[[Any], None] | None = None, **parameters:
     os.environ.setdefault("PREFECT_LOGGING_LEVEL", "CRITICAL")
     result = None
     try:
-        with in_own_process() if name == "rebin" else nullcontext(), progress():
+        with in_own_process() if name in ("rebin", "import_card") else nullcontext(), progress():
             gc.disable()  # importing makes a great many objects and no garbage
             import_module("binloom.flows.runtime.temporary_server").temporary_server()  # starts during the imports
             flow = getattr(import_module(f"binloom.flows.{name}"), name)

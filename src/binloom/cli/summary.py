@@ -15,12 +15,14 @@ if TYPE_CHECKING:
     from binloom.flows.monitor import Monitored
     from binloom.flows.rebin import Rebinned
     from binloom.store import Version
+    from binloom.store.manifest import ImportedCard
     from binloom.tasks.apply import Scored
 
 #: How many variables are listed, and how many watches or alerts of one kind.
 TOP, ALIKE = 12, 6
 #: Columns that are dropped for these causes are listed together, without the figures of each.
 BRIEF_REASONS = {Cause.ID_LIKE: "id-like", Cause.FREE_TEXT: "free text"}
+PERFORMANCE = ["sample", "rows", "gini", "gini_lower", "gini_upper", "ks", "bad_rate", "predicted"]
 
 
 def rebin(result: "Rebinned") -> None:
@@ -34,7 +36,9 @@ def rebin(result: "Rebinned") -> None:
             say(f"Read {column.name}: {column.note}" + (f" ({joined})" if joined else ""))
     if "rules" in tables:
         _rules(tables)
-    if "scorecard" in tables:
+    if version.manifest.card:
+        _imported(version.manifest.card, tables)
+    elif "scorecard" in tables:
         _scorecard(tables, version.manifest.data.samples)
     say()
     if result.champion == version:
@@ -89,8 +93,9 @@ def _headline(version: "Version", is_new: bool) -> None:
     span = f", {data.window[0]} to {data.window[1]}" if data.window else ""
     labelled = data.goods + data.bads
     say(f"Version {version.number}: {data.rows:,} rows{span}, {data.bads:,} bad ({data.bads / labelled:.2%}).", "bold")
+    here = " here" if version.manifest.card else ""
     for name, sample in data.samples.items():
-        say(f"Sample {name}: {sample.rows:,} more rows, {sample.bads:,} bad. Nothing was fitted on them.")
+        say(f"Sample {name}: {sample.rows:,} more rows, {sample.bads:,} bad. Nothing was fitted on them{here}.")
     if labelled < data.rows:
         say(f"{data.rows - labelled:,} rows are neither good nor bad, or too young, and count only towards PSI.")
     say()
@@ -132,8 +137,7 @@ def _rules(tables: Mapping[str, pd.DataFrame]) -> None:
 def _scorecard(tables: Mapping[str, pd.DataFrame], samples: Collection[str]) -> None:
     terms, selection = tables["coefficients"].dropna(subset="reliance"), tables["selection"]
     say(f"\nScorecard: {len(terms)} variable{'s' * (len(terms) > 1)}.", "bold")
-    shown = ["sample", "rows", "gini", "gini_lower", "gini_upper", "ks", "bad_rate", "predicted"]
-    print_table(tables["performance"][shown], "performance")
+    print_table(tables["performance"][PERFORMANCE], "performance")
     if len(tables["performance"]) == 1:
         say("There is no held-out Gini: other rows lack outcomes, or no variable qualified without them.", "yellow")
     for row in tables["performance"][1:].itertuples():
@@ -141,7 +145,7 @@ def _scorecard(tables: Mapping[str, pd.DataFrame], samples: Collection[str]) -> 
             say(f"{row.sample.capitalize()}: {row.basis[0].lower()}{row.basis[1:]}.")
     if "comparison" in tables:
         champion, challenger = tables["comparison"].itertuples()
-        seen = ", which the champion was fitted on" if champion.saw_rows else ""
+        seen = ", which the champion may have been fitted on" if champion.saw_rows else ""
         say(f"Gini {challenger.gini:.3f} against the champion's {champion.gini:.3f} on {champion.rows:,} rows{seen}.")
     for cause, words in {Cause.LEAKAGE: "for suspected leakage", Cause.CLOCK: "as a stand-in for time"}.items():
         if len(names := selection["variable"][selection["cause"] == cause]):
@@ -150,6 +154,15 @@ def _scorecard(tables: Mapping[str, pd.DataFrame], samples: Collection[str]) -> 
         say(f"{row.variable} is {row.reason}.", "yellow")
     leaning = ", ".join(f"{row.variable} ({row.reliance:.0%})" for row in terms.head(5).itertuples())
     say(f"It leans most on {leaning}. Check that each is known when the decision is made.")
+
+
+def _imported(card: "ImportedCard", tables: Mapping[str, pd.DataFrame]) -> None:
+    what = "Scorecard" if "scorecard" in tables else "Bins, with no points,"
+    say(f"\n{what} from {card.name}, read in the {card.style} style.", "bold")
+    if "performance" in tables:
+        print_table(tables["performance"][PERFORMANCE], "performance")
+    for note in card.notes:
+        say(note)
 
 
 def _some(names: Iterable[str], most: int = 5) -> str:

@@ -53,6 +53,13 @@ def training_request(settings: Settings, champion: Version | None = None) -> Req
     return Request(columns, others, unread, tested=tested, may_be_gone=gone)
 
 
+def card_request(settings: Settings, variables: Mapping[str, Expected]) -> Request:
+    """An imported card's variables, and the columns that the settings name."""
+    request = training_request(settings)
+    columns = _with({**request.columns, **variables}, sorted(choosing_columns(settings)), request.others or Expected())
+    return replace(request, columns=columns, others=None)
+
+
 def scoring_request(
     version: Version, variables: Iterable[str], keep: Iterable[str], tested: Mapping[str, bool]
 ) -> Request:

@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import Field
 
+from binloom import __version__
 from binloom.binning.fit.counts import Layout
 from binloom.binning.options import SHARED, Options
 from binloom.binning.reasons import Reason
@@ -60,6 +61,16 @@ class TrainingData(Model):
         return Snapshot(path, self.layout, settings.weight is not None, settings.count is not None, samples)
 
 
+class ImportedCard(Model):
+    """The file that a version was imported from, and what the import made of it."""
+
+    name: str
+    sha256: str
+    style: str  # optbinning, scorecardpy, toad or plain
+    #: What was assumed or mended, and any doubts that the user overruled.
+    notes: tuple[str, ...] = ()
+
+
 class Manifest(Model):
     format: int = FORMAT
     version: int
@@ -74,15 +85,23 @@ class Manifest(Model):
     libraries: dict[str, str]
     prefect_run_id: str | None
     files: dict[str, str] = {}  # SHA-256 by name
+    card: ImportedCard | None = None
 
     @property
     def release(self) -> str:
         """The version of binloom that made it."""
         return self.libraries["binloom"]
 
+    @property
+    def can_refit(self) -> bool:
+        """Whether this release made its bins, and so can make them again."""
+        return self.release == __version__ and not self.card
+
     def options(self, variable: str) -> Options:
         """How a variable was binned, whatever today's defaults are."""
         options = Options.model_validate(SHARED | self.resolved.get(variable, self.resolved[""]))
+        if self.card and options.is_manual:  # the card overruled them, so they are still to be applied
+            options = options.model_copy(update={"cuts": None, "groups": None, "pinned": None})
         return options.in_order(self.data.order(variable))
 
     def redefined_by(self, data: TrainingData, settings: Settings) -> list[str]:

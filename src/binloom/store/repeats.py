@@ -7,14 +7,17 @@ from binloom.binning.spec.inputs import Input
 from binloom.model import digest
 from binloom.settings import Settings
 from binloom.store import Store, Version
-from binloom.store.manifest import TrainingData
+from binloom.store.manifest import ImportedCard, TrainingData
 
 
-def inputs_hash(data: TrainingData, inputs: Iterable[Input], settings: Settings) -> str:
+def inputs_hash(
+    data: TrainingData, inputs: Iterable[Input], settings: Settings, card: ImportedCard | None = None
+) -> str:
     """The same for the same rows in any file format, unless their cells would mean something else when scored."""
     meanings = sorted((described.name, described.missing, described.unit == "%") for described in inputs)
     orders = {column.name: column.order for column in data.columns if column.order}
-    return digest([data.fingerprint, data.last_labelled, meanings, orders, settings.recipe(), __version__])
+    made_from = [data.fingerprint, data.last_labelled, meanings, orders, settings.recipe(), __version__]
+    return digest([*made_from, card.sha256, card.notes] if card else made_from)
 
 
 def existing(store: Store, inputs: str, parent: Version | None, fresh: bool) -> Version | None:

@@ -114,6 +114,7 @@ def test_levels_that_look_like_ranges_stay_levels(here):
         ("rent or", "own or", "in home, 'own' is in two bins"),
         ("age,-9,0", "age,missing,0", "in age, missing is in two bins"),
         ("age,-9,0", "age,-9,", "line 6: age has a bin with no points"),
+        (",,480", ",,", "line 2: base has a bin with no points"),
         ("age,-9,0", "age,,0", "line 6: the bin of age is blank"),
         (",21", ',"1,234"', "could be thousands or decimals"),
         (",21", ",=1+1", "'=1\\+1' under points is not a number"),

@@ -128,7 +128,7 @@ def _check_unlisted(card: Card, laid: Laid, counts: Counts, remarks: Remarks) ->
             remarks.note(f"{found}." + " List any word for missing in read.missing." * (b.kind == "unseen"))
             continue
         strays = [level for level in counts.levels or () if level not in variable.level_bins and b.kind == "unseen"]
-        advice = "Spell them as it does, or give it a bin `else`" if strays else "Give it a bin `missing`"
+        advice = "List them in it, or spell them as it does" if strays else "Give it a bin `missing`"
         remarks.doubt(f"{found}. {advice}.", f" The first is {strays[0]!r}." if strays else "")
 
 

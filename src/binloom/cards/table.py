@@ -204,7 +204,7 @@ def _table(grid: Grid) -> Table | None:
                 f"{where} has more cells than the header. Put quotes around a bin that holds the delimiter."
             )
         variable = name or variable
-        if label or any(cells.values()):
+        if label or any(cells.values()) or fold(name) in BASE_NAMES:
             if not variable:
                 raise InputError(f"{where} names no variable. Fill in that cell.")
             lines.append(Line(where, variable, label, **{key: _number(where, key, str(c)) for key, c in cells.items()}))

@@ -74,7 +74,8 @@ class Located:
         card = self.spec.scorecard
         assert card
         return (
-            np.asarray(sum(np.take(term.points, self.bins[term.variable]) for term in card.terms)) / 10**card.decimals
+            np.asarray(sum(np.take(term.points, self.bins[term.variable]) for term in card.terms) + card.base)
+            / 10**card.decimals
         )
 
     def points(self, version: int | None = None, id_column: str | None = None) -> Any:

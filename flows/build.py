@@ -22,6 +22,8 @@ from binloom.validation.expectations import warm_up
 
 #: The most memory that binning one row of a near-unique variable takes.
 BYTES_PER_ROW = 70
+#: Up to so many rows, a query to group a column takes longer than working on it ungrouped.
+FEW_ROWS = 60_000
 
 
 def training_run(
@@ -38,10 +40,14 @@ def training_run(
 
 
 def validated(
-    source: SourceOrFrame, settings: Settings, champion: Version | None, scratch: Path
+    source: SourceOrFrame, settings: Settings, champion: Version | None, scratch: Path, is_gate: bool = True
 ) -> tuple[Loaded, Version | None, pd.DataFrame]:
-    """The loaded rows, the champion if this run may build on it, and the checks table."""
-    warm_up()
+    """The loaded rows, the champion if this run may build on it, and the checks table.
+
+    Unless the checks are the gate of a version, Great Expectations is loaded only for a suite of the user's.
+    """
+    if is_gate or settings.checks.suite:
+        warm_up()
     loaded = load(source, settings, champion, scratch)
     if champion and saw_later(champion, loaded.data, settings.as_of):
         log.warning(
@@ -49,7 +55,7 @@ def validated(
             f"{loaded.data.last_labelled}. Nothing is kept from it or compared with it."
         )
         loaded, champion = load(source, settings, None, scratch), None  # it also said how to read the columns
-    return loaded, champion, validate(loaded)
+    return loaded, champion, validate(loaded, is_gate)
 
 
 def build(path: Path, data: TrainingData, settings: Settings, parent: Version | None, scratch: Path) -> engine.Built:
@@ -64,10 +70,12 @@ def build(path: Path, data: TrainingData, settings: Settings, parent: Version | 
     )
     room = max(1, int(settings.memory_limit * DUCKDB_SHARE / (BYTES_PER_ROW * data.rows)))
     runner = settings.runner.model_copy(update={"threads": min(room, threads(settings.runner))})
-    with database(settings, scratch) as db:  # closed at once, to free its memory for the variables' tasks
-        near_unique = snapshot.rows(db).near_unique([c.name for c in data.variables if c.kind == "number"])
+    ungrouped = set(options)
+    if data.rows > FEW_ROWS:
+        with database(settings, scratch) as db:  # closed at once, to free its memory for the variables' tasks
+            ungrouped = snapshot.rows(db).near_unique([c.name for c in data.variables if c.kind == "number"])
     with database(settings, scratch) as db:
-        steps = TaskSteps(snapshot, near_unique, runner)
+        steps = TaskSteps(snapshot, ungrouped, runner)
         return engine.build(
             snapshot.rows(db), options, policies, champion, data.dropped, steps, snapshot.sample_rows(db)
         )

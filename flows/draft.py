@@ -45,7 +45,9 @@ def draft(
     if path.exists() and not is_report(path):
         raise InputError(f"{path} was not written by binloom, and would be overwritten. Move it away.")
     with storage.scratch() as scratch:
-        loaded, parent, checks = validated(source, resolved, None if fresh else storage.champion(), scratch)
+        loaded, parent, checks = validated(
+            source, resolved, None if fresh else storage.champion(), scratch, is_gate=False
+        )
         built = build(loaded.snapshot, loaded.data, resolved, parent, scratch)
         manifest, tables = manifest_of(0, built, loaded, resolved, parent), {**built.tables, "checks": checks}
         with replacing(path, scratch) as partial:

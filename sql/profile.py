@@ -1,12 +1,13 @@
 """The exact profile of all rows, from which columns are dropped and data checks are made."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
 from binloom.binning.fit import row_hash
+from binloom.binning.fit.counts import Floats
 from binloom.binning.fit.screen import Profile, drop_reason
 from binloom.binning.reasons import Reason
 from binloom.binning.spec.inputs import Column
@@ -14,8 +15,9 @@ from binloom.binning.spec.values import code_number, level_text
 from binloom.errors import InputError
 from binloom.model import digest
 from binloom.settings import Settings
-from binloom.sql import ident, literal, render
-from binloom.sql.database import Database, row_group
+from binloom.sql import ident, literal
+from binloom.sql.database import Database
+from binloom.sql.scan import batches
 
 
 @dataclass(frozen=True)
@@ -30,36 +32,73 @@ class TableProfile:
     dropped: dict[str, Reason]
 
 
-def profile(db: Database, columns: Sequence[Column], settings: Settings, view: str = "windowed") -> TableProfile:
-    """Profile the view, in one pass."""
+def candidates(columns: Sequence[Column], settings: Settings) -> tuple[Column, ...]:
     aside = {name.casefold() for name in (*settings.roles.values(), *settings.exclude)}
-    candidates = tuple(column for column in columns if column.name.casefold() not in aside)
-    figures = {column.name: Profile(column.name, column.kind) for column in candidates}
-    hashes, loans = row_hashes(db, view, columns, figures, bool(settings.count))
-
-    def numbers(name: str) -> np.ndarray:
-        return db.sql(f"SELECT {ident(name)} FROM {view}").to_arrow_table()[0].to_numpy()
-
-    reasons = {name: drop_reason(found, name in settings.variables, numbers) for name, found in figures.items()}
-    fingerprint = digest([len(hashes), row_hash.total(hashes), sorted((c.name, c.kind) for c in columns)])
-    return TableProfile(fingerprint, hashes, loans, candidates, figures, {n: why for n, why in reasons.items() if why})
+    return tuple(column for column in columns if column.name.casefold() not in aside)
 
 
-def row_hashes(
-    db: Database, view: str, columns: Sequence[Column], figures: Mapping[str, Profile] = {}, counted: bool = False
-) -> tuple[row_hash.Hashes, np.ndarray | None]:
-    """The hash of these columns in each row, and its loans if they are `counted`. The cells are added to `figures`."""
-    parts, counts = [np.empty(0, np.uint64)], [np.empty(0, np.int64)]
-    query = render("cells", columns=columns, relation=view, counted=counted)
-    for batch in db.sql(query).to_arrow_reader(row_group(len(columns)) // 2):
-        parts.append(np.zeros(len(batch), np.uint64))
-        counts += [batch[0].to_numpy().astype(np.int64)] if counted else []
-        for column, array in zip(columns, batch.columns[1:], strict=True):
-            cells = array.to_numpy() if array.type == pa.float64() else array.dictionary_encode()
-            parts[-1] += row_hash.cell_hashes(column.name, cells)
-            if column.name in figures:
-                figures[column.name].add(cells, counts[-1] if counted else None)
-    return np.concatenate(parts), np.concatenate(counts) if counted else None
+def encoded(batch: pa.RecordBatch, texts: Collection[str]) -> pa.RecordBatch:
+    """With these columns dictionary-encoded, so that each level is hashed, measured and written once."""
+    named = zip(batch.column_names, batch.columns, strict=True)
+    return pa.record_batch({name: array.dictionary_encode() if name in texts else array for name, array in named})
+
+
+class Profiler:
+    """Hashes each row and measures each candidate variable, a batch at a time."""
+
+    def __init__(self, columns: Sequence[Column], settings: Settings) -> None:
+        self._columns, self._settings = columns, settings
+        self._figures = {column.name: Profile(column.name, column.kind) for column in candidates(columns, settings)}
+        self._hashes: list[row_hash.Hashes] = []
+        self._loans: list[np.ndarray] = []
+
+    def add(self, batch: pa.RecordBatch) -> None:
+        loans = batch["_binloom_rows"].to_numpy().astype(np.int64) if self._settings.count else None
+        hashes, arrays = np.zeros(len(batch), np.uint64), dict(zip(batch.column_names, batch.columns, strict=True))
+        for column in self._columns:
+            cells = _cells(arrays[column.name], column.kind)
+            hashes += row_hash.cell_hashes(column.name, cells)
+            if column.name in self._figures:
+                self._figures[column.name].add(cells, loans)
+        self._hashes.append(hashes)
+        self._loans += [] if loans is None else [loans]
+
+    def hashes(self) -> row_hash.Hashes:
+        return np.concatenate(self._hashes)
+
+    def dropped(self, column: Callable[[str], pa.Array]) -> dict[str, Reason]:
+        """Why to leave columns out, by the rows so far. `column` gives those rows' values."""
+        named = self._settings.variables
+        reasons = {
+            name: drop_reason(found, name in named, lambda name: np.asarray(column(name)))
+            for name, found in self._figures.items()
+        }
+        return {name: reason for name, reason in reasons.items() if reason}
+
+    def result(self, db: Database, view: str) -> TableProfile:
+        """`view` has all the rows that were added."""
+        hashes, loans = self.hashes(), np.concatenate(self._loans) if self._loans else None
+        fingerprint = digest([len(hashes), row_hash.total(hashes), sorted((c.name, c.kind) for c in self._columns)])
+        dropped = self.dropped(lambda name: db.sql(f"SELECT {ident(name)} FROM {view}").to_arrow_table()[0])
+        return TableProfile(
+            fingerprint, hashes, loans, candidates(self._columns, self._settings), self._figures, dropped
+        )
+
+
+def profile(db: Database, columns: Sequence[Column], settings: Settings) -> TableProfile:
+    """Of the view `windowed`."""
+    profiler, texts = Profiler(columns, settings), {column.name for column in columns if column.kind == "text"}
+    for batch in batches(db.sql("FROM windowed")):
+        profiler.add(encoded(batch, texts))
+    return profiler.result(db, "windowed")
+
+
+def _cells(array: pa.Array, kind: str) -> Floats | pa.Array:
+    """As `fit.screen` and `fit.row_hash` take them: doubles with NaN for missing, or text."""
+    if kind == "id":
+        return array.cast(pa.string())
+    days = array.cast(pa.int32()).cast(pa.float64()) if kind == "date" else array
+    return array if kind == "text" else days.to_numpy(zero_copy_only=False)
 
 
 def breaches(db: Database, columns: Sequence[Column], settings: Settings) -> dict[tuple[str, str], int]:

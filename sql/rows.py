@@ -8,13 +8,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from binloom.binning.fit.counts import BAD, GOOD, OUTCOMES, UNLABELLED, BinCounts, Counts, Flags, Floats, Layout
+from binloom.binning.fit.counts import BAD, GOOD, OUTCOMES, UNLABELLED, BinCounts, Counts, Flags, Floats, Ints, Layout
 from binloom.binning.rows import Approved, Condition, Patterns, Rejected
 from binloom.binning.spec import Spec, Variable
 from binloom.errors import InputError
 from binloom.sql import compile, ident, render
 from binloom.sql.conditions import parse_condition
-from binloom.sql.database import Database, read_ahead, row_group
+from binloom.sql.database import Database
+from binloom.sql.scan import batches
 
 #: Past this many values among the first rows, GROUP BY costs more than it saves.
 MANY_VALUES = 1500
@@ -37,8 +38,8 @@ class SqlRows:
         variety = self._query("variety", names=names).fetchall()[0] if names else ()
         return {name for name, values in zip(names, variety, strict=True) if values > MANY_VALUES}
 
-    def counts(self, name: str, grouped: bool = True) -> Counts:
-        return self._counts(name, ident(name), grouped)
+    def counts(self, name: str) -> Counts:
+        return self._counts(name, ident(name))
 
     def bin_counts(self, variables: Sequence[Variable]) -> list[BinCounts]:
         """In one pass, SQL finds the bins and NumPy adds them up. That is twice as fast as a GROUP BY for each."""
@@ -83,7 +84,7 @@ class SqlRows:
         return [column.to_numpy() for column in table.columns]
 
     def numbers(self, names: Sequence[str]) -> Iterator[tuple[Flags, Floats]]:
-        for batch in read_ahead(self._query("numbers", names=names).to_arrow_reader(row_group(len(names)) // 4)):
+        for batch in batches(self._query("numbers", names=names)):
             yield batch[0].to_numpy(False), np.array([column.to_numpy(False) for column in batch.columns[1:]])
 
     def _query(self, template: str, **values: object) -> duckdb.DuckDBPyRelation:
@@ -94,14 +95,20 @@ class SqlRows:
         outcomes = {"OUTCOMES": OUTCOMES, "BAD": BAD, "UNLABELLED": UNLABELLED}
         return self.db.sql(render(template, loans=loans, units=units, **shape, **outcomes, **values))
 
-    def _counts(self, name: str, expression: str, grouped: bool = True) -> Counts:
-        table = self._query("counts", value=expression, grouped=grouped).to_arrow_table()
-        values, levels = table["value"], None
-        if pa.types.is_string(values.type) or pa.types.is_large_string(values.type):
-            distinct = pc.unique(values).drop_null().sort()
-            values, levels = pc.index_in(values, distinct), tuple(distinct.to_pylist())
-        cells, rows, units = (table[k].to_numpy() if k in table.column_names else None for k in ("cell", "n", "units"))
-        return Counts(name, values.cast(pa.float64()).to_numpy(), np.asarray(cells), rows, units, levels, self.layout)
+    def _counts(self, name: str, expression: str) -> Counts:
+        table = self._query("counts", value=expression).to_arrow_table()
+        units = table["units"].to_numpy() if self.weighted else None
+        return as_counts(name, table["value"], table["cell"].to_numpy(), table["n"].to_numpy(), units, self.layout)
+
+
+def as_counts(
+    name: str, values: pa.Array, cells: Ints, rows: Ints | None, units: Floats | None, layout: Layout
+) -> Counts:
+    levels = None
+    if pa.types.is_string(values.type) or pa.types.is_large_string(values.type):
+        distinct = pc.unique(values).drop_null().sort()
+        values, levels = pc.index_in(values, distinct), tuple(distinct.to_pylist())
+    return Counts(name, values.cast(pa.float64()).to_numpy(), cells, rows, units, levels, layout)
 
 
 def _bin_ids(variables: Sequence[Variable]) -> list[str]:

@@ -32,12 +32,12 @@ def bin_variable(job: ColumnJob) -> binned.Binned:
 class TaskSteps(engine.Steps):
     snapshot: Snapshot
     #: The columns to fetch ungrouped.
-    near_unique: set[str]
+    ungrouped: set[str]
     runner: Runner
 
     choose_rules = staticmethod(step(engine.Steps.choose_rules))
     fit_scorecard = staticmethod(step(engine.Steps.fit_scorecard))
 
     def bin_variables(self, rows: Rows, jobs: Sequence[binned.Job]) -> list[binned.Binned]:
-        placed = [ColumnJob(job, self.snapshot, job.name not in self.near_unique) for job in jobs]
+        placed = [ColumnJob(job, self.snapshot, job.name not in self.ungrouped) for job in jobs]
         return each(bin_variable, placed, self.runner, f"Binning {len(jobs):,} variables")

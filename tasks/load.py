@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from binloom.binning.fit import row_hash
 from binloom.binning.fit.counts import BAD, GOOD, UNLABELLED, Layout
 from binloom.binning.spec.expected import Expected
 from binloom.binning.spec.inputs import Column, Input
@@ -16,15 +15,13 @@ from binloom.readers.opening import SourceOrFrame, opened
 from binloom.readers.part import Part
 from binloom.readers.request import card_request, training_request
 from binloom.settings import Settings
-from binloom.sql import render
 from binloom.sql import window as windows
 from binloom.sql.conditions import condition_columns, rule_columns
-from binloom.sql.database import row_group
-from binloom.sql.profile import breaches, profile, row_hashes
+from binloom.sql.loading import Loader
+from binloom.sql.profile import breaches
 from binloom.sql.target import resolve_target
 from binloom.store import Store, Version
 from binloom.store.manifest import Sample, TrainingData
-from binloom.store.snapshots import borrow_snapshot
 from binloom.tasks.base import log, step
 from binloom.validation.checks import Check, checks
 from binloom.validation.months import month_checks
@@ -47,7 +44,7 @@ def load(
 ) -> Loaded:
     """With the `given` variables of an imported card, no others are read, and none of these is dropped."""
     log.info("Loading")
-    (scratch / "snapshot.parquet").unlink(missing_ok=True)  # an earlier try may have linked the store's own here
+    snapshot = scratch / "snapshot.parquet"
     assert settings.target
     expectations = read_suite(settings.checks.suite) if settings.checks.suite else []
     parts: list[Part] = []
@@ -67,38 +64,20 @@ def load(
         weighed = {name: windows.weigh(db, part, settings.weight) for name, part in {"": training, **aside}.items()}
         layouts = {name: Layout(weighting=weighting) for name, (weighting, _) in weighed.items()}
         layout = layouts[""] = windows.training_layout(training, settings.holdout, weighed[""][0])
-        table = profile(db, columns, settings, training.view)
-        table = replace(table, dropped={name: why for name, why in table.dropped.items() if name not in given})
-        used = {*settings.roles.values(), *_found(rule_columns(settings), columns, "rules.live")}
-        used |= {column.name for column in table.candidates} - table.dropped.keys()
+        needed = {*settings.roles.values(), *_found(rule_columns(settings), columns, "rules.live")}
+        views = list(zip([training, *aside.values()], layouts.values(), strict=True))
+        table, used = Loader(db, columns, views, settings, needed, given).load(snapshot)
         labelled = [month for month, n in zip(training.months, training.outcomes, strict=False) if n[:UNLABELLED].any()]
-        totals = [row_hash.total(row_hashes(db, part.view, columns)[0]) for part in aside.values()]
-        fingerprint = digest([table.fingerprint, totals]) if totals else table.fingerprint
         keys = [[part.model_dump() for part in layouts.values()], target.model_dump(), labelled, settings.holdout]
         young = last - settings.maturity if aside and settings.maturity else None
-        content, snapshot = (
-            digest([fingerprint, sorted(used), settings.roles, keys, young]),
-            scratch / "snapshot.parquet",
-        )
-        if not borrow_snapshot(Path(settings.store), content, snapshot):
-            if layout.has_folds and (settings.count or not settings.id):
-                unused = [column for column in columns if column.name not in used - {settings.count}]
-                hashes = table.hashes - row_hashes(db, training.view, unused)[0] if unused else table.hashes
-                windows.draw_fold(db, hashes, table.loans, settings.holdout)
-            queries = [
-                windows.keyed(sorted(used), part, slices, settings.roles, settings.holdout, number if aside else None)
-                for number, (part, slices) in enumerate(zip([training, *aside.values()], layouts.values(), strict=True))
-            ]
-            db.execute(render("snapshot", parts=queries, path=snapshot, rows=row_group(len(used))))
-            snapshot.chmod(0o600)
         unweighted = sum(rows for _, rows in weighed.values())
         found = list(checks(settings, window, training, breaches(db, columns, settings), census.undated, unweighted))
         found += month_checks(db, settings, window, last, table.figures, parent, Store(settings.store).acks())
         suite = suite_input(expectations, db, data, parts, settings.read.decimal) if expectations else None
     filtered = {name.casefold() for name in condition_columns(settings.where)}
     stored = TrainingData(
-        fingerprint=fingerprint,
-        snapshot=content,
+        fingerprint=table.fingerprint,
+        snapshot=digest([table.fingerprint, sorted(used), settings.roles, keys, young]),
         **_sizes(training),
         window=(month_name(months[0]), month_name(months[-1])) if months else None,
         last_labelled=month_name(labelled[-1]) if labelled else None,

@@ -11,10 +11,10 @@ from binloom.validation.table import profile_checks, suite_checks
 
 
 @step
-def validate(loaded: Loaded) -> pd.DataFrame:
+def validate(loaded: Loaded, is_gate: bool = True) -> pd.DataFrame:
     """The checks table, if every critical check passes."""
     log.info("Validating")
-    table = profile_checks(pd.DataFrame(map(asdict, loaded.checks)))
+    table = profile_checks(pd.DataFrame(map(asdict, loaded.checks)), is_gate)
     if loaded.suite:
         table = pd.concat([table, suite_checks(loaded.suite)], ignore_index=True)
     stops = []

@@ -8,6 +8,9 @@ from pathlib import Path
 import pytest
 
 import binloom  # noqa: F401  (turns telemetry off before any test imports Prefect)
+from binloom.imports import without
+
+without()
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
 

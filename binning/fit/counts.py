@@ -18,6 +18,8 @@ Flags = NDArray[np.bool_]
 
 GOOD, BAD, UNLABELLED = 0, 1, 2
 OUTCOMES = 3
+#: So many values fit in a processor's cache, where several passes over them cost little more than one.
+CHUNK = 32_768
 
 
 class Layout(Model):
@@ -135,12 +137,14 @@ class Counts:
     def tally(self, groups: Ints | Flags, size: int) -> BinCounts:
         """Add up the entries by slice, by their group in range(size), and by outcome."""
         cells = len(self.layout.periods) * OUTCOMES
-        key = groups.astype(np.intp)
+        key: Ints = groups.astype(np.uint16 if size * cells < 2**16 else np.intp)
         key *= cells
-        key += self.cells
+        np.add(key, self.cells, out=key, casting="unsafe")
 
         def add_up(amounts: Floats | Ints | None) -> Floats:
-            sums = np.bincount(key, amounts, size * cells).astype(np.float64)
+            step, sums = max(CHUNK, 8 * size * cells), np.zeros(size * cells)
+            for part in (slice(start, start + step) for start in range(0, len(key), step)):
+                sums += np.bincount(key[part], None if amounts is None else amounts[part], size * cells)
             return sums.reshape(size, len(self.layout.periods), OUTCOMES).swapaxes(0, 1)
 
         rows = add_up(self.rows)
@@ -158,16 +162,19 @@ class Counts:
 
 def locate(variable: Variable, values: Floats, levels: tuple[str, ...] | None = None) -> Ints:
     """The bin id of each value. `sql.compile` states the same rule in SQL."""
-    missing = np.isnan(values)
     if levels is not None:
         known, unseen = variable.level_bins, len(variable.bins) - 1
         lookup = np.array([*(known.get(level, unseen) for level in levels), variable.missing_bin])
-        return lookup[np.where(missing, -1, values).astype(np.intp)]
-    # A pass of comparisons per cut vectorises, and beats a binary search per value up to dozens of cuts.
+        return lookup.take(np.fmin(values, len(levels)).astype(np.intp))
     ids = np.zeros(len(values), np.min_scalar_type(len(variable.bins)))
-    for cut in variable.cuts:
-        ids += values >= cut
-    for code, bin_id in variable.codes.items():
-        ids[values == code_number(code)] = bin_id
-    ids[missing] = variable.missing_bin
+    cuts, missing_bin = variable.cuts, variable.missing_bin
+    codes = [(code_number(code), bin_id) for code, bin_id in variable.codes.items()]
+    for start in range(0, len(values), CHUNK):
+        part, found = values[start : start + CHUNK], ids[start : start + CHUNK]
+        # A pass of comparisons per cut vectorises, and beats a binary search per value up to dozens of cuts.
+        for cut in cuts:
+            found += (part >= cut).view(np.uint8)
+        for code, bin_id in codes:
+            found[part == code] = bin_id
+        found += np.isnan(part) * ids.dtype.type(missing_bin)  # NaN has passed no cut
     return ids

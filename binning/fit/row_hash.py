@@ -17,13 +17,17 @@ Hashes = NDArray[np.uint64]
 DRAWS = 10_000
 
 
-def cell_hashes(column: str, cells: NDArray[np.float64] | pa.DictionaryArray) -> Hashes:
-    """Hash numbers, with NaN for missing, or dictionary-encoded text. The column's name is part of each hash."""
-    salt = _text_hashes([column.encode()])
+def cell_hashes(column: str, cells: NDArray[np.float64] | pa.Array) -> Hashes:
+    """Hash numbers, with NaN for missing, or text. The column's name is part of each hash."""
+    salt = _text_hash(column.encode())
     if isinstance(cells, np.ndarray):
         return _mixed(cells.view(np.uint64) + salt)
-    texts = _text_hashes([*cells.dictionary.cast(pa.large_binary()).to_pylist(), b""])
-    return _mixed(texts + salt)[cells.indices.fill_null(-1).to_numpy()]
+    if pa.types.is_dictionary(cells.type):
+        levels = cell_hashes(column, pa.concat_arrays([cells.dictionary, pa.nulls(1, cells.dictionary.type)]))
+        return levels.take(cells.indices.fill_null(-1).to_numpy())
+    texts = cells.cast(pa.large_binary()).fill_null(b"").to_pylist()
+    high, low = (np.fromiter(map(check, texts), np.uint64, len(texts)) for check in (zlib.crc32, zlib.adler32))
+    return _mixed((high << 32 | low).astype(np.uint64) + salt)
 
 
 def held_out(rows: Hashes, share: float, loans: NDArray[np.int64] | None = None) -> NDArray[np.int64]:
@@ -48,15 +52,15 @@ def total(rows: Hashes) -> int:
     return int(_mixed(rows.copy()).sum())
 
 
-def _text_hashes(texts: list[bytes]) -> Hashes:
-    high, low = (np.fromiter(map(check, texts), np.uint64, len(texts)) for check in (zlib.crc32, zlib.adler32))
-    return (high << 32 | low).astype(np.uint64)
+def _text_hash(text: bytes) -> np.uint64:
+    return np.uint64(zlib.crc32(text) << 32 | zlib.adler32(text))
 
 
 def _mixed(bits: Hashes) -> Hashes:
     """Spread every bit over the whole word, in place. Different words stay different."""
+    shifted = np.empty_like(bits)
     for shift, factor in ((32, 0x9E3779B97F4A7C15), (29, 0xBF58476D1CE4E5B9)):
-        bits ^= bits >> shift
+        bits ^= np.right_shift(bits, np.uint64(shift), out=shifted)
         bits *= np.uint64(factor)
-    bits ^= bits >> 32
+    bits ^= np.right_shift(bits, np.uint64(32), out=shifted)
     return bits

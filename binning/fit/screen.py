@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from binloom.binning.fit.counts import CHUNK
 from binloom.binning.reasons import Cause, Reason
 from binloom.binning.spec.inputs import Input
 from binloom.binning.spec.values import MAX_LEVELS, number_text
@@ -60,11 +61,13 @@ class Profile:
             missing = np.isnan(cells)
             self.minimum = float(np.fmin.reduce(cells, initial=self.minimum))
             self.maximum = float(np.fmax.reduce(cells, initial=self.maximum))
-            self.whole = self.whole and bool(((np.trunc(cells) == cells) | missing).all())
+            parts = (cells[start : start + CHUNK] for start in range(0, len(cells), CHUNK))
+            self.whole = self.whole and not any((np.floor(part) < part).any() for part in parts)
         else:
             missing, lengths = cells.is_null().to_numpy(False), pc.utf8_length(cells.dictionary).take(cells.indices)
             self.characters += pc.sum(lengths if loans is None else pc.multiply(lengths, loans), min_count=0).as_py()
             self._texts.append(cells.dictionary)
+            vars(self).pop("levels", None)
         rows = len(cells) if loans is None else int(loans.sum())
         self.rows += rows
         self.present += rows - int(np.count_nonzero(missing) if loans is None else loans[missing].sum())

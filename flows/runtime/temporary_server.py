@@ -13,6 +13,7 @@ import tempfile
 from functools import cache, cached_property
 
 from binloom.errors import Unreachable
+from binloom.imports import without
 
 
 class TemporaryServer:
@@ -66,6 +67,7 @@ def _serve() -> None:
         os._exit(0)
 
     gc.disable()  # importing makes a great many objects and no garbage
+    without()
     threading.Thread(target=end_with_parent, daemon=True).start()
     parent, sys.stdout = sys.stdout, sys.stderr
 

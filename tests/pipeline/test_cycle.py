@@ -178,8 +178,17 @@ def test_a_repeat_restores_a_pruned_snapshot():
     assert publish(book(), id="loan") == reproduce.fn("1") == version
 
 
-def test_rows_that_the_store_has_are_not_written_again(monkeypatch):
+def test_rows_that_the_store_has_are_not_stored_again():
     first = publish(book())
-    monkeypatch.setattr("binloom.sql.window.keyed", pytest.fail)
-    assert publish(book()) == first
+    assert publish(book().iloc[::-1]) == first
     assert publish(book(), binning={"max_bins": 3}).altered_files() == []
+    assert list(first.snapshot.parent.iterdir()) == [first.snapshot]
+
+
+def test_a_snapshot_has_the_columns_that_all_rows_call_for_whatever_the_first_rows_suggest(monkeypatch):
+    monkeypatch.setattr("binloom.sql.scan.MOST_ROWS", 100)
+    loans, first = book(6000), np.arange(6000) < 2048
+    loans["surname"], loans["branch"] = np.where(first, "nobody", loans.loan), np.where(first, loans.loan, "main")
+    version = publish(loans, id="loan")
+    assert {"surname", "branch"} & {*version.manifest.data.dropped} == {"surname"}
+    assert {"surname", "branch"} & {*pd.read_parquet(version.snapshot)} == {"branch"}

@@ -29,6 +29,7 @@ def test_the_command_imports_no_prefect(here):
     ran = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "Draft: 3,000 rows" in ran.stdout
     assert "binloom-store/draft.html" in ran.stdout
+    assert "great_expectations" not in ran.stderr
     assert (" duckdb" in ran.stderr, " prefect" in ran.stderr, Store("binloom-store").issued()) == (True, False, [])
 
 

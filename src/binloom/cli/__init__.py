@@ -10,6 +10,7 @@ from binloom import __version__
 from binloom.cli import import_card, inspect, manage, run, serve, start
 from binloom.cli.console import errors, printable
 from binloom.errors import BinloomError, is_full_disk
+from binloom.imports import without
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for _command in (
@@ -35,6 +36,7 @@ def _root(
 
 
 def main() -> None:
+    without()
     try:
         app(prog_name="binloom")
     except Exception as error:

@@ -4,7 +4,6 @@ The same rows may be written in another order, so only the first part tells that
 The second part proves that a file is whole, and that it is ours to delete.
 """
 
-from contextlib import suppress
 from pathlib import Path
 
 from binloom.store.files import checksum, commit, is_intact, journal
@@ -23,19 +22,10 @@ def is_whole(path: Path) -> bool:
     return is_intact(path, path.stem.rpartition("-")[2])
 
 
-def borrow_snapshot(root: Path, content: str, link: Path) -> bool:
-    """Link to the store's file with this content, if it has a whole one. The link outlives a `prune` meanwhile."""
-    with suppress(OSError):  # not every file system has links
-        if is_whole(kept := snapshot_file(root, content)):
-            link.hardlink_to(kept)
-            return True
-    return False
-
-
 def keep_snapshot(root: Path, content: str, written: Path) -> None:
     """Move a file from a scratch folder into the store, unless it has that content. The caller holds the lock."""
     kept = snapshot_file(root, content)
-    if not (kept.exists() and (kept.samefile(written) or is_whole(kept))):
+    if not (kept.exists() and is_whole(kept)):
         name = f"{content}-{checksum(written)}.parquet"
         journal(written.parent, name)
         kept.parent.mkdir(mode=0o700, exist_ok=True)

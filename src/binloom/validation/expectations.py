@@ -4,7 +4,6 @@ import gc
 import logging
 import multiprocessing
 import signal
-import sys
 import threading
 import traceback
 import warnings
@@ -16,6 +15,7 @@ from multiprocessing.connection import Connection
 from typing import TYPE_CHECKING, Any
 
 from binloom.errors import InputError
+from binloom.imports import without
 from binloom.validation.suite import Expectation
 
 if TYPE_CHECKING:
@@ -78,7 +78,8 @@ def in_own_process() -> Iterator[None]:
 def _serve(line: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.disable()  # importing makes a great many objects and no garbage
-    sys.modules["pyspark"] = None  # type: ignore[assignment]  # where installed, its import can exit a spawned process
+    # It imports these if they are installed, for sources and displays that are not used here. That takes seconds.
+    without("pyspark", "sqlalchemy", "IPython", "ipywidgets", "anywidget", "polars")
     import_module("great_expectations")
     # Its progress bars would make a semaphore, whose leak Python reports when this process is killed.
     import_module("tqdm").tqdm.set_lock(threading.RLock())

@@ -23,15 +23,20 @@ _PROFILE_SUITE = [
 ]
 
 
-def profile_checks(figures: pd.DataFrame) -> pd.DataFrame:
+def profile_checks(figures: pd.DataFrame, is_gate: bool) -> pd.DataFrame:
     """Hold each `value` between its `least` and `most`. These stand in for the rows: as exact, and far faster."""
+    passed = _verdicts(figures) if is_gate else figures["value"].between(figures["least"], figures["most"])
+    bad_rows = figures["value"].where(figures["most"] < math.inf, 0)
+    return figures.assign(passed=passed, severity="critical", bad_rows=bad_rows)[COLUMNS]
+
+
+def _verdicts(figures: pd.DataFrame) -> pd.Series:
     table = figures.reset_index(names="row")
     outcomes = evaluate(table, _PROFILE_SUITE, {"result_format": "COMPLETE", "unexpected_index_column_names": ["row"]})
     failed = {item["row"] for outcome in outcomes for item in outcome.result.get("unexpected_index_list") or ()}
     if not failed and not all(outcome.success for outcome in outcomes):
         raise RuntimeError(f"Great Expectations could not check the profile: {outcomes}")
-    bad_rows = table["value"].where(table["most"] < math.inf, 0)
-    return table.assign(passed=~table["row"].isin(failed), severity="critical", bad_rows=bad_rows)[COLUMNS]
+    return ~table["row"].isin(failed)
 
 
 def suite_checks(suite: SuiteInput) -> pd.DataFrame:

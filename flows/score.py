@@ -15,10 +15,10 @@ from binloom.readers.read import files
 from binloom.settings import Settings
 from binloom.settings.file import load_settings
 from binloom.sql.scored import ENDINGS
-from binloom.store import Store, Version
+from binloom.store import Store, Version, scoring_log
 from binloom.store.outputs import check_output
 from binloom.tasks.apply import Scored, apply
-from binloom.tasks.base import each
+from binloom.tasks.base import each, log
 from binloom.tasks.partitions import Partition, gather, score_part
 
 PART_ROWS = 500_000
@@ -66,6 +66,10 @@ def score_file(data: SourceOrFrame, version: Version, out: Path, settings: Setti
         scored = gather(done, version, out, settings, scratch)
     else:
         scored = apply(data, version, out, settings, scratch)
+    try:
+        scoring_log.record(version, data, out, settings.scoring.output, scored, scratch)
+    except OSError as error:  # the scores are written, and whoever may only read a store may still use it
+        log.warning(f"This run is not in the store's scoring log, which cannot be written: {error.strerror}.")
     if scored.unseen:
         table = pd.DataFrame(scored.unseen.items(), columns=["variable", "rows"])
         attach("unseen", table, f"Rows of {scored.rows:,} with values that version {version.number} never saw")

@@ -121,7 +121,7 @@ def select(
     if "points" in outputs:
         final += _points(spec, steps, portable)
     if "reasons" in outputs:
-        final += _reasons(spec, steps)
+        final += _reasons(spec, steps, portable)
     tests = {rule.name: condition(rule, spec.variable(rule.variable)) for rule in spec.rules}
     live = {name: parse_condition(text)[0] for name, text in spec.live_rules.items() if "reject" in outputs}
     if "rules" in outputs:
@@ -159,24 +159,32 @@ def _points(spec: Spec, steps: dict[str, list[str]], portable: bool) -> list[tup
     return points
 
 
-def _reasons(spec: Spec, steps: dict[str, list[str]]) -> list[tuple[str, str]]:
+def _reasons(spec: Spec, steps: dict[str, list[str]], portable: bool) -> list[tuple[str, str]]:
     """A row's key on each variable is its bin's place among the shortfalls. Each reason is the least over the last."""
     assert spec.scorecard
-    none = len(spec.shortfalls) + 1
+    none, texts = len(spec.shortfalls) + 1, [literal(shortfall.text) for shortfall in spec.shortfalls]
     places = {(shortfall.term, shortfall.bin): place for place, shortfall in enumerate(spec.shortfalls, 1)}
     keys = {
         f"_binloom_k{i}": case(
-            spec.variable(term.variable), (places.get((i, b), none) for b in range(len(term.points)))
+            spec.variable(term.variable), (places.get((i, b), none) for b in range(len(term.points))), portable
         )
         for i, term in enumerate(spec.scorecard.terms)
     }
     steps["binloom_keys"] = ["*", *(f"{sql} AS {key}" for key, sql in keys.items())]
-    texts, reasons = f"[{', '.join(literal(shortfall.text) for shortfall in spec.shortfalls)}]::VARCHAR[]", []
+    listed, reasons = " ".join(f"WHEN {place} THEN {text}" for place, text in enumerate(texts, 1)), []
     for rank in range(1, REASONS + 1):
-        left = (key + (f" + {none} * ({key} <= _binloom_r{rank - 1})::INTEGER" if rank > 1 else "") for key in keys)
-        steps[f"binloom_reason_{rank}"] = ["*", f"least({', '.join(left)}) AS _binloom_r{rank}"]
-        reasons.append((f"reason_{rank}", f"({texts})[_binloom_r{rank}]"))
+        place, last = f"_binloom_r{rank}", f"_binloom_r{rank - 1}"
+        left = [f"{key} + {none} * ({key} <= {last})::INTEGER" if rank > 1 else key for key in keys]
+        steps[f"binloom_reason_{rank}"] = ["*", f"{_least(left, none)} AS {place}"]
+        by_case = f"CASE {place} {listed} END" if texts else "NULL::VARCHAR"
+        reasons.append((f"reason_{rank}", by_case if portable else f"([{', '.join(texts)}]::VARCHAR[])[{place}]"))
     return reasons
+
+
+def _least(terms: Sequence[str], ceiling: int) -> str:
+    """In groups of at least two, since engines limit a function's arguments."""
+    groups = [f"least({', '.join(terms[i : i + 50])}, {ceiling})" for i in range(0, len(terms), 50)]
+    return groups[0] if len(groups) == 1 else _least(groups, ceiling)
 
 
 def among(x: str, levels: Iterable[str]) -> str:

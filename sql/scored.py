@@ -2,8 +2,9 @@
 
 from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -51,10 +52,15 @@ class Strange:
     far: dict[str, int] = field(default_factory=dict)
     #: The rows that the version's `where` would not have chosen.
     out_of_scope: int = 0
+    #: The rows that are in `unseen`, and in `far`, for any variable.
+    unseen_rows: int = 0
+    far_rows: int = 0
 
     def __add__(self, other: "Strange") -> "Strange":
-        unseen, far = (dict(Counter(getattr(self, key)) + Counter(getattr(other, key))) for key in ("unseen", "far"))
-        return Strange(self.rows + other.rows, unseen, far, self.out_of_scope + other.out_of_scope)
+        def added(ours: Any, theirs: Any) -> Any:
+            return dict(Counter(ours) + Counter(theirs)) if isinstance(ours, dict) else ours + theirs
+
+        return Strange(*(added(getattr(self, f.name), getattr(other, f.name)) for f in fields(Strange)))
 
 
 def count_strange(db: Database, spec: Spec, variables: list[Variable]) -> Strange:
@@ -67,7 +73,9 @@ def count_strange(db: Database, spec: Spec, variables: list[Variable]) -> Strang
             x, codes = ident(variable.name), [literal(code_number(code)) for code in variable.codes]
             spared = f" AND {x} NOT IN ({', '.join(codes)})" if codes else ""
             far[variable.name] = compile.flag(f"({x} < {literal(bounds[0])} OR {x} > {literal(bounds[1])}){spared}")
-    cases = [compile.out_of_scope(spec) if spec.scope else "0", *unseen.values(), *far.values()]
-    rows, outside, *counts = db.sql(render("novel", cases=cases)).fetchall()[0]
-    by_unseen, by_far = zip(unseen, counts, strict=False), zip(far, counts[len(unseen) :], strict=True)
-    return Strange(rows, {name: n for name, n in by_unseen if n}, {name: n for name, n in by_far if n}, outside)
+    outside = compile.out_of_scope(spec) if spec.scope else "0"
+    groups = {"unseen": unseen.values(), "far": far.values()}
+    rows, outside, *counts = db.sql(render("novel", outside=outside, groups=groups)).fetchall()[0]
+    (unseen_rows, *by_unseen), (far_rows, *by_far) = counts[: len(unseen) + 1], counts[len(unseen) + 1 :]
+    found = ({name: n for name, n in zip(*pair, strict=True) if n} for pair in [(unseen, by_unseen), (far, by_far)])
+    return Strange(rows, next(found), next(found), outside, unseen_rows, far_rows)

@@ -170,7 +170,7 @@ class Spec(Model):
             for bin_id, (b, points) in enumerate(zip(self.variable(term.variable).bins, term.points, strict=True)):
                 text = term.variable if term.average is None else f"{term.variable}: {b.label}"
                 if term.reference - points >= 0.5:  # less would print as no points at all
-                    found.append((points - term.reference, Shortfall(place, bin_id, text)))
+                    found.append((round(points - term.reference, 6), Shortfall(place, bin_id, text)))
         return [shortfall for _, shortfall in sorted(found)]
 
     def changed(self, **fields: Any) -> Self:

@@ -39,7 +39,7 @@ def _number_pattern(mark: Mark, separator: str) -> str:
     return rf"{signed}|[-+−]?{digits}[eE][-+]?\d+|[-+]?(?i:inf|infinity|nan)"
 
 
-_PATTERNS: dict[Mark, str] = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
+PATTERNS: dict[Mark, str] = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
 
 
 def replacements(mark: Mark) -> dict[str, str]:
@@ -69,7 +69,7 @@ class Survey:
     @cached_property
     def fits(self) -> dict[Mark, Flags]:
         """Which cells are numbers under each decimal mark."""
-        return {mark: matching(self.texts, pattern) for mark, pattern in _PATTERNS.items()}
+        return {mark: matching(self.texts, pattern) for mark, pattern in PATTERNS.items()}
 
     @cached_property
     def is_number(self) -> Flags:

@@ -243,4 +243,11 @@ TABLES = {
         "A version is published only if every critical check passes.",
         report="check column passed severity finding",
     ),
+    "scoring_log": Table(
+        "Scoring log",
+        "scored file, of any version, the earliest first",
+        "scored_at who version spec_hash data out output rows:scored unseen_rows far_rows out_of_scope_rows",
+        terminal="scored_at version data rows unseen_rows out_of_scope_rows",
+        report="",
+    ),
 }

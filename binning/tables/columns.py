@@ -182,6 +182,18 @@ COLUMNS = {
     "group": t.TEXT("approved by both, rejected by both, swapped in (by the challenger) or swapped out"),
     "shift": t.NUMBER_2("The points that the variable adds to the month's mean score, against training", "Points"),
     "shift_share": t.SHARE("The size of that shift, over the sizes of all the variables' shifts", "Share of the shift"),
+    # The scoring log
+    "scored_at": t.TEXT("When the scored file was finished, in UTC"),
+    "who": t.TEXT("The login that scored it"),
+    "version": t.COUNT("The version that was applied"),
+    "spec_hash": t.TEXT("That version's spec hash"),
+    "data": t.TEXT("What was scored: a file or a pattern, a database, or a data frame"),
+    "out": t.TEXT("The file that was written"),
+    "output": t.TEXT("woe, bin, label or points"),
+    "rows:scored": t.COUNT("The rows that were scored"),
+    "unseen_rows": t.COUNT("Rows with a level, special code or missing value that training never saw", "Unseen"),
+    "far_rows": t.COUNT("Rows with a number far outside those of training", "Far outside"),
+    "out_of_scope_rows": t.COUNT("Rows that were marked as outside the version's `where`", "Out of scope"),
     # Data checks
     "check": t.TEXT("A built-in check, or the type of one of your expectations"),
     "column": t.TEXT("The columns that it reads"),

@@ -11,6 +11,6 @@ WITH binloom_inputs AS (
 {% else %}
   SELECT{{ " %s,"|format(id) if id }}
 {{ columns }}
-  FROM {{ table }} AS t
+  FROM {{ table }} AS t{{ " " ~ fence if fence }}
 {% endif %}
 )

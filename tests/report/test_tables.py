@@ -27,7 +27,7 @@ def test_a_table_has_one_schema_however_full_it_is(demo, odd, plain, tmp_path):
             for name in tables:
                 assert pq.read_schema(tables.file(name)) == pq.read_schema(tmp_path / f"{name}.parquet"), name
                 seen.add(name)
-    assert seen == set(TABLES)
+    assert seen == set(TABLES) - {"scoring_log"}  # it belongs to no version
 
 
 def test_no_declared_column_goes_unfilled(demo):

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from binloom import __version__
-from binloom.cli import inspect, manage, run, serve, start
+from binloom.cli import export, inspect, manage, run, serve, start
 from binloom.cli.console import errors, printable
 from binloom.errors import BinloomError, is_full_disk
 
@@ -15,7 +15,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 for _command in (
     *(start.demo, start.init, run.rebin, run.score, run.monitor),
     *(inspect.show, inspect.versions, inspect.diff, inspect.query),
-    *(manage.ack, manage.promote, run.reproduce, manage.export, manage.prune, serve.serve),
+    *(manage.ack, manage.promote, run.reproduce, export.export, manage.prune, serve.serve),
 ):
     app.command()(_command)
 

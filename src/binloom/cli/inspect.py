@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 def show(
     table: Annotated[str, Argument(metavar="TABLE", help=f"manifest, or one of: {', '.join(TABLES)}.")],
-    version: o.VersionOption = "latest",
+    version: Annotated[str | None, Option(metavar="V", help="A number, champion or latest. [default: latest]")] = None,
     variable: Annotated[str | None, Option(metavar="NAME", help="Only this variable's rows.")] = None,
     explain: Annotated[bool, Option("--explain", help="Print what each column means instead.")] = False,
     form: o.FormatOption = o.Format.table,
@@ -28,11 +28,17 @@ def show(
     if explain:
         _explain(table, form)
         return
-    chosen = o.store_of(config, store).version(version)
+    storage = o.store_of(config, store)
+    chosen = storage.version(version or "latest")
     if table == "manifest":
         print(chosen.manifest.model_dump_json(indent=1))
         return
-    rows = _table(chosen, table)
+    if table == "scoring_log":  # of every version, unless one is named
+        from binloom.store import scoring_log
+
+        rows = scoring_log.table(storage, chosen.number if version else None)
+    else:
+        rows = _table(chosen, table)
     if variable is not None:
         rows = _of_variable(rows, variable, chosen)
     if table == "bins" and form == o.Format.table:

@@ -1,22 +1,14 @@
-"""The commands that change the store, or take a version out of it."""
+"""The commands that change the store."""
 
 import sys
 from contextlib import suppress
-from enum import StrEnum
-from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option, confirm
 
 from binloom.cli import flags as o
-from binloom.cli.console import say, shown_path
+from binloom.cli.console import say
 from binloom.errors import Damaged, InputError
-
-
-class Export(StrEnum):
-    sql = "sql"
-    xlsx = "xlsx"
-    json = "json"
 
 
 def promote(
@@ -78,47 +70,3 @@ def prune(
         say("Their snapshots are deleted.")
     else:
         say("Nothing was deleted. Add --yes to delete.")
-
-
-def export(
-    form: Annotated[Export, Option("--format", help="A SELECT, a workbook or the spec.")],
-    out: Annotated[Path, Option(metavar="FILE", help="The file to write.")],
-    version: o.VersionOption = "champion",
-    dialect: Annotated[str, Option(metavar="D", help="duckdb, postgres, sqlite, spark or mysql.")] = "duckdb",
-    table: Annotated[str, Option(metavar="NAME", help="The table that the SQL reads.")] = "applications",
-    store: o.StoreDir = None,
-    config: o.Config = None,
-) -> None:
-    """Write a version as SQL, as a workbook or as JSON."""
-    from binloom.store import monitoring
-    from binloom.store.files import replacing
-
-    storage = o.store_of(config, store)
-    chosen = storage.version(version)
-    o.check_output(out, config, store)
-    if form == Export.xlsx and out.suffix.lower() != ".xlsx":
-        raise InputError(f"A workbook's name must end in .xlsx, or Excel will not open it: {out}")
-    with replacing(out) as partial:
-        if form == Export.xlsx:
-            from binloom.export.workbook import write_workbook
-
-            write_workbook(partial, chosen.manifest, {**chosen.tables(), **monitoring.history(chosen)})
-        elif form == Export.sql:
-            from binloom.export.sql import export_sql
-
-            settings = o.settings_of(config, store)
-            read = settings.read  # as in `score`, it adds to what the version was trained with
-            spec = chosen.spec.changed(scope=chosen.spec.scope * settings.scoring.scope).with_inputs(
-                i.model_copy(
-                    update={
-                        "missing": tuple(dict.fromkeys([*i.missing, *read.missing])),
-                        "decimal": read.decimal or i.decimal,
-                    }
-                )
-                for i in chosen.spec.inputs
-            )
-            sql = export_sql(spec, chosen.number, chosen.manifest.settings.id, table, dialect)
-            partial.write_text(sql, encoding="utf-8")
-        else:
-            partial.write_text(chosen.spec.to_json(), encoding="utf-8")
-    say(f"Wrote version {chosen.number} to {shown_path(out.absolute())}")

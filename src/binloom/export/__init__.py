@@ -1,1 +1,1 @@
-"""A version in other forms: SQL for a warehouse, and a workbook."""
+"""A version in other forms: SQL, a Python file and PMML with their acceptance rows, and a workbook."""

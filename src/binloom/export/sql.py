@@ -13,27 +13,33 @@ import pyarrow as pa
 import sqlglot
 
 from binloom.binning.spec import Spec, Variable, numerals
-from binloom.binning.spec.expected import Expected
-from binloom.binning.spec.inputs import NUMERAL, Input
-from binloom.binning.spec.meaning import Cells
-from binloom.binning.spec.values import PADDING, code_number, padding
+from binloom.binning.spec.inputs import NUMERAL
+from binloom.binning.spec.values import PADDING, padding
 from binloom.errors import InputError
-from binloom.export.spellings import Keys, keys_of
+from binloom.export.card import Card, Column
+from binloom.export.conditions import spelled_out
+from binloom.export.spellings import Keys
 from binloom.sql import render
 from binloom.sql.compile import number, select
-from binloom.sql.conditions import condition_columns, renamed
+from binloom.sql.conditions import renamed
 
 DIALECTS = {"duckdb", "postgres", "sqlite", "spark", "mysql"}
 ALIASES = {"postgresql": "postgres", "mariadb": "mysql", "pyspark": "spark"}
 
+#: Each reason uses the one before it once for every variable. These engines would copy the whole step into each use,
+#: unless it ends like this.
+_FENCES = {"postgres": "OFFSET 0", "sqlite": "LIMIT -1 OFFSET 0", "mysql": f"LIMIT {2**63 - 1} OFFSET 0"}
 #: MySQL has no infinity, and the largest double falls in the same bin.
 _INFINITIES = {
     sign + word: float(f"{sign}{sys.float_info.max}") for sign in ("", "-") for word in ("inf", "Inf", "Infinity")
 }
 
 
-def export_sql(spec: Spec, version: int, id_column: str | None, table: str, dialect: str) -> str:
-    """One SELECT of the id, each WOE, and the points and rule flags if there are any."""
+def export_sql(
+    spec: Spec, version: int, id_column: str | None, table: str, dialect: str, output: str | None = None
+) -> str:
+    """One SELECT of what `score` writes for this `output`. By default, each WOE and any points and rule flags."""
+    card = Card(spec, version, id_column, output)
     dialect = ALIASES.get(dialect.lower(), dialect.lower())
     if dialect not in DIALECTS:
         raise InputError(f"There is no dialect {dialect!r}. Choose from {', '.join(sorted(DIALECTS))}.")
@@ -47,50 +53,56 @@ def export_sql(spec: Spec, version: int, id_column: str | None, table: str, dial
         return between.join(sqlglot.exp.Literal.string(text).sql(dialect) for text in texts)
 
     fill = partial(render, dialect=dialect, quoted=quoted, numeral=NUMERAL.pattern)
-    keys = {v.name: keys_of(spec, v.name) for v in spec.variables if v.type == "categorical"}
-    columns = []
-    for name in spec.by_name:
-        # Qualified names, because SQLite takes a bare quoted name that it cannot find for a string.
-        x, pad = f"t.{path(name)}", padding(spec.input_by_name[name].spelling)
-        if name in keys:
-            sql = fill("export/level", x=x, padding=pad, keys=keys[name])
-        else:
-            sql = fill("export/number", x=x, padding=PADDING, **_number_reading(spec, name))
-        columns.append(f"{sql.strip()} AS {path(name)}")
-    spec = spec.changed(live_rules={}) if spec.rule_set is None else spec
-    tested = {name.casefold() for text in (*spec.live_rules.values(), *spec.scope) for name in condition_columns(text)}
-    aliases = {name: f"_binloom_c{place}" for place, name in enumerate(sorted(tested))}
-    for described in (described for described in spec.inputs if described.name.casefold() in tested):
-        x, alias = f"t.{path(described.name)}", aliases[described.name.casefold()]
-        columns.append(f"{_as_tested(spec, described, x, fill)} AS {path(alias)}")
-    inputs = fill("export/inputs", id=id_column and f"t.{path(id_column)}", columns=columns, table=path(*parts))
-    extras = {"rules": True, "reject": spec.rule_set is not None, "points": spec.scorecard, "scope": spec.scope}
-    outputs = ["woe", *(name for name, has in extras.items() if has)]
-    live = {name: renamed(text, aliases) for name, text in spec.live_rules.items()}
-    portable = _by_keys(spec, keys).changed(live_rules=live, scope=tuple(renamed(text, aliases) for text in spec.scope))
-    query = select(portable, version, outputs, [id_column] if id_column else [], "binloom_inputs", True)
-    rest = _translated(query, dialect)
-    rest = f",{rest.removeprefix('WITH')}" if spec.scorecard else f"\n{rest}"
+
+    def portable(condition: str) -> str:
+        return renamed(condition if dialect == "duckdb" else spelled_out(condition, card.tested), aliases)
+
+    fence = _FENCES.get(dialect, "") if "reasons" in card.outputs else ""
+    aliases = {name: f"_binloom_c{place}" for place, name in enumerate(sorted(card.tested))}
+    # Qualified names, because SQLite takes a bare quoted name that it cannot find for a string.
+    columns = [f"{_read(card.columns[v.name], f't.{path(v.name)}', fill)} AS {path(v.name)}" for v in card.variables]
+    for folded, tested in card.tested.items():
+        sql = _as_tested(card.columns[tested.name], f"t.{path(tested.name)}", fill)
+        columns.append(f"{sql} AS {path(aliases[folded])}")
+    passed = id_column and f"t.{path(id_column)}"
+    inputs = fill("export/inputs", id=passed, columns=columns, table=path(*parts), fence=fence)
+    keys = {v.name: card.columns[v.name].keys for v in card.variables if v.type == "categorical"}
+    live = {name: portable(text) for name, text in card.live_rules.items()}
+    keyed = _by_keys(spec, keys).changed(live_rules=live, scope=tuple(map(portable, spec.scope)))
+    query = select(keyed, version, card.outputs, [id_column] if id_column else [], "binloom_inputs", True)
+    rest = _translated(query, dialect, fence)
+    rest = f",{rest.removeprefix('WITH')}" if "points" in card.outputs else f"\n{rest}"
     return f"-- binloom version {version}, spec hash {spec.hash}\n{inputs}{rest}\n"
 
 
-def _as_tested(spec: Spec, described: Input, x: str, fill: Callable[..., str]) -> str:
+def _read(column: Column, x: str, fill: Callable[..., str]) -> str:
+    """The column `x` as a number, or as the key of its level."""
+    if column.input.kind == "number":
+        return fill("export/number", x=x, padding=PADDING, **_number_reading(column)).strip()
+    return fill("export/level", x=x, padding=padding(column.input.spelling), keys=column.keys).strip()
+
+
+def _as_tested(column: Column, x: str, fill: Callable[..., str]) -> str:
     """The column `x` as the user's own conditions see it in `score`: with its levels, and not their keys."""
-    name, pad = described.name, padding(described.spelling)
+    described, pad = column.input, padding(column.input.spelling)
     if described.kind == "number":
-        return fill("export/number", x=x, padding=PADDING, **_number_reading(spec, name)).strip()
+        return _read(column, x, fill)
     if described.kind != "text":
         return fill("export/date", x=x).strip() if described.kind == "date" else x
-    keys = keys_of(spec, name)
+    keys, key = column.keys, _read(column, x, fill)
     levels = {key: level for level, listed in keys.by_level.items() if level for key in listed}
-    key = fill("export/level", x=x, padding=pad, keys=keys).strip()
     typed = fill("export/level", x=x, padding=pad, keys=replace(keys, any_case=False, has_numbers=True)).strip()
     return fill("export/tested", key=key, levels={"true": "True", "false": "False"} | levels, typed=typed).strip()
 
 
-def _translated(query: str, dialect: str) -> str:
+def _translated(query: str, dialect: str, fence: str) -> str:
+    tree = sqlglot.parse_one(query, read="duckdb")
+    for step in tree.find_all(sqlglot.exp.CTE) if fence else ():
+        ending = sqlglot.parse_one(f"SELECT 1 {fence}", read=dialect).args
+        step.this.args.update(limit=ending.get("limit"), offset=ending["offset"])
+        for least in step.find_all(sqlglot.exp.Least):
+            least.set("ignore_nulls", False)  # there are none, and SQLite's way to ignore them repeats every argument
     try:
-        tree = sqlglot.parse_one(query, read="duckdb")
         text = tree.sql(dialect, pretty=True, max_text_width=160, unsupported_level=sqlglot.ErrorLevel.RAISE)
     except sqlglot.UnsupportedError as error:
         raise InputError(f"A condition in rules.live or `where` cannot be written for {dialect}: {error}") from None
@@ -116,15 +128,12 @@ def _by_keys(spec: Spec, keys: Mapping[str, Keys]) -> Spec:
     return spec.changed(variables=tuple(variables), rules=rules)
 
 
-def _number_reading(spec: Spec, name: str) -> dict[str, Any]:
+def _number_reading(column: Column) -> dict[str, Any]:
     """What `export/number.sql` needs to know."""
-    described, codes = (
-        spec.input_by_name[name],
-        [*map(code_number, spec.by_name[name].codes if name in spec.by_name else ())],
-    )
+    name, described, codes = column.name, column.input, column.code_numbers
     mark, unit = described.decimal or ".", described.unit or ""
     words = defaultdict(list)
-    for word, value in (Cells(name, Expected.by_spec(spec, name), "text").number_words(()) | _INFINITIES).items():
+    for word, value in (column.words | _INFINITIES).items():
         if not value or value in codes or unit != "%":
             words["NULL" if value is None else number(value)].append(word)
     separators = numerals.SEPARATORS + ("," if mark == "." else ".")
@@ -138,7 +147,7 @@ def _number_reading(spec: Spec, name: str) -> dict[str, Any]:
         "point_is_open": described.whole and not described.decimal,
         "unit": unit,
         "words": words,
-        "missing": [number(value) for value in described.missing_numbers if value not in codes],
+        "missing": [*map(number, column.missing_numbers)],
         "max_fraction": number(described.max_fraction or 0),
         "spared": [*map(number, [*codes, *described.missing_numbers])],
         "separators": separators,

@@ -11,7 +11,7 @@ from binloom.binning.tables import TABLES
 from binloom.errors import Damaged, InputError
 from binloom.sql import parquet, render
 from binloom.sql.database import Database, connect
-from binloom.store import catalog, monitoring
+from binloom.store import catalog, monitoring, scoring_log
 from binloom.store.files import Tables
 from binloom.store.store import Store
 
@@ -35,6 +35,8 @@ def run_query(store: Store, sql: str) -> pd.DataFrame:
     with connect() as db:
         for name in named & {"versions", "promotions", "acks"}:
             db.register(name, getattr(catalog, name)(store))
+        if "scoring_log" in named:
+            db.register("scoring_log", scoring_log.table(store))
         for name in named & sources.keys():
             db.execute(_view(db, name, sources[name], unlisted[name.startswith("monitoring")]))
         try:
@@ -44,7 +46,8 @@ def run_query(store: Store, sql: str) -> pd.DataFrame:
         except duckdb.Error as error:
             message = str(error).splitlines()[0].removeprefix("Invalid Input Error: ")
             if isinstance(error, duckdb.CatalogException):
-                message += f" The tables are: {', '.join(sorted([*sources, 'acks', 'promotions', 'versions']))}."
+                names = sorted([*sources, "acks", "promotions", "scoring_log", "versions"])
+                message += f" The tables are: {', '.join(names)}."
                 message += "".join(f" {damage}" for found in unlisted.values() for damage in found.values())
             raise InputError(message) from None
 

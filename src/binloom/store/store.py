@@ -20,8 +20,8 @@ from binloom.store.scratch import run_folder, sweep
 from binloom.store.snapshots import is_whole, keep_snapshot
 from binloom.store.version import Version
 
-ALIASES, LEDGER, ACKS = "aliases.json", "ledger.json", "acks.json"
-RECORDS = ("versions", "snapshots", "monitoring", "tmp", ALIASES, LEDGER, ACKS, "store.lock")
+ALIASES, LEDGER, ACKS, SCORING_LOG = "aliases.json", "ledger.json", "acks.json", "scoring_log"
+RECORDS = ("versions", "snapshots", "monitoring", "tmp", ALIASES, LEDGER, ACKS, SCORING_LOG, "store.lock")
 
 _NAME_THE_CHAMPION = "Restore it from a backup, or name the champion again with `binloom promote V --why TEXT`"
 

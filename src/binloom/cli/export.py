@@ -1,0 +1,97 @@
+"""The command that takes a version out of the store."""
+
+from contextlib import ExitStack
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from binloom.cli import flags as o
+from binloom.cli.console import say, shown_path
+from binloom.errors import InputError
+
+if TYPE_CHECKING:
+    from binloom.export.card import Card
+    from binloom.settings import Settings
+    from binloom.store import Version
+
+
+class Export(StrEnum):
+    sql = "sql"
+    python = "python"
+    pmml = "pmml"
+    xlsx = "xlsx"
+    json = "json"
+
+
+def export(
+    form: Annotated[Export, Option("--format", help="A SELECT, a scorer, a PMML scorecard, a workbook or the spec.")],
+    out: Annotated[Path, Option(metavar="FILE", help="The file to write.")],
+    version: o.VersionOption = "champion",
+    output: Annotated[o.Output | None, Option(help="For SQL: only what `score` writes with this --output.")] = None,
+    acceptance: Annotated[
+        Path | None, Option(metavar="FILE", help="Also write test rows with their answers: .csv, .json or .parquet.")
+    ] = None,
+    dialect: Annotated[str, Option(metavar="D", help="duckdb, postgres, sqlite, spark or mysql.")] = "duckdb",
+    table: Annotated[str, Option(metavar="NAME", help="The table that the SQL reads.")] = "applications",
+    store: o.StoreDir = None,
+    config: o.Config = None,
+) -> None:
+    """Write a version as SQL, a Python file, PMML, a workbook or JSON."""
+    from binloom.store.files import replacing
+
+    settings, chosen = o.settings_of(config, store), o.store_of(config, store).version(version)
+    for path in filter(None, [out, acceptance]):
+        o.check_output(path, config, store)
+    if form == Export.xlsx and out.suffix.lower() != ".xlsx":
+        raise InputError(f"A workbook's name must end in .xlsx, or Excel will not open it: {out}")
+    usual = o.Output.points if form in (Export.python, Export.pmml) else None
+    if form != Export.sql and output not in (None, usual):
+        raise InputError(f"--output {output} needs --format sql.")
+    card = _card(chosen, settings, output or usual)
+    with ExitStack() as files:  # neither file is replaced unless both are made
+        _write(form, files.enter_context(replacing(out)), card, chosen, table, dialect)
+        if acceptance:
+            from binloom.export.acceptance import ENDINGS, acceptance_rows, write_rows
+
+            if acceptance.suffix.lower() not in ENDINGS or acceptance.resolve() == out.resolve():
+                raise InputError(f"Give --acceptance a file of its own, whose name ends in {' or '.join(ENDINGS)}.")
+            rows = acceptance_rows(card, chosen, settings)
+            write_rows(rows, files.enter_context(replacing(acceptance)), acceptance.suffix.lower())
+    say(f"Wrote version {chosen.number} to {shown_path(out.absolute())}")
+    if acceptance:
+        say(f"Wrote {len(rows):,} acceptance rows to {shown_path(acceptance.absolute())}")
+
+
+def _card(version: "Version", settings: "Settings", output: o.Output | None) -> "Card":
+    """As in `score`, the `read` settings add to what the version was trained with."""
+    from binloom.export.card import Card
+
+    read, spec = settings.read, version.spec
+    inputs = (
+        i.model_copy(
+            update={"missing": tuple(dict.fromkeys([*i.missing, *read.missing])), "decimal": read.decimal or i.decimal}
+        )
+        for i in spec.inputs
+    )
+    spec = spec.changed(scope=spec.scope * settings.scoring.scope).with_inputs(inputs)
+    return Card(spec, version.number, version.manifest.settings.id, output and output.value, read.decimal)
+
+
+def _write(form: Export, path: Path, card: "Card", version: "Version", table: str, dialect: str) -> None:
+    from binloom.export import sql, targets
+
+    if form == Export.xlsx:
+        from binloom.export.workbook import write_workbook
+        from binloom.store import monitoring
+
+        write_workbook(path, version.manifest, {**version.tables(), **monitoring.history(version)})
+        return
+    writers = {
+        Export.sql: lambda: sql.export_sql(card.spec, card.version, card.id, table, dialect, card.output),
+        Export.python: lambda: targets.export_python(card),
+        Export.pmml: lambda: targets.export_pmml(card),
+        Export.json: version.spec.to_json,
+    }
+    path.write_text(writers[form](), encoding="utf-8", newline="")

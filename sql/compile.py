@@ -82,7 +82,7 @@ def score(spec: Spec) -> str:
     """The total score."""
     assert spec.scorecard
     points = [case(spec.variable(term.variable), term.points) for term in spec.scorecard.terms]
-    return _decimal(_total(points), spec.scorecard)
+    return _decimal(_total(points, spec.scorecard.base), spec.scorecard)
 
 
 def needed(spec: Spec, outputs: Collection[str]) -> list[Variable]:
@@ -146,7 +146,7 @@ def _points(spec: Spec, steps: dict[str, list[str]], portable: bool) -> list[tup
     whole = [f"_binloom_p{i}" for i in range(len(card.terms))]
     cases = (case(spec.variable(term.variable), term.points, portable) for term in card.terms)
     steps["binloom_points"] = ["*", *(f"{sql} AS {name}" for sql, name in zip(cases, whole, strict=True))]
-    steps["binloom_total"] = ["*", f"{_total(whole)} AS _binloom_total"]
+    steps["binloom_total"] = ["*", f"{_total(whole, card.base)} AS _binloom_total"]
     total = _decimal("_binloom_total", card)
     log_odds = f"({total} - ({double(card.offset)})) / {double(card.factor)}"
     points = [(f"{t.variable}_points", _decimal(p, card)) for t, p in zip(card.terms, whole, strict=True)]
@@ -195,8 +195,8 @@ def _decimal(whole: str, card: Scorecard) -> str:
     return f"CAST({whole} AS DOUBLE) / {10**card.decimals}"
 
 
-def _total(terms: Sequence[str]) -> str:
-    """A sum in bracketed groups, since engines limit how deep an expression may be."""
+def _total(terms: Sequence[str], base: int = 0) -> str:
+    """A sum in 64 bits, and in bracketed groups, since engines limit how deep an expression may be."""
     if len(terms) <= 50:
-        return " + ".join(terms)
-    return _total([f"({' + '.join(terms[i : i + 50])})" for i in range(0, len(terms), 50)])
+        return " + ".join([f"CAST({base} AS BIGINT)", *terms])
+    return _total([f"({_total(terms[i : i + 50])})" for i in range(0, len(terms), 50)], base)

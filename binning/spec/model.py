@@ -119,7 +119,7 @@ class Shortfall(NamedTuple):
 
 
 class Scorecard(Model):
-    """The score is the sum of the terms' points, and ln(good odds) = (score - offset) / factor."""
+    """The score is `base` plus the terms' points, and ln(good odds) = (score - offset) / factor."""
 
     intercept: float
     terms: tuple[Term, ...]
@@ -132,6 +132,13 @@ class Scorecard(Model):
     shift: float = 0.0
     #: The safest first. The last one's `max_pd` is 1.
     grades: tuple[Grade, ...] = ()
+    #: The constant of an imported card, in units of the last decimal.
+    base: int = 0
+
+    @property
+    def direction(self) -> int:
+        """1 where a higher score is safer. An imported card on which it is riskier has -1, and no grades."""
+        return 1 if self.factor > 0 else -1
 
     @property
     def grade_floors(self) -> list[int]:
@@ -164,13 +171,13 @@ class Spec(Model):
 
     @cached_property
     def shortfalls(self) -> list[Shortfall]:
-        """The bins that score under their variable's average, worst first. A row's reasons are its first."""
-        found = []
+        """The bins that score worse than their variable's average, worst first. A row's reasons are its first."""
+        found, direction = [], self.scorecard.direction if self.scorecard else 1
         for place, term in enumerate(self.scorecard.terms if self.scorecard else ()):
             for bin_id, (b, points) in enumerate(zip(self.variable(term.variable).bins, term.points, strict=True)):
                 text = term.variable if term.average is None else f"{term.variable}: {b.label}"
-                if term.reference - points >= 0.5:  # less would print as no points at all
-                    found.append((round(points - term.reference, 6), Shortfall(place, bin_id, text)))
+                if (gap := direction * (points - term.reference)) <= -0.5:  # less would print as no points at all
+                    found.append((round(gap, 6), Shortfall(place, bin_id, text)))
         return [shortfall for _, shortfall in sorted(found)]
 
     def changed(self, **fields: Any) -> Self:

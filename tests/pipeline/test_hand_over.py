@@ -188,18 +188,21 @@ def by_hand(points, averages, decimals=2):
 
 
 @pytest.mark.parametrize("target", TARGETS)
-@pytest.mark.parametrize("size", [1, 60])
-def test_reasons_on_cards_that_are_full_of_ties(request, target, size):
+@pytest.mark.parametrize(("size", "sign"), [(1, 1), (60, 1), (7, -1)])
+def test_reasons_on_cards_that_are_full_of_ties(request, target, size, sign):
+    """With the sign -1, a higher score is riskier."""
     random = Random(size)
     points = [[random.randint(-4, 4) + 10 * (i % 3) for _ in range(6)] for i in range(size)]
     tenths = [random.choice([0, 1, 4, 5, 6]) + 100 * (i % 3) for i in range(size)]
     spec, rows, expected = by_hand(points, [tenth / 10 for tenth in tenths]), [], []
+    spec = spec.changed(scorecard=spec.scorecard.model_copy(update={"base": 12345, "factor": sign * 28.0}))
     for n in range(200):
         bins = [random.randrange(6) if random.random() < n / 200 else own.index(max(own)) for own in points]
         rows.append({"n": n} | {f"x{i}": None if b == 5 else b + 0.5 for i, b in enumerate(bins)})
-        gaps = sorted((10 * points[i][b] - tenths[i], i, "01234?"[b]) for i, b in enumerate(bins))
+        gaps = sorted((sign * (10 * points[i][b] - tenths[i]), i, "01234?"[b]) for i, b in enumerate(bins))
         reasons = [f"x{i}: {label}" for gap, i, label in gaps if gap <= -5]
-        expected.append([sum(own[b] for own, b in zip(points, bins, strict=True)) / 100, *[*reasons, *"---"][:3]])
+        total = 12345 + sum(own[b] for own, b in zip(points, bins, strict=True))
+        expected.append([total / 100, *[*reasons, *"---"][:3]])
     found = run(request, target, spec, pa.Table.from_pylist(rows))
     assert found.filter(regex="^score|^reason").astype(object).fillna("-").to_numpy().tolist() == expected
 
@@ -377,3 +380,13 @@ def test_the_other_outputs_have_acceptance_rows_too(cli, sqlite_engine, output):
     found = sqlite_engine(rows, Path("x.sql").read_text()).drop(columns=["loan", "spec_version"])
     assert found.add_prefix("expected_").to_dict() == rows.to_pandas().filter(like="expected_").to_dict()
     assert (f"debt_{output or 'woe'}" in found, "reject" in found) == (True, not output)
+
+
+@pytest.mark.parametrize("trained", [["1", "20", "3000"], PLAIN, COMMA], ids=["whole", "point", "comma"])
+def test_the_python_file_settles_a_decimal_mark_from_the_row_as_score_does(trained):
+    frame = pd.DataFrame({"x": trained * 100, "y": [1, 2] * 150, "bad": [0, 0, 1, 1, 0] * 60})
+    version = publish(frame, variables={"x": {"cuts": [10]}, "y": {"cuts": [2]}})
+    score = scorer(with_points(version.spec))
+    for row in ({"x": x, "y": y} for x in ("1.234", "1,234") for y in ("1", "1.5", "1,5")):
+        expected = outcome(lambda row: scored(pd.DataFrame([row]), version, output="bin")["x_bin"][0], row)
+        assert outcome(lambda row: score(row)["x_points"], row) == expected, row

@@ -10,6 +10,7 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
+import duckdb
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -85,7 +86,11 @@ def _scored(card: Card, version: Version, settings: Settings, rows: pa.Table) ->
     request = scoring_request(version, card.columns, filter(None, [card.id]), dict.fromkeys(card.tested, True))
     query = compile.select(card.spec, card.version, card.outputs, [], "source")
     with tempfile.TemporaryDirectory() as scratch, opened(rows, request, settings, Path(scratch)) as (db, _):
-        return db.sql(query).to_arrow_table()
+        try:
+            return db.sql(query).to_arrow_table()
+        except (duckdb.DataError, duckdb.BinderException) as error:
+            found = f"A live rule or `where` fails on made-up cells: {str(error).splitlines()[0]}."
+            raise InputError(f"{found} Export without --acceptance, and check it on a scored file.") from None
 
 
 def _cells(card: Card, column: Column) -> Iterator[float | str | None]:

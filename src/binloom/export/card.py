@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, NoReturn
 
-from binloom.binning.spec import REASONS, Bin, Spec, Variable
+from binloom.binning.spec import REASONS, Bin, Scorecard, Spec, Variable
 from binloom.binning.spec.expected import Expected
 from binloom.binning.spec.expression import Inexpressible, Node, parse_test
 from binloom.binning.spec.inputs import Input, Mark
@@ -137,17 +137,20 @@ class Card:
         return {name: Column(self.spec, self.spec.input_by_name[name]) for name in names}
 
     @property
+    def scorecard(self) -> Scorecard:
+        assert self.spec.scorecard
+        return self.spec.scorecard
+
+    @property
     def scale(self) -> int:
         """Points times this are whole numbers, which add up alike everywhere."""
-        assert self.spec.scorecard
-        return int(10**self.spec.scorecard.decimals)
+        return int(10**self.scorecard.decimals)
 
     @cached_property
     def terms(self) -> list[Term]:
-        assert self.spec.scorecard
         reasons = {(found.term, found.bin): (rank, found.text) for rank, found in enumerate(self.spec.shortfalls, 1)}
         terms = []
-        for place, term in enumerate(self.spec.scorecard.terms):
+        for place, term in enumerate(self.scorecard.terms):
             variable = self.spec.variable(term.variable)
             lines = [
                 Line(b, term.points[i] / self.scale, *reasons.get((place, i), (None, None)))
@@ -163,8 +166,7 @@ class Card:
     @property
     def grades(self) -> list[tuple[str, int | None]]:
         """Each grade, the safest first, with its least total of whole points. The last has none."""
-        assert self.spec.scorecard
-        names, floors = (grade.name for grade in self.spec.scorecard.grades), self.spec.scorecard.grade_floors
+        names, floors = (grade.name for grade in self.scorecard.grades), self.scorecard.grade_floors
         return list(zip(names, [*floors, None], strict=False))
 
     @cached_property

@@ -67,11 +67,12 @@ def _xml(value: Any) -> Markup:
 def _baselines(card: Card) -> list[float]:
     """Each term's baseline score, within one last decimal of its reference.
 
-    An evaluator ranks the bins by how far they fall under their baselines, and evaluators differ over ties and gaps of
+    An evaluator ranks the bins by how much worse they are than their baselines, and evaluators differ over ties and gaps of
     zero. These leave neither, and give the order of `Spec.shortfalls`: points are whole units, so only the order of
     the references' fractions matters.
     """
-    parts = [divmod(round(term.reference - 0.5, 6), 1) for term in card.terms]
+    sign = card.scorecard.direction
+    parts = [divmod(round(sign * term.reference - 0.5, 6), 1) for term in card.terms]
     order = sorted(range(len(parts)), key=lambda place: (round(parts[place][1], 6), -place))
     fractions = {place: rank / (len(parts) + 1) for rank, place in enumerate(order, 1)}
-    return [round((whole + fractions[place]) / card.scale, 10) for place, (whole, _) in enumerate(parts)]
+    return [round(sign * (whole + fractions[place]) / card.scale, 10) for place, (whole, _) in enumerate(parts)]

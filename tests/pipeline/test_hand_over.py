@@ -19,6 +19,7 @@ from test_export import awkward, edge_rows  # noqa: F401
 from test_one_meaning import COMMA, DOLLARS, PERCENT, PLAIN, fitted
 
 from binloom.binning.spec import Bin, Scorecard, Spec, Term, Variable
+from binloom.binning.spec.expression import Node, parse_value
 from binloom.binning.spec.inputs import Input
 from binloom.errors import InputError
 from binloom.export.card import Card
@@ -274,6 +275,12 @@ def test_what_only_pmml_cannot_hold(condition, says):
         export_pmml(card)
 
 
+def test_an_expression_is_a_tree_whose_constants_multiply_as_decimals():
+    tree = parse_value("Debt / (0.1 * 3)", {"debt": Input(name="debt", kind="number")})
+    sides = Node("column", "number", value="debt"), Node("constant", "number", value=0.3)
+    assert tree == Node("/", "number", sides)
+
+
 def scorer(spec):
     Path("card.py").write_text(export_python(Card(spec, 1, None, "points")), encoding="utf-8")
     return runpy.run_path("card.py")["score"]
@@ -327,6 +334,7 @@ def test_pmml_reads_no_text_as_a_number_that_binloom_does_not(pmml_engine, train
     cells = [*train, *damaged_numbers(train, 100)]
     found = pmml_engine(pa.table({"x": cells}), export_pmml(Card(with_points(binner.spec_), 1, None, "points")), True)
     assert len(train) + 10 < found["score"].count() < len(cells)
+    assert found["errors"].str.contains("Column 'x' must hold numbers").sum() > 20
     for cell, points in zip(cells, found["score"], strict=True):
         assert points == outcome(expected, cell) or (pd.isna(points) and cell not in train), cell
 

@@ -65,11 +65,11 @@ def _xml(value: Any) -> Markup:
 
 
 def _baselines(card: Card) -> list[float]:
-    """Each term's baseline score, within one last decimal of its reference.
+    """Each term's baseline score, within two last decimals of its reference.
 
-    An evaluator ranks the bins by how much worse they are than their baselines, and evaluators differ over ties and gaps of
-    zero. These leave neither, and give the order of `Spec.shortfalls`: points are whole units, so only the order of
-    the references' fractions matters.
+    An evaluator ranks the bins by their gaps from their baselines, and evaluators differ over ties and gaps of zero.
+    These leave neither, and give the order of `Spec.shortfalls`: points are whole units, so only the order of the
+    references' fractions matters.
     """
     sign = card.scorecard.direction
     parts = [divmod(round(sign * term.reference - 0.5, 6), 1) for term in card.terms]

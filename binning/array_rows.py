@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from binloom.binning import scoring
 from binloom.binning.fit import row_hash
 from binloom.binning.fit.counts import BAD, OUTCOMES, UNLABELLED, BinCounts, Counts, Flags, Floats, Ints, Layout, locate
 from binloom.binning.rows import Approved, Condition, Patterns, Rejected
@@ -15,15 +16,12 @@ from binloom.binning.rules.mining import hits
 from binloom.binning.spec import Spec, Variable
 from binloom.errors import InputError
 
-#: A column's values, with NaN for missing. Those of text are places in its sorted levels, and numbers have no levels.
-Values = tuple[Floats, tuple[str, ...] | None]
-
 
 @dataclass(frozen=True)
 class ArrayRows:
     """Serves `Rows`. Every array has an item per row, and `cells` and `units` are as in `Counts`."""
 
-    columns: Mapping[str, Values]
+    columns: Mapping[str, scoring.Values]
     cells: Ints
     units: Floats | None
     layout: Layout
@@ -52,8 +50,8 @@ class ArrayRows:
 
     def scores(self, spec: Spec) -> Counts:
         assert spec.scorecard
-        points = (np.take(t.points, self._bin_ids(spec.variable(t.variable))) for t in spec.scorecard.terms)
-        return self._counts("score", np.asarray(sum(points, spec.scorecard.base)) / 10**spec.scorecard.decimals)
+        bins = {term.variable: self._bin_ids(spec.variable(term.variable)) for term in spec.scorecard.terms}
+        return self._counts("score", scoring.scores(spec, bins))
 
     def patterns(self, conditions: Sequence[Condition]) -> Patterns:
         met = np.array([self._meets(condition) for condition in conditions], bool).reshape(-1, len(self.cells))

@@ -9,7 +9,7 @@ from binloom.errors import GateError, InputError
 from binloom.flows.base import attach, binloom_flow
 from binloom.flows.build import build, training_run, validated
 from binloom.flows.inputs import input_data
-from binloom.flows.score import score_file
+from binloom.flows.scoring import score_file
 from binloom.readers.opening import SourceOrFrame
 from binloom.settings import Settings
 from binloom.sql.scored import is_scored_file

@@ -1,4 +1,4 @@
-"""A spec as SQL. `score`, `monitor`, the scorecard and every export use these expressions.
+"""A spec as SQL. The exports, and the counts of scores and rule hits, use these expressions.
 
 They expect columns as the readers leave them: numbers as doubles without NaN, and text trimmed.
 """
@@ -95,19 +95,12 @@ def needed(spec: Spec, outputs: Collection[str]) -> list[Variable]:
     return [variable for variable in spec.variables if variable.name in names]
 
 
-def select(
-    spec: Spec,
-    version: int,
-    outputs: Collection[str],
-    keep: Sequence[str],
-    table: str,
-    portable: bool = False,
-) -> str:
-    """One SELECT of `outputs`: any of woe, bin, label, points, reasons, rules, reject and scope.
+def select(spec: Spec, version: int, outputs: Collection[str], keep: Sequence[str], table: str) -> str:
+    """One SELECT of `outputs`, for an export: any of woe, bin, label, points, reasons, rules, reject and scope.
 
-    `keep` names the columns to pass through. A `portable` query uses nothing that only DuckDB has.
+    `keep` names the columns to pass through. It uses nothing that only DuckDB has.
     """
-    pick = partial(case, portable=portable)
+    pick = partial(case, portable=True)
     steps: dict[str, list[str]] = {}
     final = [(name, ident(name)) for name in keep]
     for variable in spec.variables:
@@ -119,32 +112,38 @@ def select(
         if "label" in outputs:
             final.append((f"{variable.name}_label", pick(variable, (literal(b.label) for b in variable.bins))))
     if "points" in outputs:
-        final += _points(spec, steps, portable)
+        final += _points(spec, steps)
     if "reasons" in outputs:
-        final += _reasons(spec, steps, portable)
-    tests = {rule.name: condition(rule, spec.variable(rule.variable)) for rule in spec.rules}
-    live = {name: parse_condition(text)[0] for name, text in spec.live_rules.items() if "reject" in outputs}
-    if "rules" in outputs:
-        final += [(f"reject_{name}", flag(test)) for name, test in (tests | live).items()]
-    if "reject" in outputs:
-        decisive = [*live.values(), *(f"({tests[name]})" for name in spec.rule_set or ())]
-        final.append(("reject", flag(" OR ".join(decisive) or "1 = 0")))
-    if "scope" in outputs:
-        final.append(("out_of_scope", out_of_scope(spec)))
-    final.append(("spec_version", str(version)))
-    name, times = Counter(name.casefold() for name, _ in final).most_common(1)[0]
-    if times > 1:
-        raise InputError(f"Two output columns would be named {name!r}. Rename the one in the input.")
+        final += _reasons(spec, steps)
+    final += [*decisions(spec, outputs), ("spec_version", str(version))]
+    refuse_repeats([name for name, _ in final])
     columns = [sql if sql == ident(name) else f"{sql} AS {ident(name)}" for name, sql in final]
     return render("select", steps=steps, final=columns, table=table)
 
 
-def _points(spec: Spec, steps: dict[str, list[str]], portable: bool) -> list[tuple[str, str]]:
+def decisions(spec: Spec, outputs: Collection[str]) -> list[tuple[str, str]]:
+    """The columns of the outputs rules, reject and scope, by name."""
+    tests = {rule.name: condition(rule, spec.variable(rule.variable)) for rule in spec.rules}
+    live = {name: parse_condition(text)[0] for name, text in spec.live_rules.items() if "reject" in outputs}
+    columns = [(f"reject_{name}", flag(test)) for name, test in (tests | live).items() if "rules" in outputs]
+    if "reject" in outputs:
+        decisive = [*live.values(), *(f"({tests[name]})" for name in spec.rule_set or ())]
+        columns.append(("reject", flag(" OR ".join(decisive) or "1 = 0")))
+    return [*columns, ("out_of_scope", out_of_scope(spec))] if "scope" in outputs else columns
+
+
+def refuse_repeats(names: Iterable[str]) -> None:
+    name, times = Counter(map(str.casefold, names)).most_common(1)[0]
+    if times > 1:
+        raise InputError(f"Two output columns would be named {name!r}. Rename the one in the input.")
+
+
+def _points(spec: Spec, steps: dict[str, list[str]]) -> list[tuple[str, str]]:
     """Points are added as integers, so that the score is the same in every engine."""
     card = spec.scorecard
     assert card
     whole = [f"_binloom_p{i}" for i in range(len(card.terms))]
-    cases = (case(spec.variable(term.variable), term.points, portable) for term in card.terms)
+    cases = (case(spec.variable(term.variable), term.points, portable=True) for term in card.terms)
     steps["binloom_points"] = ["*", *(f"{sql} AS {name}" for sql, name in zip(cases, whole, strict=True))]
     steps["binloom_total"] = ["*", f"{_total(whole, card.base)} AS _binloom_total"]
     total = _decimal("_binloom_total", card)
@@ -159,14 +158,14 @@ def _points(spec: Spec, steps: dict[str, list[str]], portable: bool) -> list[tup
     return points
 
 
-def _reasons(spec: Spec, steps: dict[str, list[str]], portable: bool) -> list[tuple[str, str]]:
+def _reasons(spec: Spec, steps: dict[str, list[str]]) -> list[tuple[str, str]]:
     """A row's key on each variable is its bin's place among the shortfalls. Each reason is the least over the last."""
     assert spec.scorecard
     none, texts = len(spec.shortfalls) + 1, [literal(shortfall.text) for shortfall in spec.shortfalls]
     places = {(shortfall.term, shortfall.bin): place for place, shortfall in enumerate(spec.shortfalls, 1)}
     keys = {
         f"_binloom_k{i}": case(
-            spec.variable(term.variable), (places.get((i, b), none) for b in range(len(term.points))), portable
+            spec.variable(term.variable), (places.get((i, b), none) for b in range(len(term.points))), portable=True
         )
         for i, term in enumerate(spec.scorecard.terms)
     }
@@ -176,8 +175,7 @@ def _reasons(spec: Spec, steps: dict[str, list[str]], portable: bool) -> list[tu
         place, last = f"_binloom_r{rank}", f"_binloom_r{rank - 1}"
         left = [f"{key} + {none} * ({key} <= {last})::INTEGER" if rank > 1 else key for key in keys]
         steps[f"binloom_reason_{rank}"] = ["*", f"{_least(left, none)} AS {place}"]
-        by_case = f"CASE {place} {listed} END" if texts else "NULL::VARCHAR"
-        reasons.append((f"reason_{rank}", by_case if portable else f"([{', '.join(texts)}]::VARCHAR[])[{place}]"))
+        reasons.append((f"reason_{rank}", f"CASE {place} {listed} END" if texts else "NULL::VARCHAR"))
     return reasons
 
 

@@ -19,7 +19,12 @@ from binloom.sql.scan import batches, parquet_writer
 from binloom.sql.window import Window, draw_fold, keyed
 
 #: A snapshot is only ever scanned whole, so it needs no statistics, and only small dictionaries.
-_PARQUET = {"write_statistics": False, "dictionary_pagesize_limit": 16_384, "write_batch_size": 4096}
+_PARQUET = {
+    "store_schema": False,
+    "write_statistics": False,
+    "dictionary_pagesize_limit": 16_384,
+    "write_batch_size": 4096,
+}
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,21 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from binloom.binning.fit.counts import BAD, GOOD, OUTCOMES, UNLABELLED, BinCounts, Counts, Flags, Floats, Ints, Layout
+from binloom.binning.fit.counts import (
+    BAD,
+    GOOD,
+    OUTCOMES,
+    UNLABELLED,
+    BinCounts,
+    Counts,
+    Flags,
+    Floats,
+    Ints,
+    Layout,
+    locate,
+)
 from binloom.binning.rows import Approved, Condition, Patterns, Rejected
+from binloom.binning.scoring import values_of
 from binloom.binning.spec import Spec, Variable
 from binloom.errors import InputError
 from binloom.sql import compile, ident, render
@@ -19,7 +32,6 @@ from binloom.sql.scan import batches
 
 #: Past this many values among the first rows, GROUP BY costs more than it saves.
 MANY_VALUES = 1500
-BATCH_ROWS = 100_000
 
 
 @dataclass(frozen=True)
@@ -42,14 +54,13 @@ class SqlRows:
         return self._counts(name, ident(name))
 
     def bin_counts(self, variables: Sequence[Variable]) -> list[BinCounts]:
-        """In one pass, SQL finds the bins and NumPy adds them up. That is twice as fast as a GROUP BY for each."""
+        """In one pass, SQL reads the cells and NumPy bins them. That is far faster than a GROUP BY for each."""
         totals: list[BinCounts] = []
-        for batch in self._query("bin_ids", bin_ids=_bin_ids(variables)).to_arrow_reader(BATCH_ROWS):
-            loans, units = (
-                batch[at].to_numpy() if has else None for at, has in ((1, self.counted), (2, self.weighted))
-            )
-            rows = Counts("rows", np.empty(0), batch[0].to_numpy(), loans, units, layout=self.layout)
-            found = [rows.tally(batch[place].to_numpy(), len(v.bins)) for place, v in enumerate(variables, 3)]
+        for batch in batches(self._query("columns", names=[variable.name for variable in variables])):
+            cells, loans, units, *columns = batch.columns
+            amounts = loans.to_numpy() if self.counted else None, units.to_numpy() if self.weighted else None
+            rows = Counts("rows", np.empty(0), cells.to_numpy(), *amounts, layout=self.layout)
+            found = [rows.tally(locate(v, *values_of(c)), len(v.bins)) for v, c in zip(variables, columns, strict=True)]
             totals = [a + b for a, b in zip(totals, found, strict=True)] if totals else found
         return totals
 
@@ -84,8 +95,11 @@ class SqlRows:
         return [column.to_numpy() for column in table.columns]
 
     def numbers(self, names: Sequence[str]) -> Iterator[tuple[Flags, Floats]]:
-        for batch in batches(self._query("numbers", names=names)):
-            yield batch[0].to_numpy(False), np.array([column.to_numpy(False) for column in batch.columns[1:]])
+        for batch in batches(self._query("columns", names=names)):
+            outcomes = batch[0].to_numpy() % OUTCOMES
+            values = np.array([column.to_numpy(False) for column in batch.columns[3:]])
+            labelled = outcomes != UNLABELLED
+            yield (outcomes == BAD, values) if labelled.all() else (outcomes[labelled] == BAD, values[:, labelled])
 
     def _query(self, template: str, **values: object) -> duckdb.DuckDBPyRelation:
         """Templates may use `loans` and `units`: SQL for the number of a row's loans, and for their weight units."""

@@ -36,7 +36,7 @@ def parquet_writer(path: Path, **options: Any) -> Iterator[Callable[[pa.RecordBa
             nonlocal writer, writing
             if writer is None:
                 file = stack.enter_context(pa.OSFile(str(path), "wb"))
-                writer = stack.enter_context(pq.ParquetWriter(file, batch.schema, store_schema=False, **options))
+                writer = stack.enter_context(pq.ParquetWriter(file, batch.schema, **options))
             if writing:
                 writing.result()
             writing = pool.submit(writer.write_batch, batch)

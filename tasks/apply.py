@@ -1,17 +1,15 @@
-"""The apply task: gate new data, then score it as one streamed query."""
+"""The apply task: score new data in one pass, and keep the file only if it passes the gate."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from binloom.binning.scoring import Strange
 from binloom.errors import InputError
-from binloom.readers.opening import SourceOrFrame, opened
+from binloom.readers.opening import SourceOrFrame, database, opened
 from binloom.readers.request import scoring_request
 from binloom.settings import Scoring, Settings
 from binloom.sql import compile, decisions
-from binloom.sql.database import Database
-from binloom.sql.scored import Strange, count_strange, write
+from binloom.sql.scored import join, scored, write_parquet
 from binloom.store import Version
 from binloom.store.files import replacing
 from binloom.tasks.base import log, step
@@ -36,17 +34,18 @@ def outputs(version: Version, scoring: Scoring) -> list[str]:
 @step
 def apply(data: SourceOrFrame, version: Version, out: Path, settings: Settings, scratch: Path) -> Scored:
     log.info(f"Scoring with version {version.number}")
-    with replacing(out, scratch) as partial, scoring_query(data, version, settings, scratch) as (db, query, strange):
+    with replacing(out, scratch) as partial:
+        written = partial if out.suffix.lower() == ".parquet" else scratch / "scored.part"
+        strange = score_into(written, data, version, settings, scratch)
         check_unseen(strange, version, settings.scoring)
-        write(db, query, partial, out.suffix)
+        if written != partial:
+            with database(settings, scratch) as db:
+                join(db, [written], partial, out.suffix)
     return Scored(**vars(strange), path=out, version=version.number)
 
 
-@contextmanager
-def scoring_query(
-    data: SourceOrFrame, version: Version, settings: Settings, scratch: Path
-) -> Iterator[tuple[Database, str, Strange]]:
-    """The opened data, the query that scores it, and the counts of its rows."""
+def score_into(path: Path, data: SourceOrFrame, version: Version, settings: Settings, scratch: Path) -> Strange:
+    """Write the scored rows as Parquet, and count them."""
     wanted, id_column = outputs(version, settings.scoring), version.manifest.settings.id
     spec = version.spec if settings.scoring.scope else version.spec.changed(scope=())
     variables = compile.needed(spec, wanted)
@@ -56,5 +55,4 @@ def scoring_query(
         spec, wanted, notes = decisions.possible(spec, wanted, [meaning.input.name for meaning in meanings])
         for note in notes:
             log.warning(note)
-        query = compile.select(spec, version.number, wanted, keep, "source")
-        yield db, query, count_strange(db, spec, variables)
+        return write_parquet(scored(db, spec, version.number, wanted, keep), path)

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 
+from binloom.binning.scoring import Strange
 from binloom.readers.opening import database
 from binloom.settings import Settings
-from binloom.sql import parquet
-from binloom.sql.scored import Strange, write
+from binloom.sql.scored import join
 from binloom.store import Version
 from binloom.store.files import replacing
-from binloom.tasks.apply import Scored, scoring_query
+from binloom.tasks.apply import Scored, score_into
 from binloom.tasks.base import step
 from binloom.validation.unseen import check_unseen
 
@@ -36,8 +36,7 @@ def score_part(job: Partition) -> Scored:
         source = folder / job.path.name
         pq.write_table(pq.ParquetFile(job.path).read_row_groups(job.row_groups), source, compression="none")
     out = folder / "part.scored"
-    with scoring_query(str(source), job.version, job.settings, folder) as (db, query, strange):
-        write(db, query, out, ".parquet")
+    strange = score_into(out, str(source), job.version, job.settings, folder)
     if job.row_groups:
         source.unlink()
     return Scored(**vars(strange), path=out, version=job.version.number)
@@ -49,5 +48,5 @@ def gather(parts: Sequence[Scored], version: Version, out: Path, settings: Setti
     strange = sum(parts, Strange())
     check_unseen(strange, version, settings.scoring)
     with replacing(out, scratch) as partial, database(settings, scratch) as db:
-        write(db, f"FROM {parquet(*(part.path for part in parts))}", partial, out.suffix)
+        join(db, [part.path for part in parts], partial, out.suffix)
     return Scored(**vars(strange), path=out, version=version.number)

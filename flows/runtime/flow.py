@@ -13,6 +13,7 @@ from binloom.errors import BinloomError
 from binloom.flows.runtime.connection import connected
 from binloom.flows.runtime.parameters import refuse_misplaced, shown
 from binloom.flows.runtime.schema import guarded_signature, refuse_undeployable, takes_text
+from binloom.flows.runtime.temporary_server import has_server
 from binloom.privacy import masked_message
 
 P = ParamSpec("P")
@@ -21,6 +22,11 @@ R = TypeVar("R")
 
 class BinloomFlow(Flow[P, R]):
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        is_plain = not (
+            _in_run() or kwargs.keys() & {"return_state", "wait_for"} or self.retries or self.timeout_seconds
+        )
+        if is_plain and not self.fn.needs_server(**kwargs) and not has_server():  # type: ignore[attr-defined]
+            return self.fn(*args, **kwargs)
         with connected():
             try:
                 outcome = super().__call__(*args, **kwargs)
@@ -56,14 +62,18 @@ class BinloomFlow(Flow[P, R]):
         return await super().ato_deployment(*args, **options)
 
 
-def binloom_flow(function: Callable[P, R]) -> Flow[P, R]:
-    """Make a flow. A worker never uses `__call__`, so what must hold for every run is in the flow's function."""
+def binloom_flow(function: Callable[P, R], needs_server: Callable[..., bool] = lambda **_: True) -> Flow[P, R]:
+    """Make a flow. A worker never uses `__call__`, so what must hold for every run is in the flow's function.
+
+    Where no server is configured, a call starts a temporary one only if its keywords say that it `needs_server`.
+    """
 
     @wraps(function)
     def guarded(*args: Any, **kwargs: Any) -> R:
         return _run(function, inspect.signature(function).bind(*args, **kwargs))
 
     guarded.__signature__ = guarded_signature(function)  # type: ignore[attr-defined]
+    guarded.needs_server = needs_server  # type: ignore[attr-defined]
     return BinloomFlow(guarded, name=f"binloom-{function.__name__}", validate_parameters=False, persist_result=False)
 
 

@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 from functools import cache, cached_property
+from pathlib import Path
 
 from binloom.errors import Unreachable
 from binloom.imports import without
@@ -46,11 +47,21 @@ class TemporaryServer:
 
 def temporary_server() -> TemporaryServer | None:
     """This process's server, started if need be, or None where the user has configured one."""
+    return None if has_server() else _shared()
+
+
+def has_server() -> bool:
+    """Whether the user has configured a server. Prefect takes a second to import, so it is asked only if they may have."""
     if os.environ.get("PREFECT_API_URL"):
-        return None
+        return True
+    home = Path(os.environ.get("PREFECT_HOME") or "~/.prefect").expanduser()
+    files = (home / "profiles.toml", Path(".env"), Path("prefect.toml"), Path("pyproject.toml"))
+    may_have = "prefect" in sys.modules or any(name.upper().startswith("PREFECT_PROFILE") for name in os.environ)
+    if not (may_have or any(file.exists() for file in files)):
+        return False
     from prefect.settings import get_current_settings
 
-    return None if get_current_settings().api.url else _shared()
+    return bool(get_current_settings().api.url)
 
 
 _shared = cache(TemporaryServer)

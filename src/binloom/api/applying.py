@@ -10,7 +10,8 @@ import numpy as np
 import pyarrow as pa
 
 from binloom.api import frames
-from binloom.binning.fit.counts import Floats, Ints, locate
+from binloom.binning import scoring
+from binloom.binning.fit.counts import Floats, Ints
 from binloom.binning.spec import Spec
 from binloom.binning.spec.expected import Expected
 from binloom.binning.spec.inputs import FAR_ADVICE, fold
@@ -33,24 +34,16 @@ class Located:
         """Warns of values that are unlike those of training."""
         used = [name for name in spec.offered if name in spec.by_name]
         columns = frames.named_columns(frames.as_frame(X, {len(used): used, len(spec.offered): spec.offered}, who))
-        bins, unseen, far = {}, [], []
-        for name, column in frames.read(
-            frames.find(columns, names), {n: Expected.by_spec(spec, n) for n in names}, read
-        ):
-            variable = spec.variable(name)
-            ids = bins[name] = locate(variable, column.values, column.levels)
-            if count := sum(np.count_nonzero(ids == i) for i, b in enumerate(variable.bins) if not b.seen):
-                unseen.append(f"{name} ({count:,})")
-            if bounds := spec.input_by_name[name].bounds:
-                outside = column.values[(column.values < bounds[0]) | (column.values > bounds[1])]
-                if count := np.count_nonzero(~np.isin(outside, column.meaning.codes)):
-                    far.append(f"{name} ({count:,})")
+        cells = frames.read(frames.find(columns, names), {name: Expected.by_spec(spec, name) for name in names}, read)
+        rows = len(next(iter(columns.values())))
+        bins, strange = scoring.locate_rows(spec, rows, ((name, (c.values, c.levels)) for name, c in cells))
+        far, unseen = (
+            ", ".join(f"{name} ({n:,})" for name, n in found.items()) for found in (strange.far, strange.unseen)
+        )
         if far:
-            warnings.warn(
-                f"Rows with numbers far outside those of training: {', '.join(far)}. {FAR_ADVICE}", stacklevel=4
-            )
+            warnings.warn(f"Rows with numbers far outside those of training: {far}. {FAR_ADVICE}", stacklevel=4)
         if unseen:
-            warnings.warn(f"Rows with values that training never saw get WOE 0: {', '.join(unseen)}", stacklevel=4)
+            warnings.warn(f"Rows with values that training never saw get WOE 0: {unseen}", stacklevel=4)
         return cls(spec, read, columns, bins)
 
     @classmethod
@@ -63,47 +56,44 @@ class Located:
 
     def frame(self, output: str) -> Any:
         """Each variable's `woe`, `bin` or `label`."""
-        scored = {}
-        for name, ids in self.bins.items():
-            bins = self.spec.variable(name).bins
-            values = [place if output == "bin" else getattr(b, output) for place, b in enumerate(bins)]
-            scored[f"{name}_{output}"] = np.array(values, object if output == "label" else None).take(ids)
-        return frames.like(self.first, scored)
+        return frames.like(self.first, dict(scoring.columns(self.spec, self.bins, [output])))
 
     def scores(self) -> Floats:
-        card = self.spec.scorecard
-        assert card
-        return (
-            np.asarray(sum(np.take(term.points, self.bins[term.variable]) for term in card.terms) + card.base)
-            / 10**card.decimals
-        )
+        return scoring.scores(self.spec, self.bins)
 
     def points(self, version: int | None = None, id_column: str | None = None) -> Any:
-        """The columns of `score --output points`, by the same query."""
+        """The columns of `score --output points`."""
+        if self.spec.scorecard is None:
+            raise InputError("These bins have no scorecard. Fit one with Scorecard(binning=binner), or --scorecard.")
+        kept = {name: to_arrow(column) for name, column in frames.find(self.columns, self._present(id_column)).items()}
+        made = dict(scoring.columns(self.spec, self.bins, ["points", "reasons"]))
+        made |= self._decisions() if self.spec.scope or self.spec.rule_set is not None else {}
+        return frames.like(
+            self.first, kept | made | ({"spec_version": np.full(len(self.first), version, np.int32)} if version else {})
+        )
+
+    def _decisions(self) -> dict[str, Any]:
+        """`reject` and `out_of_scope`, whose conditions are SQL."""
         from binloom.sql import compile, decisions  # DuckDB is slow to import, and most estimators never need it
         from binloom.sql.database import connect
 
-        if self.spec.scorecard is None:
-            raise InputError("These bins have no scorecard. Fit one with Scorecard(binning=binner), or --scorecard.")
-        wanted, trained = (
-            ["points", "reasons"],
-            {fold(described.name): described.name for described in self.spec.inputs},
-        )
-        tested = (trained.get(fold(name), name) for name in decisions.tested_columns(self.spec, wanted))
-        keep = self._present([id_column] if id_column else [])
-        table = self._table(dict.fromkeys([*self.bins, *self._present([*tested]), *keep]))
-        spec, wanted, notes = decisions.possible(self.spec, wanted, table.column_names)
+        trained = {fold(described.name): described.name for described in self.spec.inputs}
+        tested = (trained.get(fold(name), name) for name in decisions.tested_columns(self.spec, ["points"]))
+        table = self._table(dict.fromkeys([next(iter(self.bins)), *self._present(*tested)]))
+        spec, wanted, notes = decisions.possible(self.spec, ["points"], table.column_names)
         with connect() as db:
-            db.register("source", table)
-            scored = db.sql(compile.select(spec, version or 0, wanted, keep, "source")).to_arrow_table()
-        if spec.scope and (outside := scored["out_of_scope"].to_numpy().sum()):
+            found = {
+                name: db.from_arrow(table).project(sql).to_arrow_table()[0]
+                for name, sql in compile.decisions(spec, wanted)
+            }
+        if outside := np.sum(found.get("out_of_scope", 0)):
             notes.append(f"{outside:,} rows are outside the version's scope, which is: {' AND '.join(spec.scope)}")
         for note in notes:
-            warnings.warn(note, stacklevel=4)
-        return frames.like(self.first, scored if version else scored.drop_columns("spec_version"))
+            warnings.warn(note, stacklevel=5)
+        return found
 
-    def _present(self, names: Sequence[str]) -> list[str]:
-        return [name for name in names if fold(name) in map(fold, self.columns)]
+    def _present(self, *names: str | None) -> list[str]:
+        return [name for name in names if name and fold(name) in map(fold, self.columns)]
 
     def _table(self, names: Collection[str]) -> pa.Table:
         """The columns as the readers would leave them. Ids and dates stay as they are."""

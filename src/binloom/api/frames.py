@@ -95,11 +95,11 @@ def find(columns: Columns, names: Sequence[str]) -> Columns:
     return {name: columns.get(name, folded[fold(name)]) for name in names}
 
 
-def like(column: nw.Series[Any], arrays: Mapping[str, np.ndarray] | pa.Table) -> Any:
+def like(column: nw.Series[Any], arrays: Mapping[str, np.ndarray | pa.Array]) -> Any:
     """A frame of the arrays, in the column's library and with its row labels."""
     if (index := nw.maybe_get_index(column)) is not None:
-        frame = arrays.to_pandas() if isinstance(arrays, pa.Table) else pd.DataFrame(arrays, copy=False)
-        return frame.set_axis(index)
+        plain = {name: a if isinstance(a, np.ndarray) else a.to_pandas().array for name, a in arrays.items()}
+        return pd.DataFrame(plain, index=index, copy=False)
     return nw.from_arrow(pa.table(arrays), backend=column.implementation).to_native()
 
 

@@ -64,7 +64,7 @@ def rebin(
     _require(settings.data)
     if draft and scoring_data:
         raise InputError("A draft is no version, so it scores nothing. Leave out --score or --draft.")
-    run_flow("draft" if draft else "rebin", settings=settings, as_of=as_of, fresh=fresh)
+    run_flow("draft" if draft else "rebin", is_plain=draft, settings=settings, as_of=as_of, fresh=fresh)
 
 
 def score(
@@ -83,7 +83,13 @@ def score(
     settings = o.settings_of(config, store, scoring_data=data, scoring=scoring, read={"encoding": encoding})
     _require(settings.scoring_data)
     o.check_output(out, config, store)
-    run_flow("score", out=str(out), version=version, settings=settings)
+    run_flow(
+        "score",
+        is_plain=not (settings.runner.dask or _servers().has_server()),
+        out=str(out),
+        version=version,
+        settings=settings,
+    )
 
 
 def monitor(
@@ -111,8 +117,8 @@ def reproduce(version: o.VersionArgument, store: o.StoreDir = None, config: o.Co
         say(f"It was not refitted, because {'it was imported' if done.manifest.card else made}.")
 
 
-def run_flow(name: str, show: Callable[[Any], None] | None = None, **parameters: Any) -> Any:
-    """Run a flow without Prefect's own output, and show its result, even one that a gate then stopped."""
+def run_flow(name: str, show: Callable[[Any], None] | None = None, is_plain: bool = False, **parameters: Any) -> Any:
+    """Run a flow without Prefect's own output, or its plain function. Show its result, even if a gate then stopped it."""
     from binloom.validation.expectations import in_own_process
 
     os.environ.setdefault("PREFECT_LOGGING_LEVEL", "CRITICAL")
@@ -120,9 +126,9 @@ def run_flow(name: str, show: Callable[[Any], None] | None = None, **parameters:
     try:
         with in_own_process() if name in ("rebin", "import_card") else nullcontext(), progress():
             gc.disable()  # importing makes a great many objects and no garbage
-            if name != "draft":  # the server starts during the imports
-                import_module("binloom.flows.runtime.temporary_server").temporary_server()
-            flow = getattr(import_module(f"binloom.flows.{name}"), name)
+            if not is_plain:
+                _servers().temporary_server()  # it starts during the imports
+            flow = getattr(import_module(f"binloom.flows.{'scoring' if is_plain and name == 'score' else name}"), name)
             gc.freeze()
             gc.set_threshold(100_000)
             gc.enable()
@@ -134,6 +140,10 @@ def run_flow(name: str, show: Callable[[Any], None] | None = None, **parameters:
         if result:
             (show or getattr(import_module("binloom.cli.summary"), name))(result)
     return result
+
+
+def _servers() -> Any:
+    return import_module("binloom.flows.runtime.temporary_server")
 
 
 def _require(data: object) -> None:

@@ -24,7 +24,7 @@ from binloom.export.conditions import constants, spelled_out
 from binloom.readers.opening import opened
 from binloom.readers.request import scoring_request
 from binloom.settings import Settings
-from binloom.sql import compile
+from binloom.sql.scored import scored
 from binloom.store import Version
 
 ENDINGS = (".csv", ".json", ".parquet")
@@ -82,12 +82,11 @@ def _table(card: Card, rows: list[Row]) -> pa.Table:
 
 
 def _scored(card: Card, version: Version, settings: Settings, rows: pa.Table) -> pa.Table:
-    """By the readers and the query of `score`, with no gate."""
+    """As `score` does it, but with no gate."""
     request = scoring_request(version, card.columns, filter(None, [card.id]), dict.fromkeys(card.tested, True))
-    query = compile.select(card.spec, card.version, card.outputs, [], "source")
     with tempfile.TemporaryDirectory() as scratch, opened(rows, request, settings, Path(scratch)) as (db, _):
         try:
-            return db.sql(query).to_arrow_table()
+            return pa.Table.from_batches(batch for batch, _ in scored(db, card.spec, card.version, card.outputs, []))
         except (duckdb.DataError, duckdb.BinderException) as error:
             found = f"A live rule or `where` fails on made-up cells: {str(error).splitlines()[0]}."
             raise InputError(f"{found} Export without --acceptance, and check it on a scored file.") from None

@@ -69,7 +69,7 @@ def export_sql(
     keys = {v.name: card.columns[v.name].keys for v in card.variables if v.type == "categorical"}
     live = {name: portable(text) for name, text in card.live_rules.items()}
     keyed = _by_keys(spec, keys).changed(live_rules=live, scope=tuple(map(portable, spec.scope)))
-    query = select(keyed, version, card.outputs, [id_column] if id_column else [], "binloom_inputs", True)
+    query = select(keyed, version, card.outputs, [id_column] if id_column else [], "binloom_inputs")
     rest = _translated(query, dialect, fence)
     rest = f",{rest.removeprefix('WITH')}" if "points" in card.outputs else f"\n{rest}"
     return f"-- binloom version {version}, spec hash {spec.hash}\n{inputs}{rest}\n"

@@ -10,11 +10,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from binloom.binning.scoring import Strange
 from binloom.binning.spec import FORMAT
 from binloom.binning.tables import conform
 from binloom.model import Model
 from binloom.settings.sources import DuckDBTable, PostgresQuery
-from binloom.sql.scored import Strange
 from binloom.store.files import read_record, write_record
 from binloom.store.manifest import now
 from binloom.store.store import SCORING_LOG, Store, current_user

@@ -1,9 +1,9 @@
 """The gate that stops scoring when too many rows are unlike those of training."""
 
+from binloom.binning.scoring import Strange
 from binloom.binning.spec.inputs import FAR_ADVICE
 from binloom.errors import GateError
 from binloom.settings import Scoring
-from binloom.sql.scored import Strange
 from binloom.store import Version
 
 

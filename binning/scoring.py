@@ -1,0 +1,121 @@
+"""Applying a spec to rows in memory. `score` and the estimators both do so here, and the exports say the same in SQL."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from binloom.binning.fit.counts import Flags, Floats, Ints, locate
+from binloom.binning.scorecard.scoring import grade_of, pd_of
+from binloom.binning.spec import REASONS, Spec
+from binloom.binning.spec.values import code_number
+
+#: A column's values, with NaN for missing. Those of text are places in its levels, and numbers have no levels.
+Values = tuple[Floats, tuple[str, ...] | None]
+
+
+@dataclass(frozen=True)
+class Strange:
+    """Scored rows, and those of them that are unlike the training rows."""
+
+    rows: int = 0
+    #: By variable, the rows with a level, code or missing value that training never saw. They got WOE 0.
+    unseen: dict[str, int] = field(default_factory=dict)
+    #: By variable, the rows with a number far outside those of training. They fell in an end bin.
+    far: dict[str, int] = field(default_factory=dict)
+    #: The rows that the version's `where` would not have chosen.
+    out_of_scope: int = 0
+    #: The rows that are in `unseen`, and in `far`, for any variable.
+    unseen_rows: int = 0
+    far_rows: int = 0
+
+    def __add__(self, other: "Strange") -> "Strange":
+        def added(ours: Any, theirs: Any) -> Any:
+            return dict(Counter(ours) + Counter(theirs)) if isinstance(ours, dict) else ours + theirs
+
+        return Strange(*(added(getattr(self, f.name), getattr(other, f.name)) for f in fields(Strange)))
+
+
+def values_of(array: pa.Array) -> Values:
+    """Of a column of doubles or of text."""
+    if array.type == pa.float64():
+        return array.to_numpy(zero_copy_only=False), None
+    encoded = array.dictionary_encode()
+    return encoded.indices.cast(pa.float64()).to_numpy(zero_copy_only=False), tuple(encoded.dictionary.to_pylist())
+
+
+def locate_rows(spec: Spec, rows: int, columns: Iterable[tuple[str, Values]]) -> tuple[dict[str, Ints], Strange]:
+    """Each of these variables' bin ids, and the counts of what is unlike training."""
+    bins: dict[str, Ints] = {}
+    unseen, far = _Hits(rows), _Hits(rows)
+    for name, (values, levels) in columns:
+        variable = spec.variable(name)
+        ids = bins[name] = locate(variable, values, levels)
+        for place in (place for place, b in enumerate(variable.bins) if not b.seen):
+            unseen.add(name, ids == place)
+        low, high = spec.input_by_name[name].bounds or (None, None)
+        if (
+            low is not None
+            and not low <= np.fmin.reduce(values, initial=low) <= np.fmax.reduce(values, initial=low) <= high
+        ):
+            far.add(name, ((values < low) | (values > high)) & ~np.isin(values, [*map(code_number, variable.codes)]))
+    return bins, Strange(rows, unseen.counts, far.counts, 0, int(unseen.any.sum()), int(far.any.sum()))
+
+
+class _Hits:
+    def __init__(self, rows: int) -> None:
+        self.any = np.zeros(rows, bool)
+        self.counts: dict[str, int] = {}
+
+    def add(self, name: str, hit: Flags) -> None:
+        if count := np.count_nonzero(hit):
+            self.counts[name] = self.counts.get(name, 0) + int(count)
+            self.any |= hit
+
+
+def scores(spec: Spec, bins: Mapping[str, Ints]) -> Floats:
+    card = spec.scorecard
+    assert card
+    return (
+        np.asarray(sum(np.take(term.points, bins[term.variable]) for term in card.terms) + card.base)
+        / 10**card.decimals
+    )
+
+
+def columns(spec: Spec, bins: Mapping[str, Ints], outputs: Collection[str]) -> Iterator[tuple[str, Any]]:
+    """The scored columns by name, for any of the outputs woe, bin, label, points and reasons. Text is in Arrow arrays."""
+    for name, ids in bins.items():
+        if "woe" in outputs:
+            yield f"{name}_woe", np.array([b.woe for b in spec.variable(name).bins]).take(ids)
+        if "bin" in outputs:
+            yield f"{name}_bin", ids.astype(np.int32)
+        if "label" in outputs:
+            yield f"{name}_label", pa.array([b.label for b in spec.variable(name).bins]).take(ids)
+    if (card := spec.scorecard) and "points" in outputs:
+        for term in card.terms:
+            yield f"{term.variable}_points", (np.array(term.points) / 10**card.decimals).take(bins[term.variable])
+        yield "score", (total := scores(spec, bins))
+        yield "pd", pd_of(card, total)
+        if card.grades:
+            yield "grade", pa.array([grade.name for grade in card.grades]).take(grade_of(card, total))
+    if "reasons" in outputs:
+        yield from _reasons(spec, bins)
+
+
+def _reasons(spec: Spec, bins: Mapping[str, Ints]) -> Iterator[tuple[str, pa.Array]]:
+    """Each row keeps the first few places among the shortfalls that its bins have."""
+    assert spec.scorecard
+    terms, none = spec.scorecard.terms, len(spec.shortfalls)
+    places = [np.full(len(term.points), none, np.int32) for term in terms]
+    for place, shortfall in enumerate(spec.shortfalls):
+        places[shortfall.term][shortfall.bin] = place
+    first = np.full((REASONS, len(bins[terms[0].variable])), none, np.int32)
+    for term, own in zip(terms, places, strict=True):
+        key = own.take(bins[term.variable])
+        for kept in first:
+            kept[:], key = np.minimum(kept, key), np.maximum(kept, key)
+    texts = pa.array([*(shortfall.text for shortfall in spec.shortfalls), None], pa.string())
+    return ((f"reason_{rank}", texts.take(kept)) for rank, kept in enumerate(first, 1))

@@ -28,13 +28,14 @@ class Editable:
 
     name: str
     is_numeric: bool
+    is_ordinal: bool
     #: The ranges or groups, and then the special, missing and unseen bins.
     ordered: tuple[Bin, ...]
     others: tuple[Bin, ...]
 
     @classmethod
     def of(cls, variable: Variable) -> Self:
-        return cls(variable.name, variable.type == "numeric", variable.ordered, variable.bins[len(variable.ordered) :])
+        return cls(variable.name, variable.type == "numeric", variable.ordinal, variable.ordered, variable.bins[len(variable.ordered) :])
 
     @property
     def cuts(self) -> list[float]:
@@ -62,6 +63,11 @@ class Editable:
             return self._with([*self.ordered[:place], *halves, *self.ordered[place + 1 :]])
         levels = self._levels(at)
         after = next(place for place, b in enumerate(self.ordered) if levels[0] in b.levels) + 1
+        group = self.ordered[after - 1].levels
+        if self.is_ordinal and not isinstance(at, list | tuple):  # as at a number, the new bin starts there
+            if not (start := group.index(levels[0])):
+                raise InputError(f"{self.name} already has a bin that starts at {levels[0]!r}.")
+            levels = group[start:]
         rest, new = self._without(levels), Bin(kind="categories", label="", woe=0, levels=levels)
         return self._with([*rest[:after], new, *rest[after:]])
 
@@ -92,8 +98,10 @@ class Editable:
                 raise InputError(f"{self.name}: bin {to} is not a group of levels.")
             levels = self._levels(what)
             bins = self._without(levels)
-            bins[place] = bins[place].model_copy(update={"levels": (*bins[place].levels, *levels)})
+            bins[place] = bins[place].model_copy(update={"levels": (*bins[place].levels, *levels), "fixed": False})
             return self._with(bins)
+        if what not in self.cuts and math.nextafter(self._number(what), math.inf) in self.cuts:  # it closes a range
+            what, to = (math.nextafter(self._number(edge), math.inf) for edge in (what, to))
         if what not in self.cuts:
             raise InputError(
                 f"{self.name} has no cut at {what}. Its cuts are: {', '.join(map(number_text, self.cuts))}"

@@ -157,7 +157,7 @@ def resolve(common: Options, own: Options | None, name: str) -> Options:
         raise InputError(f"{name}: woe_sign holds for all variables, so set it with the common settings.")
     automatic = None
     if (inherited | given).keys() & {"cuts", "groups", "woe"}:
-        automatic = resolve(_automatic(inherited), _automatic(given), name)
+        automatic = resolve(Options.model_construct(**without_edits(inherited)), Options.model_construct(**without_edits(given)), name)
     if given.keys() & {"cuts", "groups"} and (inherited | given).get("lock"):
         # Its method and limits then only say what the manual bins are compared with.
         given = {key: value for key, value in given.items() if key in SHARED or key in MANUAL_KEYS}
@@ -177,11 +177,10 @@ def resolve(common: Options, own: Options | None, name: str) -> Options:
     return resolved
 
 
-def _automatic(keys: dict[str, Any]) -> Options:
-    kept = {
-        key: value for key, value in keys.items() if key not in MANUAL_KEYS and (key, value) != ("method", "manual")
-    }
-    return Options.model_construct(**kept)
+def without_edits(keys: dict[str, Any]) -> dict[str, Any]:
+    """A variable's keys, less those that spell out its bins. Beside locked cuts or groups, `missing` is one of them."""
+    edits = MANUAL_KEYS | ({"missing"} if keys.get("lock") and keys.keys() & {"cuts", "groups"} else set())
+    return {key: value for key, value in keys.items() if key not in edits and (key, value) != ("method", "manual")}
 
 
 def _given(options: Options) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Applying a spec to rows in memory. `score` and the estimators both do so here, and the exports say the same in SQL."""
+"""Applying a spec to rows in memory. `score` and the estimators both do so here. The exports say the same."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -56,11 +56,10 @@ def locate_rows(spec: Spec, rows: int, columns: Iterable[tuple[str, Values]]) ->
         ids = bins[name] = locate(variable, values, levels)
         for place in (place for place, b in enumerate(variable.bins) if not b.seen):
             unseen.add(name, ids == place)
-        low, high = spec.input_by_name[name].bounds or (None, None)
-        if (
-            low is not None
-            and not low <= np.fmin.reduce(values, initial=low) <= np.fmax.reduce(values, initial=low) <= high
-        ):
+        if not (bounds := spec.input_by_name[name].bounds):
+            continue
+        low, high = bounds
+        if np.fmin.reduce(values, initial=low) < low or np.fmax.reduce(values, initial=high) > high:
             far.add(name, ((values < low) | (values > high)) & ~np.isin(values, [*map(code_number, variable.codes)]))
     return bins, Strange(rows, unseen.counts, far.counts, 0, int(unseen.any.sum()), int(far.any.sum()))
 
@@ -86,7 +85,7 @@ def scores(spec: Spec, bins: Mapping[str, Ints]) -> Floats:
 
 
 def columns(spec: Spec, bins: Mapping[str, Ints], outputs: Collection[str]) -> Iterator[tuple[str, Any]]:
-    """The scored columns by name, for any of the outputs woe, bin, label, points and reasons. Text is in Arrow arrays."""
+    """The scored columns by name, for the outputs woe, bin, label, points and reasons. Text is in Arrow arrays."""
     for name, ids in bins.items():
         if "woe" in outputs:
             yield f"{name}_woe", np.array([b.woe for b in spec.variable(name).bins]).take(ids)

@@ -1,4 +1,4 @@
-"""Scoring a source with a version. It is the body of the score flow, and runs without Prefect where there is no server."""
+"""Scoring a source with a version. It is the body of the score flow, and needs no Prefect."""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -25,7 +25,7 @@ _COMMON = ("grade", "reject", "out_of_scope")
 def scored(
     db: Database, spec: Spec, version: int, outputs: Collection[str], keep: Sequence[str]
 ) -> Iterator[tuple[pa.RecordBatch, Strange]]:
-    """The columns of `compile.select`, in batches. SQL reads the cells and tests the conditions, and NumPy does the rest."""
+    """The columns of `compile.select`, in batches. SQL reads cells and tests conditions, and NumPy does the rest."""
     names, decisions = [variable.name for variable in compile.needed(spec, outputs)], compile.decisions(spec, outputs)
     selected = [*map(ident, [*names, *keep]), *(sql for _, sql in decisions)]
     for batch in batches(db.sql(f"SELECT {', '.join(f'{sql} AS c{i}' for i, sql in enumerate(selected))} FROM source")):
@@ -37,7 +37,7 @@ def scored(
         taken = {name for name, _ in made if name in _COMMON}
         final = [*((f"input_{name}" if name.casefold() in taken else name, array) for name, array in kept), *made]
         compile.refuse_repeats([name for name, _ in final])
-        outside = int(np.sum(dict(made).get("out_of_scope", 0)))
+        outside = int(np.count_nonzero(np.asarray(dict(made).get("out_of_scope", 0))))
         yield pa.record_batch(dict(final)), replace(strange, out_of_scope=outside)
 
 

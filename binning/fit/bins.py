@@ -1,5 +1,6 @@
 """From a method's cuts to a variable of the spec: edges, labels, special and missing bins, and WOE."""
 
+import math
 from itertools import pairwise
 
 import numpy as np
@@ -77,8 +78,15 @@ def _ranges(ordered: Ordered, cuts: Floats, options: Options) -> list[Bin]:
 
 
 def _range_label(lower: float | None, upper: float | None) -> str:
-    start = "(-inf" if lower is None else f"[{number_text(lower)}"
-    return f"{start}, {'inf' if upper is None else number_text(upper)})"
+    start = "(-inf" if lower is None else f"({closed}" if (closed := _closes(lower)) else f"[{number_text(lower)}"
+    end = "inf)" if upper is None else f"{closed}]" if (closed := _closes(upper)) else f"{number_text(upper)})"
+    return f"{start}, {end}"
+
+
+def _closes(edge: float) -> str:
+    """The round number just under an edge, if it has one. An imported card's `x <= 40000` is held as such an edge."""
+    under = number_text(math.nextafter(edge, -math.inf))
+    return under if len(under) + 4 < len(number_text(edge)) else ""
 
 
 def _categories(ordered: Ordered, cuts: Floats, options: Options) -> list[Bin]:

@@ -39,10 +39,11 @@ def _stray_cut(counts: Counts, options: Options, known: Collection[float]) -> st
             continue
         values = counts.values[~np.isin(counts.values, [code_number(code) for code in options.special or ()])]
         low, high = (float(end.reduce(values, initial=np.nan)) for end in (np.fmin, np.fmax))
-        for cut in new:
-            if cut <= low or cut > high:
-                found = f"its values run from {number_text(low)} to {number_text(high)}"
-                return f"{key} has {number_text(cut)}, but {found}, so a bin would be empty. Check the unit."
+        outside = [cut for cut in new if cut <= low or cut > high]
+        # Cuts that part the rows may have one more for later applicants. Its empty bin is flagged.
+        if outside and (key == "pinned" or len(outside) == len(options.cuts or ())):
+            found = f"its values run from {number_text(low)} to {number_text(high)}"
+            return f"{key} has {number_text(outside[0])}, but {found}, so a bin would be empty. Check the unit."
     return ""
 
 

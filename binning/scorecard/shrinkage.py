@@ -35,4 +35,7 @@ def shrunk_woe(variable: Variable, counts: BinCounts) -> Floats:
         # Only the thin bins give way: each goes no nearer to neutral than the bin before it in order of risk.
         for side, sign in ((order[stored[order] > 0], 1), (order[stored[order] < 0][::-1], -1)):
             shrunk[side] = sign * np.maximum.accumulate(sign * shrunk[side]) + 0.0
+    held = np.flatnonzero(table[:size].any(axis=1))
+    for place in np.flatnonzero(~table[:size].any(axis=1) & ~fixed[:size]) if len(held) and variable.cuts else ():
+        shrunk[place] = shrunk[held[np.abs(held - place).argmin()]]  # neutral would reward the far end of a risky range
     return shrunk

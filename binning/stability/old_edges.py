@@ -7,7 +7,7 @@ import numpy as np
 
 from binloom.binning.fit.counts import BAD, GOOD, BinCounts, Counts, Floats, locate
 from binloom.binning.fit.limits import breach, keeps_trend, named, size_checks
-from binloom.binning.fit.metrics import ratio, signed, woe
+from binloom.binning.fit.metrics import ratio, shape, signed, woe
 from binloom.binning.fit.ordered import Ordered, order
 from binloom.binning.fit.partition import best_cuts
 from binloom.binning.options import Options
@@ -67,6 +67,12 @@ class OldEdges:
             faults += [f"bin {ids[place]} breaks {named(options, key)}" for place in np.flatnonzero(~kept)]
         if self._has_order and not keeps_trend(good, bad, options):
             faults.append(f"bad rates break {named(options, 'trend')}")
+        if self._has_order and any(b.fixed for b in bins):
+            odds = np.exp(signed(np.array([b.woe for b in bins]), options).clip(-50, 50))
+            if shape(odds, np.ones_like(odds)) not in ("flat", shape(good, bad)):
+                faults.append("its WOE does not run as its bad rates do")
+        if self.variable.ordinal and [level for b in bins for level in b.levels] != [x for x in options.order or () if x in self.variable.level_bins and x not in self.variable.codes]:
+            faults.append("its groups do not follow its order")
         for key in (key for key in STEPS if getattr(options, key)):
             if self._best(Options(**{key: getattr(options, key)}), pinned=tuple(self._cuts)) is None:
                 faults.append(f"neighbouring bins break {named(options, key)}")

@@ -51,7 +51,7 @@ def temporary_server() -> TemporaryServer | None:
 
 
 def has_server() -> bool:
-    """Whether the user has configured a server. Prefect takes a second to import, so it is asked only if they may have."""
+    """Whether the user has configured a server. Prefect takes a second to import, so it is seldom asked."""
     if os.environ.get("PREFECT_API_URL"):
         return True
     home = Path(os.environ.get("PREFECT_HOME") or "~/.prefect").expanduser()

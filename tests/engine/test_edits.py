@@ -13,6 +13,7 @@ from binloom import Binner, load
 from binloom.api.edits import LimitWarning
 from binloom.errors import InputError
 from binloom.flows.rebin import rebin
+from binloom.settings.file import load_settings
 from binloom.store import Store
 
 pytestmark = [pytest.mark.usefixtures("here"), pytest.mark.filterwarnings("ignore::binloom.api.edits.LimitWarning")]
@@ -195,3 +196,35 @@ def test_without_a_lock_the_edges_stay_and_the_woe_is_refreshed(here):
     first = rebin.fn(X.assign(bad=y), "bad", config="binloom.yaml").version.spec.variable("step")
     second = rebin.fn(X.assign(bad=y, step=X.step + 0.8), "bad", config="binloom.yaml").version.spec.variable("step")
     assert (second.cuts, second != first) == (first.cuts, True)
+
+
+def test_the_file_follows_an_undo_and_never_loses_earlier_edits_without_a_word(here):
+    X, y = loans()
+    (here / "binloom.yaml").write_text("variables:\n  home:\n    description: tenure\n\n# the card\nscorecard:\n")
+    first = Binner().fit(X, y).set_woe("debt", "missing", 0, note="committee")
+    first.save_settings()
+    assert (here / "binloom.yaml").read_text().endswith("tenure\n\n# the card\nscorecard:\n")
+    Binner.from_settings().fit(X, y).split("debt", at=0.25).save_settings()
+    assert load_settings("binloom.yaml").variables["debt"].woe == {"missing": 0}
+    with pytest.warns(match="had manual bins for debt"):
+        Binner().fit(X, y).split("debt", at=0.5).save_settings()
+    assert "'woe': {'missing': 0.0}" in load_settings("binloom.yaml").variables["debt"].note[1]
+    first.undo().save_settings()
+    assert [*load_settings("binloom.yaml").variables] == ["home"]
+
+
+def test_merged_missing_values_are_a_manual_change_that_reset_takes_back(binner):
+    before, variable = binner.spec_hash, binner.spec_.variable("debt")
+    [change] = binner.merge("debt", [0, variable.missing_bin]).changes().itertuples()
+    assert change.manual == f"{change.automatic}; missing joins bin 0"
+    assert binner.fit(*loans()).reset("debt").spec_hash == before
+
+
+def test_an_ordinal_variable_is_cut_at_a_level_and_a_broken_order_or_woe_is_flagged():
+    X, y = loans()
+    binner = Binner(variables={"shop": {"order": LEVELS, "max_bins": 1}}).fit(X, y).split("shop", at="007")
+    assert [b.levels for b in binner.spec_.variable("shop").ordered] == [(*LEVELS[:2],), (*LEVELS[2:],)]
+    with pytest.warns(LimitWarning, match="do not follow its order"):
+        binner.move("shop", "own", to=1)
+    with pytest.warns(LimitWarning, match="its WOE does not run as its bad rates do"):
+        binner.set_woe("debt", 0, -2)

@@ -179,7 +179,7 @@ def test_a_dask_cluster_gives_the_local_results(project, here, monkeypatch, kill
     noise = pd.DataFrame(np.random.default_rng(0).random((20_000, 12))).add_prefix("v")
     pd.concat([book(20_000), noise], axis=1).to_parquet("loans.parquet", row_group_size=3000)
     local = publish("loans.parquet", "local", id="loan")
-    monkeypatch.setattr("binloom.flows.score.PART_ROWS", 6000)
+    monkeypatch.setattr("binloom.flows.scoring.PART_ROWS", 6000)
     with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
         settings = {"id": "loan", "runner": {"dask": cluster.scheduler_address}}
 

@@ -86,7 +86,7 @@ class Located:
                 name: db.from_arrow(table).project(sql).to_arrow_table()[0]
                 for name, sql in compile.decisions(spec, wanted)
             }
-        if outside := np.sum(found.get("out_of_scope", 0)):
+        if outside := np.count_nonzero(np.asarray(found.get("out_of_scope", 0))):
             notes.append(f"{outside:,} rows are outside the version's scope, which is: {' AND '.join(spec.scope)}")
         for note in notes:
             warnings.warn(note, stacklevel=5)

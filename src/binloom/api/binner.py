@@ -23,6 +23,7 @@ from binloom.binning.spec import Spec
 from binloom.binning.spec.inputs import tidy
 from binloom.binning.tables import Columns, conform, stack
 from binloom.errors import InputError, suggest
+from binloom.settings.file import load_settings
 from binloom.settings.sources import ReadOptions
 
 Output = Literal["woe", "bin", "label", "points"]
@@ -67,6 +68,13 @@ class Binner(Edits, TransformerMixin, BaseEstimator):
         self.variables, self.read = variables, read
         for key in Options.model_fields:
             setattr(self, key, options.get(key))
+
+    @classmethod
+    def from_settings(cls, path: str | Path = "binloom.yaml") -> Self:
+        """An unfitted Binner with a settings file's `binning`, `variables` and `read`, earlier edits included."""
+        settings = load_settings(path)
+        read = ReadOptions(missing=settings.read.missing, decimal=settings.read.decimal)
+        return cls(**parameters(settings.binning, settings.variables, read))
 
     def __repr__(self) -> str:
         given = (f"{key}={value!r}" for key, value in self.get_params().items() if value is not None)

@@ -175,10 +175,9 @@ class Editor(anywidget.AnyWidget):
         low, high = (running.searchsorted(np.arange(1, SLOTS) + slack) for slack in (-1 / 3, 1 / 3))
         last = len(values) - 1
         edges = {
-            roundest(float(values[a]), float(values[min(max(b, a + 1), last)]))
+            roundest(float(values[max(a - 1, 0)]), float(values[min(max(b, 1), last)]))
             for a, b in zip(low, high, strict=True)
-            if a < last
-        }
+           }
         return np.array(
             [values[0], *sorted(edges), max(values[-1], np.nextafter(max(edges, default=values[0]), np.inf))]
         )

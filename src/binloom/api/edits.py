@@ -14,7 +14,7 @@ from binloom.binning import manual
 from binloom.binning.fit.counts import BinCounts, Counts
 from binloom.binning.fit.metrics import bin_table, summary
 from binloom.binning.fit.variable import Fit, fit_manual, try_fit
-from binloom.binning.options import MANUAL_KEYS, Options, resolve
+from binloom.binning.options import Options, resolve, without_edits
 from binloom.binning.reasons import Reason, reason_columns
 from binloom.binning.spec import Spec, Variable
 from binloom.binning.spec.inputs import tidy
@@ -90,8 +90,7 @@ class Edits:
     def reset(self, variable: str) -> Self:
         """Give a variable its automatic bins again."""
         self._editable(variable)
-        first = next((edit.keys for edit in self._history if edit.variable == variable), self._own_keys(variable))
-        keys = {key: value for key, value in (first or {}).items() if key not in MANUAL_KEYS and value != "manual"}
+        keys = without_edits(self._first_keys(variable))
         if (found := self._automatic(variable, options := self._resolved(variable, keys))) is None:
             raise InputError(f"{variable}: its method finds no bins within its limits.")
         return self._record(Binning(found.variable, found.counts, options), keys, "reset", "")
@@ -140,9 +139,13 @@ class Edits:
         check_is_fitted(self)
         given = self._parameters()
         by_hand = {name for name, keys in (given["variables"] or {}).items() if keys.keys() & {"cuts", "groups", "woe"}}
-        content, notes = writing.with_settings(Path(path), given, by_hand | self._edited.keys(), lock, scorecard)
+        saved = self._kept.saved.setdefault(Path(path).resolve(), set())
+        edited = by_hand | self._edited.keys() | saved  # an edit that was saved and then undone must leave the file
+        known = saved | {name for name in edited if self._first_keys(name).keys() & {"cuts", "groups", "woe"}}
+        content, notes = writing.with_settings(Path(path), given, edited, known, lock, scorecard)
         with replacing(Path(path)) as partial:
             writing.write(content, partial)
+        saved |= edited
         for note in notes:
             warnings.warn(note, stacklevel=3)
 
@@ -159,6 +162,10 @@ class Edits:
 
     def _own_keys(self, name: str) -> dict[str, Any] | None:
         return (self.variables or {}).get(self._key(name))
+
+    def _first_keys(self, name: str) -> dict[str, Any]:
+        """The variable's own keys before any edit since the fit."""
+        return next((edit.keys for edit in self._history if edit.variable == name), self._own_keys(name)) or {}
 
     def _resolved(self, name: str, keys: dict[str, Any] | None) -> Options:
         common, own = self._options({name: keys or {}})

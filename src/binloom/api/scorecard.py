@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from scipy.special import expit
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted, column_or_1d
@@ -24,6 +24,7 @@ from binloom.binning.fit.counts import BAD, OUTCOMES, UNLABELLED
 from binloom.binning.policy import MonitoringPolicy, Policies, ScorecardPolicy
 from binloom.binning.spec import Spec
 from binloom.errors import GateError, InputError, suggest
+from binloom.settings.file import load_settings
 
 KEYWORDS = ("binning", "variables", "read", "bad", *ScorecardPolicy.model_fields)
 #: The share of rows that the refit behind the held-out figures does without, as in the flows.
@@ -52,6 +53,12 @@ class Scorecard(ClassifierMixin, BaseEstimator):
         for key in KEYWORDS:
             setattr(self, key, keywords.get(key))
 
+    @classmethod
+    def from_settings(cls, path: str | Path = "binloom.yaml") -> Self:
+        """An unfitted Scorecard with a settings file's `scorecard`, and what `Binner.from_settings` takes from it."""
+        own = load_settings(path).scorecard or ScorecardPolicy()
+        return cls(binning=Binner.from_settings(path), **own.model_dump(mode="json", exclude_unset=True))
+
     def __sklearn_tags__(self) -> Tags:
         tags = accepts_any_cells(super().__sklearn_tags__())
         tags.classifier_tags.poor_score = True  # it refuses variables that give the outcome away, as toy data's do
@@ -69,8 +76,14 @@ class Scorecard(ClassifierMixin, BaseEstimator):
         if (training := self.binner_._kept.training) is None:
             raise InputError("A saved Scorecard has no training rows. Call fit(X, y) again.")
         binner, self.variables = self.binner_, self.binner_.variables
+        if isinstance(self.binning, Binner):  # or an edit of its own that has been reset would come back
+            self.binning = clone(self.binning).set_params(variables=None)
+        chosen = [term.variable for term in self.spec_.scorecard.terms] if self.spec_.scorecard else []
         self._fit(training, self._classes, binner.spec_)
         self.binner_ = binner  # an open editor holds it
+        for row in self.tables_["selection"].itertuples() if self.tables_ else ():
+            if row.variable in chosen and not row.selected:
+                warnings.warn(f"{row.variable} has left the scorecard: {row.reason}", stacklevel=2)
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Self
 from weakref import WeakSet
 
@@ -70,6 +71,8 @@ class Kept:
     training: Training | None = None
     #: The open editors, which are redrawn after each edit.
     editors: WeakSet[Any] = field(default_factory=WeakSet)
+    #: The variables that have been written to each settings file.
+    saved: dict[Path, set[str]] = field(default_factory=dict)
     _fine: dict[str, FineCounts] = field(default_factory=dict)
 
     @classmethod

@@ -118,7 +118,7 @@ def reproduce(version: o.VersionArgument, store: o.StoreDir = None, config: o.Co
 
 
 def run_flow(name: str, show: Callable[[Any], None] | None = None, is_plain: bool = False, **parameters: Any) -> Any:
-    """Run a flow without Prefect's own output, or its plain function. Show its result, even if a gate then stopped it."""
+    """Run a flow, quietly, or its plain function. Show its result, even if a gate then stopped it."""
     from binloom.validation.expectations import in_own_process
 
     os.environ.setdefault("PREFECT_LOGGING_LEVEL", "CRITICAL")

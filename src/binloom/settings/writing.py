@@ -19,11 +19,12 @@ _DECISIVE = ("order", "special", "missing", "match_case", "zero_count")
 
 
 def with_settings(
-    path: Path, given: Mapping[str, Any], edited: Collection[str], lock: bool, scorecard: Mapping[str, Any] | None
+    path: Path, given: Mapping[str, Any], edited: Collection[str], known: Collection[str], lock: bool, scorecard: Mapping[str, Any] | None
 ) -> tuple[CommentedMap, list[str]]:
     """The file's content with a Binner's keywords in it, and a warning for each that the file has otherwise.
 
-    The `edited` variables get exactly their bins. Other keywords are only added where the file has none.
+    The `edited` variables get exactly their bins. Manual bins in the file that the Binner has not `known` are then
+    kept as a note. Other keywords are only added where the file has none.
     """
     old = load_settings(path if path.exists() else None)
     try:
@@ -40,21 +41,24 @@ def with_settings(
         *_add(content, "binning", common, old.binning),
         *_add(content, "read", given.get("read") or {}, old.read),
     ]
-    own = given.get("variables") or {}
+    own, replaced = given.get("variables") or {}, []
     shared = Options.model_validate(common | old.binning.model_dump(exclude_unset=True))
     for name in sorted(own.keys() | edited):
         key = next((key for key in content.get("variables") or () if fold(str(key)) == fold(name)), name)
         if name in edited:
             wanted = resolve(Options(**common), Options(**own.get(name, {})), name)
-            _replace(_section(content, "variables"), key, own.get(name, {}), wanted, shared, lock)
+            keys, before = own.get(name, {}), old.variables.get(str(key), Options())
+            if name not in known and (lost := before.model_dump(mode="json", include={"cuts", "groups", "woe"}, exclude_none=True)):
+                replaced.append(f"{path} had manual bins for {name}, which are replaced: {lost}. To build on them, use from_settings.")
+                keys = {**keys, "note": [*(before.note or ()), f"replaces {lost}", *keys.get("note", ())]}
+            _replace(_section(content, "variables"), key, keys, wanted, shared, lock)
         else:
             warnings += _add(_section(content, "variables"), key, own[name], old.variables.get(str(key), Options()))
     if scorecard is not None:
         section = _section(content, "scorecard")
         section.update({key: _styled(value) for key, value in scorecard.items()})
     return content, [
-        f"{path} keeps its own {text}, so variables that were not edited may get other bins." for text in warnings
-    ]
+        f"{path} keeps its own {text}, so variables that were not edited may get other bins." for text in warnings] + replaced
 
 
 def write(content: CommentedMap, path: Path) -> None:
@@ -72,8 +76,16 @@ def _yaml() -> YAML:
 
 def _section(holder: CommentedMap, key: Any) -> CommentedMap:
     if not isinstance(holder.get(key), dict):
-        holder[key] = CommentedMap()
+        _put(holder, key, CommentedMap())
     return holder[key]
+
+
+def _put(holder: CommentedMap, key: Any, value: Any) -> None:
+    """A new key of an inner block goes first, since a comment after the block may head the next one."""
+    if key in holder or not holder.lc.col or holder.fa.flow_style():
+        holder[key] = value
+    else:
+        holder.insert(0, key, value)
 
 
 def _add(holder: CommentedMap, name: Any, keys: Mapping[str, Any], old: Any) -> Iterator[str]:
@@ -81,7 +93,7 @@ def _add(holder: CommentedMap, name: Any, keys: Mapping[str, Any], old: Any) -> 
     new = type(old).model_validate(keys)
     for key, value in keys.items():
         if key not in old.model_fields_set:
-            _section(holder, name)[key] = _styled(value)
+            _put(_section(holder, name), key, _styled(value))
     for key in sorted(old.model_fields_set & (Options.model_fields.keys() - {"description"} | {"decimal"})):
         if getattr(old, key) != getattr(new, key):
             yield f"{name}.{key}"
@@ -101,7 +113,8 @@ def _replace(
     gone = {*MANUAL_KEYS - written.keys(), *["method"] * (entry.get("method") == "manual")}
     if not lock and wanted.method == "manual":  # its limits would then be checks, and stop the run
         gone |= {"lock", *(Options.model_fields.keys() - SHARED.keys() - MANUAL_KEYS)}
-    entry.update({key: _styled(value) for key, value in written.items()})
+    for key, value in written.items():
+        _put(entry, key, _styled(value))
     for key in gone & entry.keys():
         del entry[key]
     if not entry:

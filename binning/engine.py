@@ -21,6 +21,7 @@ from binloom.binning.scorecard.fitting import Contest, fit_scorecard
 from binloom.binning.spec import Spec
 from binloom.binning.spec.values import number_text
 from binloom.binning.stability.decision import changed_settings
+from binloom.binning.stability.differences import differences
 from binloom.binning.stability.drift import sample_table
 from binloom.binning.tables import Columns, conform, stack
 from binloom.errors import GateError
@@ -101,6 +102,8 @@ def build(
         contest = Contest(results, trials, spec.woe_sign, _incumbent(champion, binned) if champion else None)
         card, card_tables = steps.fit_scorecard(rows, samples, contest, policies)
         spec, tables = spec.changed(scorecard=card), tables | card_tables
+    if champion:
+        tables |= differences(champion.spec, spec, tables["changes"], tables)
     constants = {name: number_text(found.constant) for name, found in binned.items() if found.constant is not None}
     return Built(spec, {name: conform(name, table) for name, table in tables.items()}, constants)
 

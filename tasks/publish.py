@@ -50,5 +50,5 @@ def publish(
             libraries={"binloom": __version__} | {name: installed(name) for name in LIBRARIES},
             prefect_run_id=flow_run.get_id(),
         )
-        (staged / "report.html").write_text(rebin_report(manifest, built.tables), encoding="utf-8")
+        (staged / "report.html").write_text(rebin_report(manifest, built.spec, built.tables), encoding="utf-8")
         return store.publish(staged, manifest, loaded.snapshot), True

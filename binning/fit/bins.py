@@ -82,6 +82,11 @@ def levels_label(levels: tuple[str, ...]) -> str:
     return " | ".join(levels[:LABEL_LEVELS]) + (f" and {more:,} more" if more > 0 else "")
 
 
+def whole_label(b: Bin) -> str:
+    """The bin's label, with every level of a group that is too large for its own."""
+    return b.label.replace(levels_label(b.levels), " | ".join(b.levels), 1)
+
+
 def _bin_for_missing(ordered: Ordered, cuts: Floats, bins: list[Bin], options: Options) -> int | None:
     """The ordered bin that missing values join, if any."""
     match options.missing:

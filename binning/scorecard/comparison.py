@@ -48,10 +48,16 @@ def compare(
         return {}
     old_cut, new_cut = (float(ranked.scores[ranked.cut_off(approval)]) for ranked in (old, new))
     approved = rows.patterns([Approved(incumbent.spec, old_cut), Approved(spec, new_cut)])
+    months = sorted(month for month, used in zip(layout.periods, slices, strict=True) if month and used)
+    which = "the held-out fold" if layout.has_folds or not months else " to ".join(sorted({months[0], months[-1]}))
+    old_side, new_side = (
+        {"cut_off": cut, "approval_rate": shares(ranked.applicants) @ (ranked.scores >= cut), "months": which}
+        for ranked, cut in ((old, old_cut), (new, new_cut))
+    )
     return {
         "comparison": [
-            {"model": "champion", **old.power, "cut_off": old_cut, "saw_rows": not fair},
-            {"model": "challenger", **tried.power, "cut_off": new_cut, "saw_rows": is_manual},
+            {"model": "champion", **old.power, **old_side, "saw_rows": not fair},
+            {"model": "challenger", **tried.power, **new_side, "saw_rows": is_manual},
         ],
         "swap": [_swap_set(approved.tally(2 * approved.met[0] + approved.met[1], 4).total(slices))],
     }

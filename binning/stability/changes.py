@@ -5,7 +5,6 @@ import numpy as np
 from binloom.binning.fit.counts import Counts, Floats, locate
 from binloom.binning.fit.metrics import shares
 from binloom.binning.spec import Variable
-from binloom.binning.spec.values import number_text
 from binloom.binning.tables import Columns
 
 
@@ -24,7 +23,7 @@ def same_edges(old: Variable, new: Variable) -> bool:
 
 
 def change(name: str, old: Variable | None, new: Variable | None, counts: Counts | None) -> Columns:
-    """One row of the changes table. Without counts, the figures about rows are left empty."""
+    """The figures of one row of the changes table. Without counts, those about rows are left empty."""
     moved = mean_shift = most_shift = np.nan
     if old is None or new is None:
         kind = "added" if new else "removed"
@@ -42,8 +41,6 @@ def change(name: str, old: Variable | None, new: Variable | None, counts: Counts
     return {
         "variable": name,
         "change": kind,
-        "edges_before": _edges(old),
-        "edges_after": _edges(new),
         "rows_moved": moved,
         "mean_woe_shift": mean_shift,
         "max_woe_shift": most_shift,
@@ -58,11 +55,3 @@ def _moved(rows: Floats) -> float:
     from scipy.optimize import linear_sum_assignment  # slow to import, and most rebins change nothing
 
     return float(max(0.0, 1 - rows[linear_sum_assignment(rows, maximize=True)].sum() / rows.sum()))
-
-
-def _edges(variable: Variable | None) -> str:
-    if variable is None:
-        return ""
-    if variable.type == "numeric":
-        return ", ".join(map(number_text, variable.cuts))
-    return " | ".join(b.label for b in variable.ordered)

@@ -78,9 +78,27 @@ TABLES = {
     "changes": Table(
         "Changes",
         "variable, against the parent version",
-        "variable change edges_before edges_after rows_moved mean_woe_shift max_woe_shift",
-        "What each variable would do differently once this version is promoted.",
-        report="variable change rows_moved mean_woe_shift max_woe_shift edges_before edges_after",
+        "variable change edges_before edges_after rows_moved mean_woe_shift max_woe_shift reason:change",
+        "What became of each variable's bins and WOE.",
+        report="variable change rows_moved mean_woe_shift max_woe_shift reason edges_before edges_after",
+    ),
+    "scorecard_changes": Table(
+        "Scorecard changes",
+        "variable in this version's scorecard or the parent's",
+        "variable change:card span_before span_after reason:change",
+        "The variables that came in, went out or stayed. A span is a variable's highest points less its lowest.",
+    ),
+    "point_changes": Table(
+        "Point changes",
+        "bin, old or new, of a variable whose points differ from the parent version's",
+        "variable label points_before points_after points_shift net_shift",
+        "All of a variable's points move together when others come or go. Only the net shift changes who ranks higher.",
+    ),
+    "rule_changes": Table(
+        "Rule changes",
+        "rule in this version's rule set or the parent's",
+        "rule change:rule rule_before rule_after reason:change",
+        "The rules that reject: your live ones, and those that the rule set takes.",
     ),
     "periods": Table(
         "Stability", "variable and month", note="Each month of the training window against the whole window.", **_MONTHS
@@ -189,7 +207,7 @@ TABLES = {
     "comparison": Table(
         "Against the champion",
         "scorecard",
-        "model rows:labelled gini ks cut_off saw_rows",
+        "model rows:labelled gini ks cut_off saw_rows approval_rate months",
         "On the same held-out rows. The challenger's Gini and KS are of a refit without them, but not its cut-off.",
     ),
     "swap": Table(

@@ -78,6 +78,20 @@ COLUMNS = {
     "rows_moved": t.SHARE("The share of rows outside the best pairing of old bins with new"),
     "mean_woe_shift": t.NUMBER_3("The mean size of the change in a row's WOE", "Mean WOE shift"),
     "max_woe_shift": t.NUMBER_3("The largest change in any row's WOE", "Max WOE shift"),
+    "reason:change": t.TEXT("Why it changed, or did not"),
+    "change:card": t.TEXT("removed, added, edges, points (the same bins, with other points) or same"),
+    "change:rule": t.TEXT("removed, added, changed or same"),
+    **{
+        key: column
+        for part, whose in {"before": "the parent", "after": "this version"}.items()
+        for key, column in {
+            f"span_{part}": t.POINTS(f"Its highest points less its lowest, in {whose}"),
+            f"points_{part}": t.POINTS(f"The bin's points in {whose}. Empty if that has no such bin"),
+            f"rule_{part}": t.TEXT(f"What it rejects in {whose}", part.capitalize()),
+        }.items()
+    },
+    "points_shift": t.POINTS("The points after, less those before", "Shift"),
+    "net_shift": t.NUMBER_2("That shift, less the shift in the variable's mean points"),
     **{f"iv_{part}": t.NUMBER_4("Only in `diff`", f"IV {part}") for part in ("before", "after", "change")},
     # Stability
     "status:month": t.TEXT("ok, watch or alert: the worst verdict of PSI, either drift and reversals"),
@@ -155,6 +169,7 @@ COLUMNS = {
     "reliance": t.SHARE("Its share of the spread in the score: |coefficient| × the standard deviation of its WOE"),
     "points": t.POINTS("What the bin adds to the score"),
     "selected": t.FLAG("Whether it is in the score"),
+    "fate": t.TEXT("Only in reports: why it is in the score, or is not", "Reason"),
     "reason:selection": t.TEXT("Why it is, or is not"),
     "woe:card": t.NUMBER_4("The WOE that the regression used: the spec's, shrunk towards 0 if the bin is thin", "WOE"),
     "unshrunk_woe": t.NUMBER_4("The spec's WOE", "Unshrunk WOE"),
@@ -179,6 +194,7 @@ COLUMNS = {
     "bads_rejected": t.SHARE("The share of all bads that score under the cut-off"),
     "model": t.TEXT("champion or challenger"),
     "saw_rows": t.FLAG("Whether it was fitted on these rows, which flatters it", "Fitted on these rows"),
+    "months": t.TEXT("Which rows these are: whole months, or the fixed fold of rows that is held out", "Rows of"),
     "group": t.TEXT("approved by both, rejected by both, swapped in (by the challenger) or swapped out"),
     "shift": t.NUMBER_2("The points that the variable adds to the month's mean score, against training", "Points"),
     "shift_share": t.SHARE("The size of that shift, over the sizes of all the variables' shifts", "Share of the shift"),

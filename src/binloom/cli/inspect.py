@@ -1,10 +1,11 @@
 """The commands that read the store."""
 
+from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from binloom.binning.tables import TABLES, describe, stack
+from binloom.binning.tables import TABLES, conform, describe, stack
 from binloom.cli import flags as o
 from binloom.cli.console import print_as, print_table, say, warn
 from binloom.errors import InputError, suggest
@@ -13,6 +14,13 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from binloom.store import Version
+
+
+class Difference(StrEnum):
+    changes = "changes"
+    scorecard_changes = "scorecard_changes"
+    point_changes = "point_changes"
+    rule_changes = "rule_changes"
 
 
 def show(
@@ -68,31 +76,36 @@ def versions(
 def diff(
     old: Annotated[str, Argument(metavar="A", help="The version to compare from.")],
     new: Annotated[str, Argument(metavar="B", help="The version to compare to, on whose rows shifts are counted.")],
+    only: Annotated[
+        Difference | None, Option("--table", help="Only this table. [default for csv and json: changes]")
+    ] = None,
     form: o.FormatOption = o.Format.table,
     store: o.StoreDir = None,
     config: o.Config = None,
 ) -> None:
-    """Show moved edges, WOE shifts, IV change and the share of rows that change bin."""
+    """Show the bins, scorecard variables, points and rules that differ, and why."""
     from binloom.store.compare import compare
 
     storage = o.store_of(config, store)
     before, after = storage.version(old), storage.version(new)
-    table = compare(before, after)
-    if form != o.Format.table:
-        print_as(table, form)
+    tables = compare(before, after)
+    table = tables["changes"]
+    if only or form != o.Format.table:
+        name = (only or Difference.changes).value
+        print_as(tables.get(name, conform(name, stack([]))), form, name)
         return
     changed = table[table["change"] != "same"]
     say(
         f"Version {before.number} to {after.number}: {len(changed)} of {len(table)} variables differ.\n",
         "bold",
     )
-    shown = "variable change iv_before iv_after iv_change rows_moved mean_woe_shift max_woe_shift"
+    shown = "variable change iv_before iv_after iv_change rows_moved mean_woe_shift max_woe_shift reason"
     print_table(table[shown.split()], "changes")
     for row in changed[changed["change"] == "edges"].itertuples():
         say(f"\n{row.variable}\n  from  {row.edges_before or '(one bin)'}\n  to    {row.edges_after or '(one bin)'}")
-    for part in ("rules", "scorecard"):
-        if getattr(before.spec, part) != getattr(after.spec, part):
-            say(f"\nAlso changed: the {part}. See binloom show {part} --version V.")
+    for name in [name for name in tables if name != "changes"]:
+        say(f"\n{TABLES[name].title}", "bold cyan")
+        print_as(tables[name], form, name)
 
 
 def query(

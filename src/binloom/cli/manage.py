@@ -16,6 +16,7 @@ from binloom.errors import Damaged, InputError
 class Export(StrEnum):
     sql = "sql"
     xlsx = "xlsx"
+    html = "html"
     json = "json"
 
 
@@ -81,7 +82,7 @@ def prune(
 
 
 def export(
-    form: Annotated[Export, Option("--format", help="A SELECT, a workbook or the spec.")],
+    form: Annotated[Export, Option("--format", help="A SELECT, a workbook, the model document or the spec.")],
     out: Annotated[Path, Option(metavar="FILE", help="The file to write.")],
     version: o.VersionOption = "champion",
     dialect: Annotated[str, Option(metavar="D", help="duckdb, postgres, sqlite, spark or mysql.")] = "duckdb",
@@ -89,8 +90,7 @@ def export(
     store: o.StoreDir = None,
     config: o.Config = None,
 ) -> None:
-    """Write a version as SQL, as a workbook or as JSON."""
-    from binloom.store import monitoring
+    """Write a version as SQL, as a workbook, as a document with its approvals, or as JSON."""
     from binloom.store.files import replacing
 
     storage = o.store_of(config, store)
@@ -102,7 +102,11 @@ def export(
         if form == Export.xlsx:
             from binloom.export.workbook import write_workbook
 
-            write_workbook(partial, chosen.manifest, {**chosen.tables(), **monitoring.history(chosen)})
+            write_workbook(partial, storage, chosen)
+        elif form == Export.html:
+            from binloom.report.page import model_document
+
+            partial.write_text(model_document(storage, chosen), encoding="utf-8")
         elif form == Export.sql:
             from binloom.export.sql import export_sql
 

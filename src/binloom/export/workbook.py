@@ -1,8 +1,10 @@
 """A version as an Excel workbook: a summary, and then a sheet for each table."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from functools import cache
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -10,32 +12,42 @@ import pandas as pd
 from xlsxwriter import Workbook
 from xlsxwriter.worksheet import Worksheet
 
+from binloom.binning.spec import Spec
 from binloom.binning.tables import TABLES, Column, describe
-from binloom.report import facts, findings
-from binloom.report.views import LISTED, Tables, filled, narrowed
-from binloom.store import Manifest
+from binloom.report import decision, facts, findings
+from binloom.report.views import LISTED, Tables, filled, narrowed, tables_today
+from binloom.store import Manifest, Store, Version
 
 DATA_BARS = {"bad_rate": "#E9A39D", "lift": "#9DBBDD"}
 PSI_SHEETS = {"periods": "PSI in training", "monitoring": "PSI in monitoring"}
 HEADER = {"bold": True, "font_color": "white", "bg_color": "#1D2F47"}
 WRAPPED = {"text_wrap": True, "valign": "top"}
 WIDEST = 60
+#: The characters that a cell of that width can show, as a row's height is limited. A piece ends between two levels.
+LONGEST = 1400
+_PIECE = re.compile(
+    rf"(?=.)(.{{1,{LONGEST}}}\Z|.{{1,{LONGEST}}}(?= \| )|.{{1,{LONGEST}}},(?= )|.{{1,{LONGEST}}})(?: \| )?", re.DOTALL
+)
+#: What a continued row says again. Counts and shares are not repeated, so that they still add up.
+REPEATED = {"variable", "rule", "woe", "points", "against_average", "points_before", "points_after"}
 
 
-def write_workbook(path: Path, manifest: Manifest, tables: Tables) -> None:
-    found = filled(manifest, tables)
+def write_workbook(path: Path, store: Store, version: Version) -> None:
+    manifest, spec = version.manifest, version.spec
+    found = filled(manifest, spec, tables_today(store, version))
     # The bins follow the order of the variables, which is highest IV first.
     found["bins"] = found["variables"][["variable"]].merge(found["bins"])
     # Opened here so that a full disk is an OSError. In memory, no figures pass through a shared temp folder.
     with path.open("wb") as file, Workbook(file, {"in_memory": True}) as workbook:
         book = _Book(workbook)
-        book.summary(manifest, found)
+        book.summary(manifest, spec, found)
         for name in (name for name in LISTED if name in found):
-            table = narrowed(name, found[name])
+            table = narrowed(name, found[name]).dropna(axis="columns", how="all")
             book.table(TABLES[name].title, table, [describe(column, name) for column in table])
             if name in PSI_SHEETS:
                 book.psi(PSI_SHEETS[name], found[name])
-        book.pairs("Lineage", facts.lineage(manifest) | facts.recipe(manifest))
+        described = facts.data(manifest) | facts.target(manifest) | facts.method(manifest, spec, found)
+        book.pairs("Lineage", facts.lineage(manifest) | described | facts.recipe(manifest))
 
 
 class _Book:
@@ -44,32 +56,38 @@ class _Book:
         # With the quote prefix, a text stays one even after its cell is edited.
         self.look = cache(lambda **look: workbook.add_format({"quote_prefix": "num_format" not in look} | look))
 
-    def summary(self, manifest: Manifest, tables: Tables) -> None:
-        sheet = self._sheet("Summary", [f"Version {manifest.version}", "", "", ""], [22, 44, 60, 60])
+    def summary(self, manifest: Manifest, spec: Spec, tables: Tables) -> None:
+        sheet = self._sheet("Summary", [facts.title(manifest), "", "", ""], [22, 44, 60, 60])
         row = 1
         for (name, column), value in facts.version_figures(manifest, tables).items():
             _write(sheet, row, 0, name, self.look())
             _write(sheet, row, 1, value, self.look(align="left", **_number_format(describe(column))))
             row += 1
-        groups = {"What needs action": findings.of_version(manifest, tables)}
+        for question, answer in decision.answers(manifest, spec, tables).items():
+            row += 1
+            self._line(sheet, row, [question, answer.headline, "\n".join(answer.lines)], WRAPPED)
+        row += 1
+        groups = {"What needs attention": findings.of_version(manifest, tables)}
         if "monitoring" in tables:
             groups["In monitoring"] = findings.of_monitoring(tables)
         for title, found in groups.items():
             lines: list[Sequence[str]] = [(f.level, f.title, f.advice, ", ".join(f.variables)) for f in found]
             self._line(sheet, row + 1, [title, "Finding", "Advice", "Variables"], HEADER)
             row += 2
-            for line in lines or [("ok", "Nothing needs action", "", "")]:
+            for line in lines or [("ok", "Nothing needs attention", "", "")]:
                 self._line(sheet, row, line, WRAPPED)
                 row += 1
 
     def table(self, title: str, table: pd.DataFrame, styles: Sequence[Column]) -> Worksheet:
+        table = _continued(table)
         widths = [_width(look, table[column]) for column, look in zip(table, styles, strict=True)]
         sheet = self._sheet(title, [look.heading for look in styles], widths)
         sheet.autofilter(0, 0, len(table), len(styles) - 1)
         # A rule above each variable's first row sets its block apart.
         starts = (table.iloc[:, 0] != table.iloc[:, 0].shift()).tolist()
         for place, (column, look) in enumerate(zip(table, styles, strict=True)):
-            looks = [self.look(top=top, top_color="#CDD5DF", **_number_format(look)) for top in (0, 1)]
+            style = _number_format(look) | {"valign": "top", "text_wrap": widths[place] == WIDEST}
+            looks = [self.look(top=top, top_color="#CDD5DF", **style) for top in (0, 1)]
             for row, (value, start) in enumerate(zip(table[column].tolist(), starts, strict=True), 1):
                 _write(sheet, row, place, value, looks[start])
             if column in DATA_BARS:
@@ -87,7 +105,8 @@ class _Book:
 
     def pairs(self, title: str, pairs: Mapping[str, str]) -> None:
         sheet = self._sheet(title, ["Fact or setting", "Value"], [32, 110])
-        for row, pair in enumerate(pairs.items(), 1):
+        table = _continued(pd.DataFrame(pairs.items(), columns=["variable", "value"]))
+        for row, pair in enumerate(table.itertuples(index=False), 1):
             self._line(sheet, row, pair, WRAPPED)
 
     def _sheet(self, title: str, headings: Sequence[str], widths: Sequence[int]) -> Worksheet:
@@ -104,6 +123,20 @@ class _Book:
     def _line(self, sheet: Worksheet, row: int, texts: Sequence[str], look: Mapping[str, Any]) -> None:
         for place, text in enumerate(texts):
             _write(sheet, row, place, text, self.look(**look))
+
+
+def _continued(table: pd.DataFrame) -> pd.DataFrame:
+    """The table, with each text that is too long for a cell continued in rows of its own."""
+    long = [name for name in table if table[name].dtype == "str" and table[name].str.len().max() > LONGEST]
+    if not long:
+        return table
+    rows = []
+    for row in table.to_dict("records"):
+        repeated = {name: value for name, value in row.items() if name in REPEATED}
+        pieces = zip_longest(*(_PIECE.findall(row[name]) if pd.notna(row[name]) else [] for name in long))
+        texts = [dict(zip(long, piece, strict=True)) for piece in pieces] or [{}]
+        rows += [row | texts[0], *(repeated | more for more in texts[1:])]
+    return pd.DataFrame(rows)
 
 
 def _write(sheet: Worksheet, row: int, column: int, value: Any, look: Any) -> None:

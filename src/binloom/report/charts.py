@@ -8,6 +8,7 @@ import pandas as pd
 from binloom.report.vega_lite import (
     BLUE,
     KEY_TEXT,
+    LEGEND,
     MONTH,
     PALE,
     RED,
@@ -20,7 +21,8 @@ from binloom.report.vega_lite import (
     tooltip,
 )
 
-_BY_BIN = keyed("bin", "label")
+#: The page gives long labels a `short` form that tells them apart.
+_BY_BIN = [{"calculate": "datum.short || datum.label", "as": "name"}, keyed("bin", "name")]
 _ORDERED = "datum.kind == 'range' || datum.kind == 'categories'"
 _LINES = rf"split(replace({KEY_TEXT}, regexp('(,|^Special) | [|] ', 'g'), '$1\n'), '\n')"
 #: Labels break between edges or levels, and stop at three lines, so that they need no tilting.
@@ -39,7 +41,7 @@ _BIN_COLOUR = {
     "field": "key",
     "type": "ordinal",
     "scale": {"scheme": {"name": "viridis", "extent": [0, 0.92]}},
-    "legend": {"labelExpr": KEY_TEXT, "columns": 4, "labelLimit": 115, "symbolOpacity": 1},
+    "legend": LEGEND | {"symbolOpacity": 1},
 }
 
 
@@ -64,7 +66,7 @@ def bins() -> Chart:
     volume = layer("bar", bare | {"y": measure("obs_share", "Share of rows")}, color=PALE)
     woe = layer("bar", {"x": _BIN, "y": measure("woe", tickCount=3)} | tips, color=BLUE)
     return chart(
-        transform=[_BY_BIN],
+        transform=_BY_BIN,
         vconcat=[
             {"layer": [volume, {"layer": rates}], "resolve": {"scale": {"y": "independent"}}, "height": 190},
             woe | {"height": 75},
@@ -84,7 +86,7 @@ def ends() -> Chart:
     return chart(
         transform=[
             {"filter": _ORDERED},
-            _BY_BIN,
+            *_BY_BIN,
             {"fold": ["head_lift", "tail_lift"], "as": ["end", "value"]},
             {"calculate": "datum.end == 'head_lift' ? 'Head Lift' : 'Tail Lift'", "as": "end"},
         ],
@@ -102,7 +104,7 @@ def rate_by_month() -> Chart:
     }
     picked = {"name": "picked", "select": {"type": "point", "fields": ["key"]}, "bind": "legend"}
     return chart(
-        transform=[_BY_BIN],
+        transform=_BY_BIN,
         layer=[
             layer("line", encoding, strokeWidth=1.5, invalid="break-paths-show-domains") | {"params": [picked]},
             layer("circle", encoding, size=20),
@@ -118,7 +120,7 @@ def share_by_month() -> Chart:
         "order": {"field": "key", "type": "ordinal"},
         "tooltip": tooltip("period label rows share reference_share psi"),
     }
-    return chart(transform=[_BY_BIN], **layer("bar", encoding, opacity=0.85))
+    return chart(transform=_BY_BIN, **layer("bar", encoding, opacity=0.85))
 
 
 def shift() -> Chart:
@@ -133,7 +135,7 @@ def shift() -> Chart:
     }
     return chart(
         transform=[
-            _BY_BIN,
+            *_BY_BIN,
             {"fold": ["reference_share", "share"], "as": ["sample", "value"]},
             {"calculate": f"{samples}[datum.sample == 'share' ? 1 : 0]", "as": "sample"},
         ],

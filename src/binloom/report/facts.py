@@ -1,14 +1,17 @@
-"""A version's headline figures and its lineage, as pairs of a name and a value."""
+"""A version's headline figures, data, method and lineage, as pairs of a name and a value."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from math import log
 from pathlib import PureWindowsPath
 from typing import Any
 
 from binloom.binning.scorecard.performance import strictest
+from binloom.binning.spec import Spec
 from binloom.binning.stability.findings import Finding, Level
 from binloom.report.views import Tables, latest
 from binloom.settings.sources import DuckDBTable, PostgresQuery, Source
 from binloom.store import Manifest
+from binloom.store.manifest import Sample, TrainingData
 
 #: A heading, and the column whose rounding it takes, with the value.
 Figures = dict[tuple[str, str], float]
@@ -40,40 +43,112 @@ def monitoring_figures(tables: Tables, verdict: Sequence[Finding]) -> Figures:
     return figures
 
 
-def lineage(manifest: Manifest) -> dict[str, str]:
-    data, layout = manifest.data, manifest.data.layout
+def title(manifest: Manifest) -> str:
+    return f"Version {manifest.version}" if manifest.version else "Draft"
+
+
+def data(manifest: Manifest) -> dict[str, str]:
+    """Where the rows came from, and which rows and columns were kept out."""
+    made, settings = manifest.data, manifest.settings
+    young = f"Loans under {settings.maturity} months old have no outcome yet" if settings.maturity else ""
+    return _stated(
+        {
+            "Source": _source(settings.data),
+            "Window": " to ".join(made.window or ()),
+            "As of": str(settings.as_of or ""),
+            "Rows kept": f"Only where {settings.where}" if settings.where else "All in the window: there is no filter",
+            "Maturity": young,
+            **{f"{role.capitalize()} column": name for role, name in settings.roles.items() if role != "target"},
+            "Candidate columns": f"{len(made.columns):,}",
+            "Columns excluded": ", ".join(settings.exclude) or "None",
+            **{f"Reading {column.name}": column.note for column in made.columns},
+        }
+    )
+
+
+def target(manifest: Manifest) -> dict[str, str]:
+    """What is bad, and the rows that were fitted on, held out, and set apart as samples."""
+    made, layout = manifest.data, manifest.data.layout
     held_out = [month for month, held in zip(layout.periods, layout.held_out, strict=True) if month and held]
-    higher = "riskier" if manifest.settings.binning.woe_sign == "bad_over_good" else "safer"
+    months = (
+        "A fixed fold of rows"
+        if layout.has_folds or not held_out
+        else " to ".join(sorted({min(held_out), max(held_out)}))
+    )
+    conditions = manifest.settings.samples
+    return _stated(
+        {
+            "Target": made.target.column,
+            "Bad": "; ".join(made.target.bad),
+            "Good": "; ".join(made.target.good),
+            "Outcomes until": made.last_labelled,
+            "Training rows": _outcomes(made),
+            "Held out": f"{months}. They test recuts, rules and refits, and are among the training rows"
+            * any(layout.held_out),
+            **{f"Sample {name}": f"{_outcomes(s)}. Where {conditions[name]}" for name, s in made.samples.items()},
+        }
+    )
+
+
+def method(manifest: Manifest, spec: Spec, tables: Tables) -> dict[str, str]:
+    """How the version was made, in words. The settings have the figures."""
+    methods = tables["variables"]["method"].value_counts()
+    is_riskier = spec.woe_sign == "bad_over_good"
     facts = {
-        "Version": str(manifest.version),
-        "Created": manifest.created,
-        "Compared with": f"version {manifest.parent}" if manifest.parent else "no champion",
-        "Source": _source(manifest.settings.data),
-        "Window": " to ".join(data.window or ()),
-        "Outcomes until": data.last_labelled,
-        "Held out": " to ".join(sorted({min(held_out), max(held_out)})) if held_out else "a fixed fold of rows",
-        "Rows": f"{data.rows:,}: {data.goods:,} good, {data.bads:,} bad"
-        f" and {data.rows - data.goods - data.bads:,} with no outcome",
-        **{f"Sample {name}": f"{s.rows:,} rows: {s.goods:,} good, {s.bads:,} bad" for name, s in data.samples.items()},
-        "Target": data.target.column,
-        "Bad": "; ".join(data.target.bad),
-        "Good": "; ".join(data.target.good),
-        "WOE sign": f"higher is {higher}",
-        "Spec hash": manifest.spec_hash,
-        "Data fingerprint": data.fingerprint,
-        "Snapshot": data.snapshot,
-        "Prefect run": manifest.prefect_run_id,
-        "Libraries": ", ".join(f"{name} {number}" for name, number in manifest.libraries.items()),
+        "Binning": ", ".join(f"{name} ({number:,})" for name, number in methods.items()),
+        "WOE": "ln(%bad / %good), so higher is riskier" if is_riskier else "ln(%good / %bad), so higher is safer",
     }
-    return {name: value for name, value in facts.items() if value}
+    if "selection" in tables:
+        facts["Selection"] = (
+            "Each variable is first judged alone, and those that fail are left out with the reason. The rest are added,"
+            " dropped and swapped by likelihood, within the settings' limits on sign, p-value, correlation and VIF."
+        )
+    if card := spec.scorecard:
+        is_fitted = "coefficients" in tables
+        facts["Model"] = "A logistic regression of bad on WOE." if is_fitted else "The points were given, not fitted."
+        facts["Scale"] = (
+            f"The score is the sum of the points, and {card.factor * log(2):.4g} more double the odds of good."
+            f" PD = 1 / (1 + exp((score − {card.offset:.4f}) / {card.factor:.4f}))"
+        )
+        facts["Central tendency"] = f"{card.shift:+.4f} is added to the log-odds of bad." * bool(card.shift)
+    if "rules" in tables:
+        facts["Rules"] = (
+            "Mined from each variable's ends, missing values and special codes, confirmed on the held-out rows,"
+            " and added to the live rules within the budget."
+        )
+    return _stated(facts)
+
+
+def lineage(manifest: Manifest) -> dict[str, str]:
+    return _stated(
+        {
+            "Version": str(manifest.version or "A draft, which is not in the store"),
+            "Created": manifest.created,
+            "Compared with": f"Version {manifest.parent}" if manifest.parent else "No earlier version",
+            "Spec hash": manifest.spec_hash,
+            "Data fingerprint": manifest.data.fingerprint,
+            "Snapshot": manifest.data.snapshot,
+            "Prefect run": manifest.prefect_run_id,
+            "Libraries": ", ".join(f"{name} {number}" for name, number in manifest.libraries.items()),
+        }
+    )
 
 
 def recipe(manifest: Manifest) -> dict[str, str]:
-    """The settings that shaped the version, without the folders and hosts that it ran on."""
-    settings = manifest.settings.recipe()
+    """The settings that shaped the version, defaults too, without the folders and hosts that it ran on."""
+    settings = manifest.settings.recipe() | {"binning": manifest.resolved[""]}
     settings["checks"]["suite"] = _file_name(settings["checks"]["suite"] or "")
     variables = {f"variables.{name}": own for name, own in settings.pop("variables").items()}
-    return {name: text for name, value in (settings | variables).items() if (text := _text(value))}
+    return _stated({name: _text(value) for name, value in (settings | variables).items()})
+
+
+def _stated(facts: Mapping[str, str | None]) -> dict[str, str]:
+    return {name: value for name, value in facts.items() if value}
+
+
+def _outcomes(rows: TrainingData | Sample) -> str:
+    others = rows.rows - rows.goods - rows.bads
+    return f"{rows.rows:,}: {rows.goods:,} good, {rows.bads:,} bad and {others:,} with no outcome"
 
 
 def _source(source: Source | None) -> str:

@@ -17,6 +17,10 @@ Level = Literal["alert", "accepted", "watch", "review", "note"]
 LEVELS: tuple[Level, ...] = ("alert", "watch", "review", "note")
 #: How many findings of one kind, short of an alert, get a line each.
 LISTED = 3
+#: Two Ginis that are nearer than this are called the same.
+SAME_GINI = 0.01
+#: A bad rate that misses its prediction is a finding if its p-value is under this.
+SIGNIFICANCE = 0.01
 #: The page's section for each kind of finding, and the table that the section needs.
 _SECTIONS = {
     **dict.fromkeys([Kind.STALE, Kind.MISSING_MONTHS, Kind.CUT_OFF, Kind.DOUBLED, Kind.STRAY_ROWS], "months"),
@@ -36,14 +40,17 @@ class Notice(NamedTuple):
     #: The id of the page's section that has the detail.
     section: str
     variables: tuple[str, ...] = ()
+    #: The flag that these variables, and no others, have in the list.
+    flag: str = ""
 
 
 def of_version(manifest: Manifest, tables: Tables) -> list[Notice]:
-    found = [*_variables(tables["variables"]), *_rules(tables), *_scorecard(tables), *_checks(tables)]
+    """The report is sealed with the version, so these say nothing that a later promotion could make untrue."""
+    found = [*_losses(tables), *_variables(tables["variables"]), *_rules(tables), *_scorecard(tables), *_checks(tables)]
     if "periods" in tables:
         found += _stability(tables["periods"])
-    if "changes" in tables:
-        found += _changes(manifest, tables["changes"])
+    if "performance" in tables:
+        found += _performance(manifest, tables)
     return _worst_first(found)
 
 
@@ -80,27 +87,27 @@ def _worst_first(found: Iterable[Notice]) -> list[Notice]:
     return sorted(found, key=lambda finding: LEVELS.index(finding.level))
 
 
-def _count(items: Iterable[object], noun: str) -> str:
+def counted(items: Iterable[object], noun: str) -> str:
     number = len(list(items))
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def _about(rows: pd.DataFrame, level: Level, title: str, advice: str, section: str) -> Iterator[Notice]:
+def _about(rows: pd.DataFrame, level: Level, title: str, advice: str, section: str, flag: str = "") -> Iterator[Notice]:
     """A finding about the variables in `rows`, if there are any. Their count goes into the title's braces."""
     if names := tuple(rows["variable"]):
-        yield Notice(level, title.format(_count(names, "variable")), advice, section, names)
+        yield Notice(level, title.format(counted(names, "variable")), advice, section, names, flag)
 
 
 def _variables(table: pd.DataFrame) -> Iterator[Notice]:
-    status, leaks, noise = table["status"], table["leaks"], table["noise"].isin([True])
-    cases: list[tuple[pd.Series, Level, str, str]] = [
-        (leaks, "alert", "Likely leakage in {}", "Exclude any that is known only after the outcome."),
-        (status == "fallback", "review", "Fallback bins for {}", "Loosen the limits, or set the cuts."),
-        (noise, "note", "No signal in {}", "IV is no higher than chance gives."),
-        (status == "dropped", "note", "{} dropped", "The list of variables gives each reason."),
+    fallback, dropped = (table["status"] == status for status in ("fallback", "dropped"))
+    cases: list[tuple[pd.Series, str, Level, str, str]] = [
+        (table["leaks"], "leakage", "alert", "Likely leakage in {}", "Exclude any known only after the outcome."),
+        (fallback, "fallback", "review", "Fallback bins for {}", "Loosen the limits, or set the cuts."),
+        (table["noise"].isin([True]), "noise", "note", "No signal in {}", "IV is no higher than chance gives."),
+        (dropped, "dropped", "note", "{} dropped", "“Left out” gives each reason."),
     ]
-    for chosen, level, title, advice in cases:
-        yield from _about(table[chosen], level, title, advice, "variables")
+    for chosen, flag, level, title, advice in cases:
+        yield from _about(table[chosen], level, title, advice, "variables", flag)
 
 
 def _checks(tables: Tables) -> Iterator[Notice]:
@@ -108,7 +115,7 @@ def _checks(tables: Tables) -> Iterator[Notice]:
     if "checks" not in tables or tables["checks"]["passed"].all():
         return
     for severity, failed in tables["checks"].query("not passed").groupby("severity"):
-        title = f"{_count(failed['check'], 'data check')} of severity {severity} failed"
+        title = f"{counted(failed['check'], 'data check')} of severity {severity} failed"
         advice = f"Look at the data in: {'; '.join(failed['column'].unique())}."
         yield Notice("watch" if severity == "warning" else "note", title, advice, "checks")
 
@@ -118,33 +125,37 @@ def _stability(months: pd.DataFrame) -> Iterator[Notice]:
     month = last["period"].iloc[0]
     cases: list[tuple[Level, str, str]] = [
         ("alert", "unstable", "Rule out a fault in the data. If the change is real, consider a shorter window."),
-        ("watch", "starting to move", "Look at the trend, and again next month."),
+        ("watch", "starting to move", "Look at the trend."),
     ]
     for level, state, advice in cases:
         chosen = last[last["status"] == level]
         yield from _about(chosen, level, f"{{}} {state} in {month}", advice, "stability")
 
 
-def _changes(manifest: Manifest, changes: pd.DataFrame) -> Iterator[Notice]:
-    changed = changes[changes["change"] != "same"]
-    advice = f"If you accept the changes, run: binloom promote {manifest.version}"
-    yield from _about(changed, "review", f"{{}} changed since version {manifest.parent}", advice, "changes")
-    if changed.empty:
-        yield Notice("note", f"The same bins as version {manifest.parent}", "No edge or WOE moved.", "changes")
+def _losses(tables: Tables) -> Iterator[Notice]:
+    """What the parent had, and this version has not."""
+    for name, title in {"scorecard_changes": "{} left the scorecard", "changes": "{} no longer binned"}.items():
+        if name in tables:
+            lost = tables[name].query("change == 'removed'")
+            yield from _about(lost, "review", title, "“Changes” gives each reason.", "changes")
+    if "rule_changes" in tables and len(lost := tables["rule_changes"].query("change == 'removed'")):
+        advice = f"These no longer reject anyone: {', '.join(lost['rule'])}."
+        yield Notice("review", f"{counted(lost['rule'], 'rule')} left the rule set", advice, "changes")
 
 
 def _rules(tables: Tables) -> Iterator[Notice]:
     steps = tables.get("waterfall")
     if steps is None:
         return
-    new = steps[steps["kind"] == "new"]
+    new = steps[steps["kind"].isin(["new", "changed"])]
     if new.empty:
-        yield Notice("note", "No new reject rule", "None was both confirmed and worth adding.", "rules")
+        yield Notice("note", "No new reject rule", "No other was both confirmed and worth adding.", "rules")
         return
-    before, after = steps[steps["kind"] != "new"].iloc[-1], new.iloc[-1]
+    before, after = steps[steps["kind"].isin(["start", "live"])].iloc[-1], steps.iloc[-1]
     rates = (f"from {before[key]:.2%} to {after[key]:.2%}" for key in ("approval_rate", "bad_rate"))
-    advice = "Approvals would go {}, and their bad rate {}.".format(*rates)
-    yield Notice("review", f"{_count(new['rule'], 'reject rule')} to consider", advice, "rules")
+    advice = "The mined rules together take approvals {}, and their bad rate {}.".format(*rates)
+    kind = " or ".join(sorted({*new["kind"]}, reverse=True))
+    yield Notice("review", counted(new["rule"], f"{kind} reject rule"), advice, "rules")
 
 
 def _scorecard(tables: Tables) -> Iterator[Notice]:
@@ -160,9 +171,21 @@ def _scorecard(tables: Tables) -> Iterator[Notice]:
         advice = "Every future applicant would share one bin. To use it all the same, name it in scorecard.include."
         clocks = selection[selection["cause"] == Cause.CLOCK]
         yield from _about(clocks, "note", "{} left out as a stand-in for time", advice, "scorecard")
-    if "comparison" in tables:
+
+
+def _performance(manifest: Manifest, tables: Tables) -> Iterator[Notice]:
+    if "comparison" in tables and not ("scorecard_changes" in tables and "point_changes" not in tables):
         champion, challenger = tables["comparison"].itertuples()
-        seen = "was fitted on" if champion.saw_rows else "never saw"
-        title = f"The score's Gini is {challenger.gini:.3f}, against the champion's {champion.gini:.3f}"
-        level: Level = "review" if challenger.gini < champion.gini else "note"
-        yield Notice(level, title, f"On {champion.rows:,} held-out rows that the champion {seen}.", "scorecard")
+        if challenger.gini < champion.gini - SAME_GINI:
+            title = f"Gini is {challenger.gini:.3f}, against {champion.gini:.3f} for version {manifest.parent}"
+            seen = "was fitted on" if champion.saw_rows else "never saw"
+            yield Notice("review", title, f"On {champion.rows:,} held-out rows that it {seen}.", "changes")
+    if not (manifest.settings.scorecard and manifest.settings.scorecard.bad_rate):  # which moves every PD on purpose
+        for row in tables["performance"].query(f"calibration_p < {SIGNIFICANCE}").itertuples():
+            title = f"In {row.sample}, {row.bad_rate:.2%} are bad and the score predicts {row.predicted:.2%}"
+            yield Notice("review", title, "That is more than chance explains.", "calibration")
+    for sample, over in (
+        tables["grades"].query(f"over_p < {SIGNIFICANCE}").groupby("sample") if "grades" in tables else ()
+    ):
+        title = f"In {sample}, the bad rate is over the highest PD in {counted(over['grade'], 'grade')}"
+        yield Notice("review", title, f"See {', '.join(over['grade'])}.", "calibration")

@@ -1,9 +1,8 @@
-"""The charts that span variables: stability, rules and the score."""
+"""The charts that span variables: the rules and the score."""
 
 from binloom.report.vega_lite import (
     BLUE,
-    INK,
-    KEY_TEXT,
+    LEGEND,
     MONTH,
     Chart,
     chart,
@@ -13,42 +12,8 @@ from binloom.report.vega_lite import (
     tooltip,
 )
 
-_SAMPLE = {"field": "sample", "type": "nominal"}
-
-
-def heat_map() -> Chart:
-    """Blue is PSI's size alone. Amber and red are statuses, which also need significance."""
-    cell = {
-        "x": MONTH | {"axis": MONTH["axis"] | {"orient": "top"}},
-        "y": {
-            "field": "key",
-            "type": "ordinal",
-            "axis": {"title": None, "labelExpr": KEY_TEXT, "labelLimit": 170},
-        },
-        "tooltip": tooltip("variable period status rows psi woe_drift reason"),
-    }
-    fill = {
-        "condition": [
-            {"test": "datum.status == 'alert'", "value": "#ee9d95"},
-            {"test": "datum.status == 'watch'", "value": "#f7d98f"},
-        ],
-        "field": "psi",
-        "type": "quantitative",
-        "scale": {"domain": [0, 0.25], "range": ["#f1f5fa", "#8fb0d6"], "clamp": True, "interpolate": "rgb"},
-        "legend": None,
-    }
-    # Where cells are too narrow for a figure, a sign keeps the status readable without colour.
-    figure = (
-        "width / length(domain('x')) > 36 ? format(datum.psi, '.2f')"
-        " : datum.status == 'alert' ? '!' : datum.status == 'watch' ? '?' : ''"
-    )
-    return chart(
-        transform=[{"filter": "datum.rows > 0"}, keyed("place", "variable")],
-        layer=[
-            layer("rect", cell | {"color": fill}, stroke="white", cursor="pointer"),
-            layer("text", cell, color=INK, text={"expr": figure}, fontSize=10, cursor="pointer"),
-        ],
-    )
+_SAMPLE = {"field": "sample", "type": "nominal", "sort": None}
+_BY_NAME = {"field": "key", "type": "nominal", "legend": LEGEND}
 
 
 def calibration() -> Chart:
@@ -93,7 +58,7 @@ def score_shift() -> Chart:
     encoding = {
         "x": MONTH,
         "y": measure("shift", "Points against training"),
-        "color": {"field": "key", "type": "nominal", "legend": {"labelExpr": KEY_TEXT, "columns": 3}},
+        "color": _BY_NAME,
         "tooltip": tooltip("period variable shift shift_share"),
     }
     return chart(
@@ -105,7 +70,7 @@ def score_shift() -> Chart:
                 "sort": [{"field": "most", "order": "descending"}],
             },
             {"calculate": "min(datum.rank, 6)", "as": "place"},
-            {"calculate": "datum.place < 6 ? datum.variable : 'all others'", "as": "name"},
+            {"calculate": "datum.place < 6 ? datum.short : 'all others'", "as": "name"},
             keyed("place", "name"),
         ],
         **layer("bar", encoding),
@@ -116,7 +81,7 @@ def hits_by_month() -> Chart:
     encoding = {
         "x": MONTH,
         "y": measure("hit_share", "Share of rows rejected"),
-        "color": {"field": "rule", "type": "nominal", "legend": {"columns": 3}},
+        "color": _BY_NAME,
         "tooltip": tooltip("rule period hits hit_share lift evidence"),
     }
-    return chart(**layer("line", encoding, point=True))
+    return chart(transform=[keyed("place", "short")], **layer("line", encoding, point=True))

@@ -3,25 +3,23 @@
 import base64
 import hashlib
 import json
-from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from binloom.binning.reasons import Action
-from binloom.binning.stability.findings import Finding, Level
+from binloom.binning.spec import Spec
 from binloom.binning.stability.history import latest_findings
 from binloom.binning.tables import TABLES, describe
 from binloom.errors import InputError
-from binloom.report import charts, facts, findings, overview_charts
+from binloom.report import charts, decision, facts, findings, overview_charts, variables
+from binloom.report.approvals import Approvals, approvals
 from binloom.report.bundle import vega_bundle
-from binloom.report.views import LISTED, Tables, filled, latest, narrowed
-from binloom.store import Manifest, Version, monitoring
+from binloom.report.views import LISTED, Tables, filled, narrowed, tables_today
+from binloom.store import Manifest, Store, Version, monitoring
 from binloom.store.files import replacing
 
 CHARTS = (
@@ -30,30 +28,52 @@ CHARTS = (
     charts.rate_by_month,
     charts.share_by_month,
     charts.shift,
-    overview_charts.heat_map,
     overview_charts.calibration,
     overview_charts.cut_offs,
     overview_charts.gini_by_month,
     overview_charts.score_shift,
     overview_charts.hits_by_month,
 )
+SCRIPTS = ("tables.js", "charts.js", "heat_map.js", "variables.js", "print.js", "report.js")
+#: What the document takes from the monitoring history. The monitoring report has the rest.
+MONITORED = ("monitoring_score", "monitoring_months")
 #: With fewer outcomes than this in a month, a bin's bad rate would swamp its chart with noise.
 FEW_OUTCOMES = 20
 #: JSON has no infinity, which the odds of a bin with no goods can be. tables.js prints this as ∞.
 HUGE = 1e300
 
 
-def rebin_report(manifest: Manifest, tables: Tables) -> str:
-    found = filled(manifest, tables)
+def rebin_report(manifest: Manifest, spec: Spec, tables: Tables, approved: Approvals | None = None) -> str:
+    """A version's report, or with version 0 a draft's. Without `approved`, it says nothing that can go out of date."""
+    found = filled(manifest, spec, tables)
+    listed = variables.of_version(found)
+    is_dropped = listed["status"] == "dropped"
+    is_used = listed["selected"] if "selected" in listed else ~is_dropped
+    if "scorecard" in found:
+        found["bins"] = found["bins"].merge(found["scorecard"][["variable", "bin", "points"]], how="left")
     return _page(
         "rebin.html",
         manifest,
-        found,
-        variables=_version_list(found),
+        spec,
+        {name: table for name, table in found.items() if name in MONITORED or not name.startswith("monitoring")},
+        listed,
+        sheets=list(listed["variable"][is_used]),
         month_bins=found.get("period_bins"),
         figures=facts.version_figures(manifest, found),
         findings=findings.of_version(manifest, found),
+        answers=decision.answers(manifest, spec, found),
+        method=facts.method(manifest, spec, found),
+        unused=int((~is_used & ~is_dropped).sum()),
+        dropped=listed[is_dropped].groupby("reason", sort=False)["variable"].agg(list).to_dict(),
+        manual=[name for name in spec.by_name if manifest.options(name).is_manual],
+        approved=approved,
+        monitored=findings.of_monitoring(found),
     )
+
+
+def model_document(store: Store, version: Version) -> str:
+    """The report as of today: with the champion's history, the accepted alerts, and the monitor's latest findings."""
+    return rebin_report(version.manifest, version.spec, tables_today(store, version), approvals(store, version))
 
 
 def store_monitoring(version: Version, history: Tables, scratch: Path) -> Path:
@@ -63,21 +83,24 @@ def store_monitoring(version: Version, history: Tables, scratch: Path) -> Path:
         raise InputError(f"{path} was not written by binloom, and would be overwritten. Move it away.")
     described = {name: version.table(name) for name in ("variables", "bins")}
     with replacing(path, scratch) as partial:
-        partial.write_text(monitor_report(version.manifest, {**described, **history}), encoding="utf-8")
+        partial.write_text(monitor_report(version.manifest, version.spec, {**described, **history}), encoding="utf-8")
         monitoring.record(version, history, scratch)
     return path
 
 
-def monitor_report(manifest: Manifest, tables: Tables) -> str:
+def monitor_report(manifest: Manifest, spec: Spec, tables: Tables) -> str:
     """`tables` holds the version's bins and variables, and its history. Stray rows at its end are left out."""
     period, verdict = latest_findings(tables)
-    found = filled(manifest, {name: t[t["period"] <= period] if "period" in t else t for name, t in tables.items()})
-    months = found["monitoring"]
+    judged = {name: t[t["period"] <= period] if "period" in t else t for name, t in tables.items()}
+    found = filled(manifest, spec, judged)
+    months, listed = found["monitoring"], variables.of_monitoring(found, verdict)
     return _page(
         "monitor.html",
         manifest,
+        spec,
         {name: table for name, table in found.items() if name == "bins" or name.startswith("monitoring")},
-        variables=_monitoring_list(found, verdict),
+        listed,
+        sheets=list(listed["variable"][listed["flag"] != "ok"]),
         month_bins=found["monitoring_bins"],
         figures=facts.monitoring_figures(found, verdict),
         findings=findings.of_monitoring(found),
@@ -85,67 +108,40 @@ def monitor_report(manifest: Manifest, tables: Tables) -> str:
     )
 
 
-def _version_list(tables: Tables) -> pd.DataFrame:
-    """The variables, each with its latest PSI and the gravest thing known about it."""
-    table = tables["variables"].set_index("variable")
-    last = latest(tables["periods"]).set_index("variable") if "periods" in tables else None
-    stability = last["status"].reindex(table.index) if last is not None else pd.Series("ok", table.index)
-    flags = {
-        "dropped": table["status"] == "dropped",
-        "leakage": table["leaks"],
-        "alert": stability == "alert",
-        "watch": stability == "watch",
-        "fallback": table["status"] == "fallback",
-        "recut": table["decision"] == Action.RECUT,
-        "refresh": table["decision"] == Action.REFRESH,
-        "noise": table["noise"].isin([True]),
-    }
-    table = table.assign(flag=np.select(list(flags.values()), list(flags), ""))
-    if last is not None:
-        table = table.assign(psi=last["psi"], month=last["period"], stability=stability, instability=last["reason"])
-    return table.reset_index()
-
-
-def _monitoring_list(tables: Tables, verdict: Sequence[Finding]) -> pd.DataFrame:
-    """The latest month, worst first. A variable is flagged by the gravest finding about it."""
-    last = latest(tables["monitoring"]).rename(columns={"period": "month", "reason": "instability"})
-    described = last.merge(tables["variables"][["variable", "description"]], how="left")
-    levels = {finding.name: finding.level.value for finding in reversed(verdict) if finding.level is not Level.NOTE}
-    flags = described["variable"].map(lambda name: levels.get(name, "ok"))
-    ranked = described.assign(flag=flags, stability=flags, calm=flags.map([*Level, "ok"].index)).drop(columns="status")
-    return ranked.sort_values(["calm", "psi"], ascending=[True, False]).drop(columns="calm")
-
-
 def _page(
     template: str,
     manifest: Manifest,
+    spec: Spec,
     tables: Tables,
-    variables: pd.DataFrame,
+    listed: pd.DataFrame,
+    sheets: list[str],
     month_bins: pd.DataFrame | None,
     **context: Any,
 ) -> str:
+    """`listed` is the list of variables, and `sheets` names those that get a sheet of their own in print."""
     embedded = {
-        name: _table(name, narrowed(name, table, "bin", "kind"))
+        name: _table(name, narrowed(name, table, "bin", "kind", "points"))
         for name, table in tables.items()
         if name in LISTED and name != "variables"
     }
-    embedded["variables"] = _table("variables", variables)
+    embedded["variables"] = _table("variables", listed)
     if month_bins is not None:  # by far the largest table, and it is only drawn
         rates = month_bins["bad_rate"].where(month_bins["good"] + month_bins["bad"] >= FEW_OUTCOMES)
         drawn = narrowed("period_bins", month_bins).assign(bad_rate=rates)
         embedded["month_bins"] = _table("period_bins", drawn, decimals=5)
     specs = json.dumps({chart.__name__: chart() for chart in CHARTS}, separators=(",", ":"))
-    data = f'{{"charts":{specs},"tables":{_object(embedded)}}}'
-    scripts = [vega_bundle(), "\n".join(map(_asset, ("tables.js", "charts.js", "report.js")))]
+    data = _object({"charts": specs, "sheets": json.dumps(sheets), "tables": _object(embedded)})
+    scripts = [vega_bundle(), "\n".join(map(_asset, SCRIPTS))]
     return (
         _templates()
         .get_template(template)
         .render(
             manifest=manifest,
             present=embedded.keys(),
-            lineage=facts.lineage(manifest),
-            recipe=facts.recipe(manifest),
-            css=_asset("report.css"),
+            spec=spec,
+            facts=facts,
+            sheets=sheets,
+            css=_asset("report.css") + _asset("print.css"),
             # With no "<" in it, no text can close the script element or open a comment.
             data=data.replace("<", "\\u003c"),
             scripts=scripts,

@@ -13,6 +13,8 @@ INK, MUTED, PALE, BLUE, RED, AMBER = "#1f2937", "#5f6b7a", "#c9d6e6", "#33679e",
 
 #: A key is a five-digit place and then a text, so that it sorts by place, and equal texts stay apart.
 KEY_TEXT = "slice(datum.value, 5)"
+#: As many columns of names as there is room for.
+LEGEND: Chart = {"labelExpr": KEY_TEXT, "labelLimit": 125, "columns": {"expr": "max(1, floor(width / 135))"}}
 MONTH: Chart = {
     "field": "period",
     "type": "ordinal",

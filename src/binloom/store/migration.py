@@ -80,6 +80,15 @@ def table(name: str, stored: pd.DataFrame) -> pd.DataFrame:
     return conform(name, stored)
 
 
+def on_published_scale(tables: Mapping[str, pd.DataFrame], made: Manifest) -> Mapping[str, pd.DataFrame]:
+    """Format 1 took its held-out cut-offs, bands and swap set from a refit, whose scores are not the version's."""
+    if made.format > 1:
+        return tables
+    kept = {name: tables[name] for name in tables if name != "swap"}
+    kept |= {name: kept[name].query("sample != 'held out'") for name in kept.keys() & {"cutoffs", "calibration"}}
+    return kept | {name: kept[name].drop(columns="cut_off") for name in kept.keys() & {"comparison"}}
+
+
 def history(stored: Mapping[str, pd.DataFrame]) -> Mapping[str, pd.DataFrame]:
     """Format 1 had no table of months, and did not record the bads that were expected in each."""
     if not stored or "monitoring_months" in stored:

@@ -1,57 +1,57 @@
 // Gives the Vega-Lite charts their rows, and fits them to the page.
 
-const HEAT_MAP_ROWS = 25;
-const HEAT_MAP_STEP = 22;
-const SEVERITY = { alert: 2, watch: 1, ok: 0 };
+/** A level or a name that is wider than this many characters would be cut short on an axis. */
+const AXIS_ROOM = 9;
+const LEGEND_ROOM = 20;
+/** The least width of a bin, in pixels, at which its figure can be read. A chart that needs more scrolls. */
+const BIN_WIDTH = 38;
 const views = new WeakMap();
 
-async function embed(host, name, rows, size = {}) {
-  const spec = { ...structuredClone(charts[name]), ...size, datasets: { rows } };
-  if (spec.vconcat) {
-    // Vega-Lite cannot fit stacked views to a width, so room is left for their axes.
-    for (const part of spec.vconcat) part.width = Math.max(240, host.clientWidth - 115);
-  } else {
-    Object.assign(spec, { width: host.clientWidth, autosize: { type: "fit-x", contains: "padding" } });
+/** Each text, less the long start that it shares with another, so that what tells them apart is not cut off. */
+function toldApart(texts, room) {
+  const sorted = [...new Set(texts)].sort();
+  const shared = (a, b = "") => [...a].findIndex((letter, place) => letter !== [...b][place]);
+  return new Map(
+    sorted.map((text, place) => {
+      const letters = [...text];
+      const starts = [sorted[place - 1], sorted[place + 1]].map((other) => shared(text.slice(0, 200), other));
+      const start = Math.max(...starts.map((at) => (at < 0 ? letters.length : at))) - 1;
+      const isHidden = widthOf(text) > room && widthOf(letters.slice(0, start).join("")) > room / 4;
+      return [text, isHidden ? `…${letters.slice(start).join("")}` : text];
+    }),
+  );
+}
+
+/** Whether a variable's levels are so long that its charts and its table also give each bin a number. */
+function needsNumbers(bins) {
+  const isLong = ({ label }) => widthOf(label.split(" | ")[0]) > AXIS_ROOM;
+  return bins.some((row) => row.kind === "categories" && isLong(row));
+}
+
+/** The rows, each with a `short` name for an axis or a legend. */
+function named(name, rows, variable) {
+  if (variable !== undefined) {
+    const bins = rowsOf("bins", variable);
+    if (!needsNumbers(bins)) return rows;
+    const short = toldApart(rows.map((row) => row.label), AXIS_ROOM);
+    return rows.map((row) => ({ ...row, short: `${row.bin + 1}. ${short.get(row.label)}` }));
   }
+  const key = { score_shift: "variable", hits_by_month: "rule" }[name];
+  if (!key) return rows;
+  const short = toldApart(rows.map((row) => row[key]), LEGEND_ROOM);
+  const places = [...short.keys()];
+  return rows.map((row) => ({ ...row, short: short.get(row[key]), place: places.indexOf(row[key]) }));
+}
+
+async function drawChart(host, name, rows, variable, width) {
+  const shown = name === "shift" ? rows.filter((row) => row.period === valueAt(tables.variables.month, 0)) : rows;
+  const spec = { ...structuredClone(charts[name]), datasets: { rows: named(name, shown, variable) } };
+  // Vega-Lite cannot fit stacked views to a width, so room is left for their axes.
+  for (const part of spec.vconcat ?? []) part.width = Math.max(BIN_WIDTH * rows.length, width - 115);
+  if (!spec.vconcat) Object.assign(spec, { width, autosize: { type: "fit-x", contains: "padding" } });
   views.get(host)?.finalize();
   const canvas = element("div", "");
   host.replaceChildren(canvas);
   // `ast` makes Vega interpret its expressions, since the page's security policy forbids eval.
-  const result = await vegaEmbed(canvas, spec, { actions: false, renderer: "svg", ast: true });
-  views.set(host, result);
-  return result.view;
-}
-
-/** The variables by their worst status, and then by their latest PSI. */
-function worstFirst(rows) {
-  const worst = new Map();
-  for (const { variable, status, psi } of rows) {
-    const before = worst.get(variable) ?? { ever: 0 };
-    const now = SEVERITY[status];
-    worst.set(variable, psi === null ? before : { now, ever: Math.max(before.ever, now), psi });
-  }
-  const order = ([, a], [, b]) => b.now - a.now || b.ever - a.ever || b.psi - a.psi;
-  return [...worst].sort(order).map(([variable]) => variable);
-}
-
-async function drawHeatMap(host, rows, most = HEAT_MAP_ROWS) {
-  const names = worstFirst(rows);
-  const places = new Map(names.slice(0, most).map((name, place) => [name, place]));
-  const placed = rows.map((row) => ({ ...row, place: places.get(row.variable) }));
-  const shown = placed.filter((row) => row.place !== undefined);
-  const view = await embed(host, "heat_map", shown, { height: HEAT_MAP_STEP * places.size });
-  view.addEventListener("click", (_, item) => item?.datum?.variable && openVariable(item.datum.variable));
-  if (names.length > most) {
-    const more = element("button", "more", `Show all ${names.length} variables`);
-    more.onclick = () => drawHeatMap(host, rows, names.length);
-    host.append(more);
-  }
-}
-
-function drawChart(block, rows) {
-  const [host, name] = [block.querySelector(".host"), block.dataset.chart];
-  if (name === "heat_map") return drawHeatMap(host, rows);
-  if (name !== "shift") return embed(host, name, rows);
-  const month = valueAt(tables.variables.month, 0);
-  return embed(host, name, rows.filter((row) => row.period === month));
+  views.set(host, await vegaEmbed(canvas, spec, { actions: false, renderer: "svg", ast: true }));
 }

@@ -1,13 +1,18 @@
-// Fills the page: the list, the variable in view, and then the sections below.
+// Fills the page: the contents, the list, the variable in view, and then the other sections.
 
-const FACTS = ["type", "method", "trend", "missing_share", "top_share", "noise_floor", "rows", "bad_rate"];
-
-const variables = new Map(rowsOf("variables").map((row) => [row.variable, row]));
-const list = document.getElementById("list");
 const blocks = [...document.querySelectorAll("[data-rows]")];
 const perVariable = blocks.filter((block) => block.closest(".per-variable"));
 const overall = blocks.filter((block) => !perVariable.includes(block));
-let current;
+/** What a block may name in data-only, to have just some of its table's rows. */
+const ONLY = {
+  binned: (row) => row.status !== "dropped",
+  unused: (row) => row.status !== "dropped" && !row.selected,
+  changed: (row) => row.change !== "same",
+};
+
+function rowsIn({ dataset: { rows, only } }, variable) {
+  return only ? rowsOf(rows, variable).filter(ONLY[only]) : rowsOf(rows, variable);
+}
 
 /** A chart of a trend needs its figure in two months at least. */
 function hasEnough({ dataset: { trend } }, rows) {
@@ -17,67 +22,37 @@ function hasEnough({ dataset: { trend } }, rows) {
 
 /** Hides the blocks that have nothing to show before drawing any, since the others take their room. */
 async function fill(chosen, variable) {
-  const filled = chosen.map((block) => [block, rowsOf(block.dataset.rows, variable)]);
+  const filled = chosen.map((block) => [block, rowsIn(block, variable)]);
   for (const [block, rows] of filled) block.hidden = !hasEnough(block, rows);
   for (const [block, rows] of filled) {
     if (variable !== undefined && variable !== current) return;
     if (block.hidden) continue;
-    await (block.dataset.chart ? drawChart(block, rows) : drawTable(block, block.dataset.rows, rows));
+    const [host, { chart }] = [block.querySelector(".host"), block.dataset];
+    if (chart === "heat_map") drawHeatMap(host, rows);
+    else if (chart) await drawChart(host, chart, rows, variable, host.clientWidth);
+    else drawTable(block, block.dataset.rows, rows);
     await new Promise((resume) => setTimeout(resume)); // lets the browser paint, and answer a click
   }
 }
 
-function remark(flag, text) {
-  return element("p", "", element("span", `pill ${flag}`, flag), " ", text);
-}
-
-function factsOf(row) {
-  const known = FACTS.filter((key) => (row[key] ?? "") !== "").map((key) =>
-    element("span", "", `${tables.variables[key].heading} `, element("b", "", formatted("variables", key, row[key]))),
-  );
-  const verdict = row.status === "binned" ? row.decision : row.status;
-  return [
-    row.description && element("p", "", row.description),
-    element("p", "known", ...known),
-    row.leakage && remark("leakage", row.leakage),
-    row.instability && remark(row.stability, `In ${row.month}, ${row.instability}`),
-    row.reason && remark(verdict, row.reason),
-  ].filter(Boolean);
-}
-
-function showVariable(name) {
-  current = name;
-  for (const button of list.querySelectorAll(".name")) {
-    button.closest("tr").classList.toggle("current", button.dataset.variable === name);
-  }
-  document.getElementById("variable-name").textContent = name;
-  document.getElementById("variable-facts").replaceChildren(...factsOf(variables.get(name)));
-  return fill(perVariable, name);
-}
-
-function openVariable(name) {
-  showVariable(name);
-  const [line, host] = [list.querySelector(".current"), list.querySelector(".host")];
-  host.scrollTop = line.offsetTop - host.clientHeight / 2;
-  document.getElementById("variables").scrollIntoView();
-}
-
-function drawNavigation() {
+function drawContents() {
+  const link = (id, text) => Object.assign(element("a", "", text), { href: `#${id}` });
   for (const section of document.querySelectorAll("section")) {
-    const link = element("a", "", section.querySelector("h2").textContent);
-    link.href = `#${section.id}`;
-    document.querySelector("nav").append(link);
+    const title = section.querySelector("h2").textContent;
+    const parts = section.querySelector("#sheets") ? sheets.map((name, place) => link(`sheet-${place}`, name)) : [];
+    const named = parts.length > MOST_CHARTED ? [] : parts.flatMap((part) => [", ", part]).slice(1);
+    document.querySelector("nav").append(link(section.id, section.dataset.tab ?? title));
+    document.querySelector("#contents ol").append(element("li", "", link(section.id, title), element("p", "", ...named)));
   }
 }
 
-document.addEventListener("click", ({ target }) => {
-  const listed = target.closest("#list tbody tr")?.querySelector(".name");
-  if (listed) showVariable(listed.dataset.variable);
-  else if (target.matches(".name")) openVariable(target.dataset.variable);
-});
-
-drawNavigation();
-drawTable(list, "variables", [...variables.values()]);
-await showVariable(variables.keys().next().value);
-await fill(overall);
+drawContents();
+drawList();
+const place = document.getElementById(location.hash.includes("=") ? "variables" : location.hash.slice(1));
+const opening = followAddress();
+await (current === undefined ? showVariable(variables.keys().next().value) : opening);
+let hasMoved = false;
+for (const event of ["wheel", "pointerdown", "keydown"]) addEventListener(event, () => (hasMoved = true));
+await fill(overall.filter((block) => !block.closest(".print-only")));
+if (!hasMoved) place?.scrollIntoView(); // what was drawn above it has pushed it down
 document.body.dataset.drawn = "all";

@@ -1,10 +1,12 @@
 // Reads the embedded tables and draws them. Users' text only ever enters the page as text nodes.
 
-const { tables, charts } = JSON.parse(document.getElementById("data").textContent);
+const { tables, charts, sheets } = JSON.parse(document.getElementById("data").textContent);
 
-const PILL_COLUMNS = new Set(["flag", "status", "evidence", "change"]);
+const PILL_COLUMNS = new Set(["status", "evidence", "change", "level"]);
 const BARS = { bins: ["bad_rate", "lift"], score_bands: ["bad_rate", "lift"], coefficients: ["reliance"] };
 const HUGE = 1e299;
+/** Texts wider than this many characters wrap. */
+const SHORT = 22;
 
 function element(tag, className, ...children) {
   const made = document.createElement(tag);
@@ -17,17 +19,25 @@ function valueAt({ texts, values }, place) {
   return texts ? (texts[values[place]] ?? null) : values[place];
 }
 
+/** About how many characters wide a text is. Chinese ones count double. */
+function widthOf(text) {
+  return text.length + (text.match(/[\u1100-\u11ff\u2e80-\ud7ff\uf900-\uffef]/g)?.length ?? 0);
+}
+
+const placesByVariable = new Map();
+
 /** A table's rows as objects: all of them, or those of one variable. */
 function rowsOf(name, variable) {
   const columns = Object.entries(tables[name]);
-  const rows = [];
-  for (let place = 0; place < columns[0][1].values.length; place++) {
-    if (variable !== undefined && valueAt(tables[name].variable, place) !== variable) continue;
+  const all = () => columns[0][1].values.keys();
+  if (variable !== undefined && !placesByVariable.has(name)) {
+    placesByVariable.set(name, Map.groupBy(all(), (place) => valueAt(tables[name].variable, place)));
+  }
+  return Array.from(variable === undefined ? all() : (placesByVariable.get(name).get(variable) ?? []), (place) => {
     const row = {};
     for (const [key, column] of columns) row[key] = valueAt(column, place);
-    rows.push(row);
-  }
-  return rows;
+    return row;
+  });
 }
 
 const formats = new Map();
@@ -35,31 +45,42 @@ const formats = new Map();
 function formatted(table, key, value) {
   if (value === null) return "";
   if (typeof value === "boolean") return value ? "yes" : "no";
-  const { digits, extra_digits, percent, floor } = tables[table][key];
+  const column = tables[table][key];
+  const { digits, extra_digits, percent, floor } = column;
   if (digits === null) return String(value);
   if (value > HUGE) return "∞";
   if (floor && value < floor) return `<${floor}`;
-  if (!formats.has(key)) {
+  if (!formats.has(column)) {
     const places = { minimumFractionDigits: digits, maximumFractionDigits: digits + extra_digits };
     const style = percent ? "percent" : "decimal";
-    formats.set(key, new Intl.NumberFormat("en-US", { style, signDisplay: "negative", ...places }));
+    formats.set(column, new Intl.NumberFormat("en-US", { style, signDisplay: "negative", ...places }));
   }
-  return formats.get(key).format(value);
-}
-
-function nameButton(variable) {
-  const button = element("button", "name", variable);
-  button.dataset.variable = button.title = variable;
-  return button;
+  return formats.get(column).format(value);
 }
 
 const variableNames = new Set(tables.variables.variable.texts);
 
+/** A link that opens the variable, if the page has it. A long name may break after an underscore. */
+function nameLink(variable) {
+  if (!variableNames.has(variable)) return variable;
+  const link = element("a", "name", ...variable.split(/(?<=_)/).flatMap((part) => [part, element("wbr")]));
+  link.href = `#${new URLSearchParams({ variable })}`;
+  link.dataset.variable = link.title = variable;
+  return link;
+}
+
+function pill(word) {
+  return element("span", `pill ${word}`, word);
+}
+
 function cell(table, key, value, largest) {
   const text = formatted(table, key, value);
-  if (key === "variable" && variableNames.has(value)) return element("td", "", nameButton(value));
-  if (PILL_COLUMNS.has(key) && text) return element("td", "", element("span", `pill ${text}`, text));
-  if (tables[table][key].digits === null) return element("td", text.length > 32 ? "long" : "", text);
+  if (key === "flag") return element("td", "flags", ...text.split(" ").filter(Boolean).flatMap((f) => [pill(f), " "]));
+  if (PILL_COLUMNS.has(key) && text) return element("td", "", pill(text));
+  if (tables[table][key].digits === null) {
+    const kind = widthOf(text) > SHORT ? "text long" : "text";
+    return element("td", kind, element("div", "", key === "variable" ? nameLink(text) : text));
+  }
   const made = element("td", "number", text);
   if (largest > 0 && value > 0) {
     made.classList.add("bar");
@@ -91,25 +112,45 @@ function heading(table, key, sort) {
   return made;
 }
 
-/** Draws a sortable table in the block, and wires up the block's search box if it has one. */
-function drawTable(block, table, rows) {
-  const keys = block.dataset.columns.split(" ").filter((key) => key in tables[table]);
+/** The columns that the block asks for, less those that are empty in every row. */
+function keysOf(names, table, rows) {
+  return names.split(" ").filter((key) => key in tables[table] && rows.some((row) => (row[key] ?? "") !== ""));
+}
+
+/** A sortable table, and each row's line in it. */
+function tableOf(table, keys, rows) {
   const largest = keys.map((key) => (BARS[table]?.includes(key) ? Math.max(...rows.map((row) => row[key])) : 0));
   const line = (row) => element("tr", "", ...keys.map((key, i) => cell(table, key, row[key], largest[i])));
   const lines = new Map(rows.map((row) => [row, line(row)]));
+  if (table === "bins" && needsNumbers(rows)) {
+    for (const [row, shown] of lines) shown.firstChild.firstChild.dataset.number = row.bin + 1;
+  }
   const body = element("tbody", "", ...lines.values());
   const sort = (compare) => body.append(...[...rows].sort(compare).map((row) => lines.get(row)));
   const head = element("thead", "", element("tr", "", ...keys.map((key) => heading(table, key, sort))));
-  const none = element("p", "none", "Nothing matches.");
-  none.hidden = true;
-  block.querySelector(".host").replaceChildren(element("table", "", head, body), none);
+  return [element("table", "", head, body), lines];
+}
 
-  block.querySelector("input")?.addEventListener("input", ({ target }) => {
-    const wanted = target.value.trim().toLowerCase();
-    for (const [row, shown] of lines) {
-      const texts = [...keys.map((key) => row[key]), row.description];
-      shown.hidden = !texts.some((text) => typeof text === "string" && text.toLowerCase().includes(wanted));
-    }
-    none.hidden = Boolean(body.querySelector("tr:not([hidden])"));
-  });
+/** `flag:noise` finds the rows with that flag. Any other text is looked for in the texts shown, and the description. */
+function matches(row, keys, wanted) {
+  if (wanted.startsWith("flag:")) return Boolean(row.flag?.split(" ").includes(wanted.slice("flag:".length)));
+  const texts = [...keys.map((key) => row[key]), row.description];
+  return texts.some((text) => typeof text === "string" && text.toLowerCase().includes(wanted));
+}
+
+/** Draws the table in the block, wires up the block's search box if it has one, and gives each row's line. */
+function drawTable(block, table, rows) {
+  const keys = keysOf(block.dataset.columns, table, rows);
+  const [drawn, lines] = tableOf(table, keys, rows);
+  const [search, found] = [block.querySelector("input"), block.querySelector("output")];
+  block.querySelector(".host").replaceChildren(drawn);
+  const filter = () => {
+    const wanted = search.value.trim().toLowerCase();
+    for (const [row, line] of lines) line.hidden = !matches(row, keys, wanted);
+    const count = drawn.querySelectorAll("tbody tr:not([hidden])").length;
+    found.textContent = !wanted ? "" : count ? `${count} of ${lines.size}` : "Nothing matches.";
+  };
+  search?.addEventListener("input", filter);
+  if (search?.value) filter();
+  return lines;
 }

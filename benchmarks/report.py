@@ -1,7 +1,7 @@
 """Time both reports, weigh them, and time how soon a browser can use them.
 
-Run as `python benchmarks/report.py [VARIABLES]`, with chromium on PATH. The targets at 500 variables are a build
-under 3 s, a file under 10 MB, and the list and the first chart on screen within 2 s.
+Run as `python benchmarks/report.py [VARIABLES]`, with chromium on PATH. The targets at 500 variables and 36
+months are a build under 3 s, a file under 10 MB, and the list and the first chart on screen within 2 s.
 """
 
 import shutil
@@ -14,6 +14,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+import pandas as pd
 from playwright.sync_api import Browser, sync_playwright
 from synthetic import dataset
 
@@ -23,7 +24,8 @@ from binloom.flows.rebin import rebin
 from binloom.report.page import monitor_report, rebin_report
 from binloom.store import monitoring
 
-ROWS = 30_000  # a report's size depends on variables, bins and months, and not on rows
+MONTHS = pd.period_range("2023-01", periods=36, freq="M").astype(str)
+ROWS = 36_000  # a report's size depends on variables, bins and months, and not on rows
 BINNING = {
     "method": "equal_frequency",
     "max_bins": 10,
@@ -50,19 +52,21 @@ def opening(browser: Browser, report: Path) -> tuple[float, float]:
 
 def main(variables: int = 500) -> None:
     chromium = shutil.which("chromium") or sys.exit("Install Chromium, so that `chromium` is on PATH.")
-    data = str(dataset(ROWS, variables))
+    data = pd.read_parquet(dataset(ROWS, variables)).assign(month=MONTHS.repeat(ROWS // len(MONTHS)))
     with tempfile.TemporaryDirectory() as store, sync_playwright() as playwright:
         settings = {"id": "id", "period": "month", "binning": BINNING, "rules": {}, "scorecard": {}}
         version = rebin.fn(data, "bad", store=store, settings=settings).version
         with suppress(GateError):
             monitor.fn(data, store=store)
         own, browser = version.tables(), playwright.chromium.launch(executable_path=chromium)
-        print(f"{variables} variables, 12 months, {len(own['bins']):,} bins; medians of {REPEATS}")
+        print(f"{variables} variables, {len(MONTHS)} months, {len(own['bins']):,} bins; medians of {REPEATS}")
         for build, tables, report in (
             (rebin_report, own, version.report),
             (monitor_report, {**own, **monitoring.history(version)}, monitoring.folder(version) / "report.html"),
         ):
-            built = statistics.median(seconds(partial(build, version.manifest, tables)) for _ in range(REPEATS))
+            built = statistics.median(
+                seconds(partial(build, version.manifest, version.spec, tables)) for _ in range(REPEATS)
+            )
             usable, drawn = map(
                 statistics.median, zip(*(opening(browser, report) for _ in range(REPEATS)), strict=True)
             )

@@ -169,11 +169,10 @@ COLUMNS = {
     "reliance": t.SHARE("Its share of the spread in the score: |coefficient| × the standard deviation of its WOE"),
     "points": t.POINTS("What the bin adds to the score"),
     "selected": t.FLAG("Whether it is in the score"),
-    "fate": t.TEXT("Only in reports: why it is in the score, or is not", "Reason"),
     "reason:selection": t.TEXT("Why it is, or is not"),
     "woe:card": t.NUMBER_4("The WOE that the regression used: the spec's, shrunk towards 0 if the bin is thin", "WOE"),
     "unshrunk_woe": t.NUMBER_4("The spec's WOE", "Unshrunk WOE"),
-    "against_average": t.POINTS("Its points less the mean points of the training applicants on this variable"),
+    "against_average": t.NUMBER_2("Its points less the mean points of the training applicants on this variable"),
     "vif": t.NUMBER_2("Variance inflation factor: 1 if the other variables do not predict its WOE at all", "VIF"),
     "sample": t.TEXT("all rows or training (those that were fitted on), one of your `samples`, or held out"),
     **{

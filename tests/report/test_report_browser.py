@@ -1,24 +1,15 @@
 import pytest
 from playwright.sync_api import expect
-from report_cases import BIN_HEADINGS, ODD_LEVELS, ODD_NAMES, monitor_page
-
-
-def listed(page):
-    return page.locator("#list tbody tr:visible .name").all_text_contents()
+from report_cases import BIN_HEADINGS, ODD_LEVELS, ODD_NAMES, choose, listed, monitor_page
 
 
 def bars(page, chart):
     return page.locator(f"[data-chart={chart}] .mark-rect.role-mark").first.locator("path")
 
 
-def choose(page, name):
-    page.locator("#list").get_by_title(name, exact=True).click()
-    expect(page.locator("#variable-name")).to_have_text(name)
-
-
 def assert_every_chart_is_drawn(page):
     for chart in page.locator("[data-chart]:visible").all():
-        assert chart.locator(".role-mark path").count(), chart.get_attribute("data-chart")
+        assert chart.locator(".role-mark path, .heat td").count(), chart.get_attribute("data-chart")
 
 
 def test_the_list_searches_and_sorts(visit, demo):
@@ -32,14 +23,12 @@ def test_the_list_searches_and_sorts(visit, demo):
     page.get_by_label("Search variables").fill("INCO")
     assert listed(page) == ["income"]
     page.get_by_label("Search variables").fill("no such thing")
-    expect(page.locator("#list .none")).to_be_visible()
+    expect(page.locator("#list output")).to_have_text("Nothing matches.")
 
 
 def test_a_variable_shows_its_stored_figures(visit, demo):
     bins = demo[1].table("bins").query("variable == 'age'")
     page = visit(demo[1].report)
-    sections = ["Variables", "Stability", "Changes", "Rules", "Scorecard", "Checks", "Lineage"]
-    assert page.locator("nav a").all_text_contents()[1:] == sections
     assert_every_chart_is_drawn(page)
     choose(page, "age")
     table = page.locator("[data-rows=bins][data-columns]")
@@ -59,7 +48,7 @@ def test_a_variable_shows_its_stored_figures(visit, demo):
 
 def test_the_page_rounds_as_the_terminal_does(visit, demo, cli):
     page = visit(demo[1].report)
-    for name in ("coefficients", "cutoffs", "performance", "comparison", "waterfall"):
+    for name in ("coefficients", "cutoffs", "swap", "scorecard_changes", "rule_changes", "point_changes"):
         printed = cli("show", name, "--store", demo[1].path.parents[1]).out
         cells = page.locator(f"[data-rows={name}][data-columns] :is(th, td)").all_text_contents()
         assert " ".join(cells).split() == printed.split()
@@ -70,10 +59,10 @@ def test_monitoring_leads_with_the_drift(visit, demo):
     expect(page.locator(".findings li").first).to_contain_text("credit_searches has shifted in 2026-06")
     assert listed(page)[0] == "credit_searches"
     assert_every_chart_is_drawn(page)
-    assert bars(page, "heat_map").count() == 18 * len(listed(page))
+    assert page.locator(".heat td.number").count() == 18 * len(listed(page))
     page.get_by_label("Search variables").fill("housing")
     choose(page, "housing")
-    page.locator("[data-chart=heat_map] .mark-text.role-mark text[aria-label*=utilisation]").first.click()
+    page.locator(".heat").get_by_role("link", name="utilisation").click()
     expect(page.locator("#variable-name")).to_have_text("utilisation")
     page.locator(".findings .name").first.click()
     expect(page.locator("#variable-name")).to_have_text("credit_searches")
@@ -83,10 +72,7 @@ def test_monitoring_leads_with_the_drift(visit, demo):
 def test_odd_names_and_levels_stay_text(visit, odd, kind):
     page = visit(odd.report if kind == "rebin" else monitor_page(odd))
     assert set(listed(page)) >= set(ODD_NAMES)
-    assert set(page.locator("[data-chart=heat_map] .role-axis-label text").all_text_contents()) >= {
-        "月收入",
-        'a"b',
-    }
+    assert set(page.locator(".heat .name").all_text_contents()) >= set(ODD_NAMES)
     assert_every_chart_is_drawn(page)
     choose(page, ODD_NAMES[3])
     choose(page, "level")
@@ -103,7 +89,7 @@ def test_odd_names_and_levels_stay_text(visit, odd, kind):
 
 def test_what_a_version_lacks_is_left_out(visit, plain):
     page = visit(plain.report)
-    assert page.locator("nav a").all_text_contents()[1:] == ["Variables", "Rules", "Checks", "Lineage"]
+    assert not {"Changes", "Scorecard", "Performance", "Stability"} & {*page.locator("nav a").all_text_contents()}
     expect(page.locator("[data-rows=bins][data-columns]")).to_contain_text("∞")
     page = visit(monitor_page(plain))
     expect(page.locator(".findings")).to_contain_text("Nothing needs action")

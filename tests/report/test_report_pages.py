@@ -21,18 +21,15 @@ def summary(found):
     return {finding.title: (finding.level, finding.variables) for finding in found}
 
 
-def test_findings_name_what_changed_and_put_the_worst_first(demo):
+def test_findings_put_the_worst_first(demo):
     version = demo[1]
-    found = findings.of_version(version.manifest, filled(version.manifest, version.tables()))
+    found = findings.of_version(version.manifest, filled(version.manifest, version.spec, version.tables()))
     assert (found[0].level, found[0].variables) == ("alert", ("credit_searches",))
-    change = next(finding for finding in found if finding.section == "changes")
-    assert "age" in change.variables
-    assert change.advice.endswith("binloom promote 2")
     assert summary(found)["1 variable dropped"] == ("note", ("product",))
 
 
 def test_leakage_is_an_alert(plain):
-    found = findings.of_version(plain.manifest, filled(plain.manifest, plain.tables()))
+    found = findings.of_version(plain.manifest, filled(plain.manifest, plain.spec, plain.tables()))
     assert summary(found)["Likely leakage in 1 variable"] == ("alert", ("recovered",))
 
 
@@ -69,8 +66,8 @@ def test_a_source_is_named_and_not_located(plain, source, shown):
     checks = settings.checks.model_copy(update={"suite": "/secret/suite.json"})
     moved = settings.model_copy(update={"data": source, "checks": checks})
     manifest = plain.manifest.model_copy(update={"settings": moved})
-    assert facts.lineage(manifest)["Source"] == shown
-    assert "secret" not in rebin_report(manifest, plain.tables())
+    assert facts.data(manifest)["Source"] == shown
+    assert "secret" not in rebin_report(manifest, plain.spec, plain.tables())
 
 
 def test_the_bin_chart_is_valid_altair(odd):

@@ -1,9 +1,9 @@
 import openpyxl
 import pytest
-from report_cases import BIN_HEADINGS, ODD_LEVELS, ODD_NAMES
+from report_cases import BIN_HEADINGS, BRANCHES, ODD_LEVELS, ODD_NAMES
 
 from binloom.export.workbook import write_workbook
-from binloom.store import monitoring
+from binloom.store import Store, monitoring
 
 # openpyxl cannot read the solid fill of a data bar.
 pytestmark = pytest.mark.filterwarnings("ignore:.*extension is not supported")
@@ -12,7 +12,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*extension is not supported")
 @pytest.fixture
 def exported(tmp_path):
     def exported(version):
-        write_workbook(tmp_path / "partial", version.manifest, {**version.tables(), **monitoring.history(version)})
+        write_workbook(tmp_path / "partial", Store(version.path.parents[1]), version)
         return openpyxl.load_workbook((tmp_path / "partial").rename(tmp_path / "book.xlsx"))
 
     return exported
@@ -72,3 +72,20 @@ def test_absent_tables_have_no_sheet_and_infinite_odds_are_spelled(exported, pla
     book = exported(plain)
     assert not {"Stability", "Changes", "Rules", "Scorecard"} & set(book.sheetnames)
     assert "inf" in values(columns(book["Bins"])["Odds2"])
+
+
+def test_a_large_group_lists_every_level_beside_its_points(exported, awkward):
+    book, stored = exported(awkward[1]), awkward[1].table("scorecard").query("variable == 'branch'")
+    found = columns(book["Scorecard"])
+    rows = [
+        row
+        for row in zip(*(values(found[key]) for key in ("Variable", "Bin", "Points", "Share")), strict=True)
+        if row[0] == "branch"
+    ]
+    points = {level: points for _, label, points, _ in rows for level in label.split(" | ")}
+    assert {points[level] for level in BRANCHES} == {stored["points"][stored["label"].str.endswith("588 more")].item()}
+    assert sum(row[3] or 0 for row in rows) == pytest.approx(1)
+    for sheet in ("Bins", "Changes", "Point changes", "Lineage"):
+        text = " ".join(str(value) for row in book[sheet].values for value in row)
+        assert [level for level in BRANCHES if level not in text] == []
+    assert "1 variable out of the scorecard" in str(list(book["Summary"].values))

@@ -17,18 +17,19 @@ from binloom.store import Manifest
 
 #: How many names a sentence gives.
 NAMED = 4
-#: For each table of changes: what a row is, and the words for each kind of change in it.
-_WORDS = {
-    "scorecard_changes": (
-        "variable",
-        {"removed": "out of the scorecard", "added": "into the scorecard", "edges points": "with new points"},
-    ),
-    "rule_changes": ("rule", {"removed": "out", "added": "in", "changed": "changed"}),
-    "changes": (
-        "variable",
-        {"removed": "no longer binned", "added": "newly binned", "edges": "with new bins", "woe": "with new WOE"},
-    ),
-}
+#: The changes that are told, the greatest first: a table, the kinds of change in it, and the words for them.
+_CHANGES = [
+    ("scorecard_changes", ["removed"], "out of the scorecard"),
+    ("scorecard_changes", ["added"], "into the scorecard"),
+    ("rule_changes", ["removed"], "out"),
+    ("rule_changes", ["added"], "in"),
+    ("rule_changes", ["changed"], "changed"),
+    ("changes", ["removed"], "no longer binned"),
+    ("changes", ["added"], "newly binned"),
+    ("changes", ["edges"], "with new bins"),
+    ("changes", ["woe"], "with new WOE"),
+    ("scorecard_changes", ["edges", "points"], "with new points"),
+]
 
 
 class Answer(NamedTuple):
@@ -70,21 +71,20 @@ def _performance(table: pd.DataFrame) -> Iterator[str]:
 
 def _changed(manifest: Manifest, spec: Spec, tables: Tables) -> Answer:
     titles, lines = [], []
-    for name, (noun, kinds) in _WORDS.items():
-        for kind, words in kinds.items() if name in tables else ():
-            rows = tables[name][tables[name]["change"].isin(kind.split())]
-            if len(rows):
-                is_explained = kind in ("removed", "added", "changed")
-                names = rows[noun] + (" (" + rows["reason"] + ")").fillna("") if is_explained else rows[noun]
-                titles.append(f"{counted(rows.index, noun)} {words}")
-                lines.append(f"{titles[-1]}: {_some(list(names))}.")
+    for name, kinds, words in _CHANGES:
+        if name in tables and len(rows := tables[name][tables[name]["change"].isin(kinds)]):
+            noun, is_told = rows.columns[0], kinds[0] in ("removed", "added")
+            pairs = zip(rows[noun], rows["reason"].fillna(""), strict=True)
+            names = [f"{one} ({why})" if why and is_told else one for one, why in pairs]
+            titles.append(f"{counted(names, noun)} {words}")
+            lines.append(f"{titles[-1]}: {_some(names)}.")
     if (tables["changes"]["change"] == "same").all():
         lines.append("Every variable keeps its bins and WOE.")
     if "rule_changes" in tables and (tables["rule_changes"]["change"] == "same").all():
         lines.append("The rules are the same.")
     if (spec.scorecard and "scorecard_changes" not in tables) or (rejecting(spec) and "rule_changes" not in tables):
         lines.append(f"Changes in points and rules are not known, as version {manifest.parent} could not be read.")
-    headline = ", ".join(titles[:2]) + ", and more" * (len(titles) > 2)
+    headline = ", ".join(titles[:3]) + ", and more" * (len(titles) > 3)
     return Answer(headline or "No change in bins, points or rules was found", lines)
 
 
@@ -119,7 +119,7 @@ def _by_gini(old: str, tables: Tables) -> Answer:
             for row in [swap.loc[f"swapped {side}"]]
         )
         approved = swap["share"][["swapped in", "approved by both"]].sum()
-        lines.append(f"At {approved:.0%} approval, {' and '.join(sides)}.")
+        lines.append(f"At {approved:.0%} approval, {' and '.join(sides)}. Its points were fitted on these rows too.")
     if pd.isna(gain):
         return Answer(f"The held-out rows cannot tell it from {old}", ["They lack goods or bads."])
     if abs(gain) < SAME_GINI:

@@ -106,10 +106,8 @@ def method(manifest: Manifest, spec: Spec, tables: Tables) -> dict[str, str]:
     if card := spec.scorecard:
         is_fitted = "coefficients" in tables
         facts["Model"] = "A logistic regression of bad on WOE." if is_fitted else "The points were given, not fitted."
-        facts["Scale"] = (
-            f"The score is the sum of the points, and {card.factor * log(2):.4g} more double the odds of good."
-            f" PD = 1 / (1 + exp((score − {card.offset:.4f}) / {card.factor:.4f}))"
-        )
+        facts["Score"] = f"The sum of the points. {card.factor * log(2):.4g} more double the odds of good."
+        facts["PD"] = f"1 / (1 + exp((score − {card.offset:.4f}) / {card.factor:.4f}))"
         facts["Central tendency"] = f"{card.shift:+.4f} is added to the log-odds of bad." * bool(card.shift)
     if "rules" in tables:
         facts["Rules"] = (

@@ -48,7 +48,7 @@ def rebin_report(manifest: Manifest, spec: Spec, tables: Tables, approved: Appro
     found = filled(manifest, spec, tables)
     listed = variables.of_version(found)
     is_dropped = listed["status"] == "dropped"
-    is_used = listed["selected"] if "selected" in listed else ~is_dropped
+    is_used = listed.get("selected", ~is_dropped)
     if "scorecard" in found:
         found["bins"] = found["bins"].merge(found["scorecard"][["variable", "bin", "points"]], how="left")
     return _page(

@@ -30,7 +30,7 @@ def of_version(tables: Tables) -> pd.DataFrame:
         table = table.assign(psi=last["psi"], month=last["period"], stability=stability, instability=last["reason"])
     if "scorecard" in tables:
         fates = tables["selection"].set_index("variable")["reason"] if "selection" in tables else None
-        table = table.assign(selected=table.index.isin(tables["scorecard"]["variable"]), fate=fates)
+        table = table.assign(selected=table.index.isin(tables["scorecard"]["variable"]), why=fates)
     return table.reset_index()
 
 

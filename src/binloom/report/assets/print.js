@@ -4,7 +4,7 @@
 const PAGE_WIDTH = 680;
 const PAGE_CHARACTERS = 108;
 /** With more sheets than this, their charts would hold up printing, so they have only the bars in their tables. */
-const MOST_CHARTED = 60;
+const MOST_CHARTED = 40;
 /** The columns that say what a row is, which each part of a split table repeats. */
 const ROW_NAMES = new Set(["variable", "label", "rule", "sample", "period", "grade", "model"]);
 
@@ -38,6 +38,8 @@ function drawOnPaper(block, variable) {
   if (chart === "heat_map") host.append(...wholeHeatMap(rows));
   else if (chart) drawChart(host, chart, rows, variable, PAGE_WIDTH);
   else host.append(...paperTables(table, paper || columns, rows));
+  // A browser leaves buttons blank in the headings that it repeats on each page.
+  for (const button of host.querySelectorAll("th button")) button.replaceWith(button.textContent);
   block.classList.toggle("whole", chart ? chart !== "heat_map" : rows.length <= 14);
 }
 

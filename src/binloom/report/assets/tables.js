@@ -63,7 +63,8 @@ const variableNames = new Set(tables.variables.variable.texts);
 /** A link that opens the variable, if the page has it. A long name may break after an underscore. */
 function nameLink(variable) {
   if (!variableNames.has(variable)) return variable;
-  const link = element("a", "name", ...variable.split(/(?<=_)/).flatMap((part) => [part, element("wbr")]));
+  const parts = widthOf(variable) > SHORT ? variable.split(/(?<=_)/) : [variable];
+  const link = element("a", "name", ...parts.flatMap((part) => [element("wbr"), part]).slice(1));
   link.href = `#${new URLSearchParams({ variable })}`;
   link.dataset.variable = link.title = variable;
   return link;

@@ -21,7 +21,7 @@ function factsOf(row) {
     row.leakage && remark("leakage", row.leakage),
     row.instability && remark(row.stability, `In ${row.month}, ${row.instability}`),
     row.reason && remark(verdict, row.reason),
-    row.fate && row.status !== "dropped" && remark(row.selected ? "in the score" : "left out", row.fate),
+    row.why && row.status !== "dropped" && remark(row.selected ? "in the score" : "left out", row.why),
   ].filter(Boolean);
 }
 

@@ -80,12 +80,12 @@ TABLES = {
         "variable, against the parent version",
         "variable change edges_before edges_after rows_moved mean_woe_shift max_woe_shift reason:change",
         "What became of each variable's bins and WOE.",
-        report="variable change rows_moved mean_woe_shift max_woe_shift reason edges_before edges_after",
+        report="variable change edges_before edges_after reason rows_moved mean_woe_shift max_woe_shift",
     ),
     "scorecard_changes": Table(
         "Scorecard changes",
         "variable in this version's scorecard or the parent's",
-        "variable change:card span_before span_after reason:change",
+        "variable change:card reason:change span_before span_after",
         "The variables that came in, went out or stayed. A span is a variable's highest points less its lowest.",
     ),
     "point_changes": Table(
@@ -97,7 +97,7 @@ TABLES = {
     "rule_changes": Table(
         "Rule changes",
         "rule in this version's rule set or the parent's",
-        "rule change:rule rule_before rule_after reason:change",
+        "rule change:rule reason:change rule_before rule_after",
         "The rules that reject: your live ones, and those that the rule set takes.",
     ),
     "periods": Table(

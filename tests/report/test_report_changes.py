@@ -27,7 +27,9 @@ def test_point_changes_are_those_of_the_scored_rows(awkward, awkward_loans):
     old, new = (scored(awkward_loans, version, output="points") for version in awkward)
     level = awkward_loans["行业"]
     for name, rows in level.groupby(level).groups.items():
-        assert changes["points_shift"]["行业", name] == pytest.approx((new["行业_points"] - old["行业_points"])[rows].mean())
+        assert changes["points_shift"]["行业", name] == pytest.approx(
+            (new["行业_points"] - old["行业_points"])[rows].mean()
+        )
     for column, points, label in (("points_before", old, "C | D"), ("points_after", new, "D")):
         assert {*points["grade_points"][awkward_loans["grade"] == "D"]} == {changes[column]["grade", label]}
     assert changes["points_after"]["lost"].isna().all()

@@ -4,6 +4,7 @@ import sys
 
 import pytest
 import vl_convert
+from books import book, publish
 from report_cases import ODD_LEVELS, monitor_page
 
 from binloom.binning.stability.findings import Finding, Kind
@@ -93,3 +94,14 @@ def test_the_bundle_is_cached_and_a_bad_cache_is_harmless(tmp_path, monkeypatch)
 def test_importing_the_reports_loads_nothing_heavy():
     code = "import sys, binloom.report.page; print({'altair', 'vl_convert', 'prefect'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_variable_that_fades_in_a_sample_needs_attention_and_an_unused_one_that_moves_does_not(here):
+    loans = book(12000, months=["2026-01", "2026-02", "2026-03"])
+    loans["debt"] = loans["debt"].mask(loans["month"] == "2026-03", book(12000, seed=1)["debt"])
+    loans["step"] += 3 * (loans["month"] == "2026-02")
+    samples = {"oot": "month >= '2026-03-01'"}
+    version = publish(loans, id="loan", period="month", samples=samples, scorecard={"exclude": ["step"]})
+    found = summary(findings.of_version(version.manifest, filled(version.manifest, version.spec, version.tables())))
+    assert found["In oot, Gini is under half of training's for 1 variable of the score"] == ("review", ("debt",))
+    assert found["1 variable outside the score moved in 2026-02"] == ("note", ("step",))

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from itertools import zip_longest
 from pathlib import Path
@@ -22,7 +22,8 @@ DATA_BARS = {"bad_rate": "#E9A39D", "lift": "#9DBBDD"}
 PSI_SHEETS = {"periods": "PSI in training", "monitoring": "PSI in monitoring"}
 HEADER = {"bold": True, "font_color": "white", "bg_color": "#1D2F47"}
 WRAPPED = {"text_wrap": True, "valign": "top"}
-WIDEST = 60
+#: In characters and in points.
+WIDEST, HIGHEST = 60, 409
 #: The characters that a cell of that width can show, as a row's height is limited. A piece ends between two levels.
 LONGEST = 1400
 _PIECE = re.compile(
@@ -57,7 +58,7 @@ class _Book:
         self.look = cache(lambda **look: workbook.add_format({"quote_prefix": "num_format" not in look} | look))
 
     def summary(self, manifest: Manifest, spec: Spec, tables: Tables) -> None:
-        sheet = self._sheet("Summary", [facts.title(manifest), "", "", ""], [22, 44, 60, 60])
+        sheet = self._sheet("Summary", [facts.title(manifest), "", "", ""], [24, 44, 70, 50])
         row = 1
         for (name, column), value in facts.version_figures(manifest, tables).items():
             _write(sheet, row, 0, name, self.look())
@@ -87,12 +88,15 @@ class _Book:
         starts = (table.iloc[:, 0] != table.iloc[:, 0].shift()).tolist()
         for place, (column, look) in enumerate(zip(table, styles, strict=True)):
             style = _number_format(look) | {"valign": "top", "text_wrap": widths[place] == WIDEST}
+            style |= {"align": "left", "indent": 1} if look.digits is None and place else {}
             looks = [self.look(top=top, top_color="#CDD5DF", **style) for top in (0, 1)]
             for row, (value, start) in enumerate(zip(table[column].tolist(), starts, strict=True), 1):
                 _write(sheet, row, place, value, looks[start])
             if column in DATA_BARS:
                 bar = {"type": "data_bar", "bar_color": DATA_BARS[column], "bar_solid": True}
                 sheet.conditional_format(1, place, len(table), place, bar | {"min_type": "num", "min_value": 0})
+        for row, texts in enumerate(table.iloc[:, [width == WIDEST for width in widths]].to_numpy(), 1):
+            _fit_row(sheet, row, texts, [WIDEST] * len(texts))
         return sheet
 
     def psi(self, title: str, months: pd.DataFrame) -> None:
@@ -110,7 +114,7 @@ class _Book:
             self._line(sheet, row, pair, WRAPPED)
 
     def _sheet(self, title: str, headings: Sequence[str], widths: Sequence[int]) -> Worksheet:
-        sheet = self.workbook.add_worksheet(title)
+        sheet, self.widths = self.workbook.add_worksheet(title), widths
         for place, width in enumerate(widths):
             sheet.set_column(place, place, width)
         self._line(sheet, 0, headings, HEADER)
@@ -123,6 +127,22 @@ class _Book:
     def _line(self, sheet: Worksheet, row: int, texts: Sequence[str], look: Mapping[str, Any]) -> None:
         for place, text in enumerate(texts):
             _write(sheet, row, place, text, self.look(**look))
+        _fit_row(sheet, row, texts, self.widths)
+
+
+def _fit_row(sheet: Worksheet, row: int, texts: Iterable[Any], widths: Sequence[int]) -> None:
+    """LibreOffice does not heighten a row for its wrapped text, so it is done here. A tenth is left for line ends."""
+    lines = [
+        sum(math.ceil(1.1 * _text_width(line) / width) for line in str(text).splitlines())
+        for text, width in zip(texts, widths, strict=False)
+    ]
+    if max(lines, default=0) > 1:
+        sheet.set_row(row, min(15 * max(lines), HIGHEST))
+
+
+def _text_width(text: str) -> int:
+    """In characters. Bytes stand in for width, as Chinese is double."""
+    return min(len(text.encode()), 2 * len(text))
 
 
 def _continued(table: pd.DataFrame) -> pd.DataFrame:
@@ -156,13 +176,13 @@ def _write(sheet: Worksheet, row: int, column: int, value: Any, look: Any) -> No
 
 def _number_format(look: Column) -> dict[str, str]:
     if look.digits is None:
-        return {}
+        return {"num_format": '"yes";;"no"'} if look.type == "flag" else {}  # LibreOffice would show 1 and 0
     small = f'[<{look.floor}]"<{look.floor}";' if look.floor else ""
     return {"num_format": f"{small}#,##{0:.{look.digits}f}{'#' * look.extra_digits}{'%' * look.percent}"}
 
 
 def _width(look: Column, values: pd.Series) -> int:
-    """In characters, with room for the filter's button. Bytes stand in for width, as Chinese is double."""
+    """In characters, with room for the filter's button."""
     texts = values.dropna().unique() if look.digits is None else ["000,000.00"]
-    longest = max((min(len(str(text).encode()), 2 * len(str(text))) for text in texts), default=0)
-    return min(max(longest + 1, len(look.heading) + 4), WIDEST)
+    longest = max((_text_width(str(text)) for text in texts), default=0)
+    return min(max(longest + 3, len(look.heading) + 4), WIDEST)

@@ -78,12 +78,12 @@ def _changed(manifest: Manifest, spec: Spec, tables: Tables) -> Answer:
             names = [f"{one} ({why})" if why and is_told else one for one, why in pairs]
             titles.append(f"{counted(names, noun)} {words}")
             lines.append(f"{titles[-1]}: {_some(names)}.")
-    if (tables["changes"]["change"] == "same").all():
+    if "changes" in tables and (tables["changes"]["change"] == "same").all():
         lines.append("Every variable keeps its bins and WOE.")
     if "rule_changes" in tables and (tables["rule_changes"]["change"] == "same").all():
         lines.append("The rules are the same.")
     if (spec.scorecard and "scorecard_changes" not in tables) or (rejecting(spec) and "rule_changes" not in tables):
-        lines.append(f"Changes in points and rules are not known, as version {manifest.parent} could not be read.")
+        lines.append(f"The changes in points and rules since version {manifest.parent} are not known.")
     headline = ", ".join(titles[:3]) + ", and more" * (len(titles) > 3)
     return Answer(headline or "No change in bins, points or rules was found", lines)
 
@@ -119,7 +119,9 @@ def _by_gini(old: str, tables: Tables) -> Answer:
             for row in [swap.loc[f"swapped {side}"]]
         )
         approved = swap["share"][["swapped in", "approved by both"]].sum()
-        lines.append(f"At {approved:.0%} approval, {' and '.join(sides)}. Its points were fitted on these rows too.")
+        lines.append(
+            f"At {approved:.0%} approval, {' and '.join(sides)}. This version was fitted on them, which flatters it."
+        )
     if pd.isna(gain):
         return Answer(f"The held-out rows cannot tell it from {old}", ["They lack goods or bads."])
     if abs(gain) < SAME_GINI:

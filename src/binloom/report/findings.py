@@ -1,12 +1,14 @@
-"""What needs action, in words. The verdicts are the tables' own: nothing is computed here."""
+"""What needs action, in words. The figures are the tables' own: no rows are read here."""
 
 from collections.abc import Iterable, Iterator
 from itertools import groupby
+from math import sqrt
 from typing import Literal, NamedTuple
 
 import pandas as pd
 
 from binloom.binning.reasons import Cause
+from binloom.binning.scorecard.assessment import TRAINING
 from binloom.binning.stability.findings import Kind, ack_command
 from binloom.binning.stability.findings import Level as Levels
 from binloom.binning.stability.history import latest_findings
@@ -48,7 +50,9 @@ def of_version(manifest: Manifest, tables: Tables) -> list[Notice]:
     """The report is sealed with the version, so these say nothing that a later promotion could make untrue."""
     found = [*_losses(tables), *_variables(tables["variables"]), *_rules(tables), *_scorecard(tables), *_checks(tables)]
     if "periods" in tables:
-        found += _stability(tables["periods"])
+        found += _stability(tables)
+    if "samples" in tables and "scorecard" in tables:
+        found += _fading(manifest, tables)
     if "performance" in tables:
         found += _performance(manifest, tables)
     return _worst_first(found)
@@ -120,16 +124,32 @@ def _checks(tables: Tables) -> Iterator[Notice]:
         yield Notice("watch" if severity == "warning" else "note", title, advice, "checks")
 
 
-def _stability(months: pd.DataFrame) -> Iterator[Notice]:
-    last = latest(months).sort_values("psi", ascending=False)
-    month = last["period"].iloc[0]
-    cases: list[tuple[Level, str, str]] = [
-        ("alert", "unstable", "Rule out a fault in the data. If the change is real, consider a shorter window."),
-        ("watch", "starting to move", "Look at the trend."),
+def _stability(tables: Tables) -> Iterator[Notice]:
+    """A variable that neither the scorecard nor the rule set uses needs no action, however it moves."""
+    last = latest(tables["periods"]).sort_values("psi", ascending=False)
+    month, used = last["period"].iloc[0], {*tables.get("scorecard", last)["variable"]}
+    used |= {*tables["rules"].query("in_set")["variable"]} if "rules" in tables else set()
+    is_used, status = last["variable"].isin(used), last["status"]
+    fault = "Rule out a fault in the data. If the change is real, consider a shorter window."
+    cases: list[tuple[pd.Series, Level, str, str]] = [
+        (is_used & (status == "alert"), "alert", "unstable", fault),
+        (is_used & (status == "watch"), "watch", "starting to move", "Look at the trend."),
+        (~is_used & (status != "ok"), "note", "outside the score moved", ""),
     ]
-    for level, state, advice in cases:
-        chosen = last[last["status"] == level]
-        yield from _about(chosen, level, f"{{}} {state} in {month}", advice, "stability")
+    for chosen, level, state, advice in cases:
+        yield from _about(last[chosen], level, f"{{}} {state} in {month}", advice, "stability")
+
+
+def _fading(manifest: Manifest, tables: Tables) -> Iterator[Notice]:
+    """The score's variables that lose over half their Gini in a sample, by over three standard errors."""
+    ginis = tables["samples"].pivot(index="variable", columns="sample", values="gini")
+    ginis = ginis.loc[tables["scorecard"]["variable"].unique()]
+    for name, sample in manifest.data.samples.items():
+        if name in ginis and sample.goods and sample.bads:
+            loss, error = ginis[TRAINING] - ginis[name], sqrt((1 / sample.goods + 1 / sample.bads) / 3)
+            if faded := tuple(ginis.index[(loss > ginis[TRAINING] / 2) & (loss > 3 * error)]):
+                title = f"In {name}, Gini is under half of training's for {counted(faded, 'variable')} of the score"
+                yield Notice("review", title, "See “Variables by sample”.", "stability", faded)
 
 
 def _losses(tables: Tables) -> Iterator[Notice]:

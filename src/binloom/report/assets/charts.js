@@ -10,14 +10,13 @@ const views = new WeakMap();
 /** Each text, less the long start that it shares with another, so that what tells them apart is not cut off. */
 function toldApart(texts, room) {
   const sorted = [...new Set(texts)].sort();
-  const shared = (a, b = "") => [...a].findIndex((letter, place) => letter !== [...b][place]);
   return new Map(
     sorted.map((text, place) => {
       const letters = [...text];
-      const starts = [sorted[place - 1], sorted[place + 1]].map((other) => shared(text.slice(0, 200), other));
-      const start = Math.max(...starts.map((at) => (at < 0 ? letters.length : at))) - 1;
-      const isHidden = widthOf(text) > room && widthOf(letters.slice(0, start).join("")) > room / 4;
-      return [text, isHidden ? `…${letters.slice(start).join("")}` : text];
+      const others = [sorted[place - 1], sorted[place + 1]].map((other) => [...(other ?? "")]);
+      const shared = Math.max(...others.map((other) => [...letters, ""].findIndex((letter, at) => letter !== other[at])));
+      const isHidden = widthOf(text) > room && widthOf(letters.slice(0, shared).join("")) > room / 2;
+      return [text, isHidden ? `…${letters.slice(shared - 1).join("")}` : text];
     }),
   );
 }
@@ -49,6 +48,7 @@ async function drawChart(host, name, rows, variable, width) {
   // Vega-Lite cannot fit stacked views to a width, so room is left for their axes.
   for (const part of spec.vconcat ?? []) part.width = Math.max(BIN_WIDTH * rows.length, width - 115);
   if (!spec.vconcat) Object.assign(spec, { width, autosize: { type: "fit-x", contains: "padding" } });
+  if (!spec.vconcat && host.closest("article")) spec.height = 130; // so that a printed sheet fits its page
   views.get(host)?.finalize();
   const canvas = element("div", "");
   host.replaceChildren(canvas);

@@ -24,7 +24,7 @@ def main() -> None:
         page.set_viewport_size({"width": WIDTH, "height": 900})
         page.goto(report.as_uri())
         page.wait_for_selector("body[data-drawn]")
-        bottom = page.locator(".browser").evaluate("element => element.getBoundingClientRect().bottom")
+        bottom = page.locator("#changes figure").first.evaluate("element => element.getBoundingClientRect().bottom")
         clip = {"x": 0, "y": 0, "width": WIDTH, "height": bottom + MARGIN}
         page.screenshot(path=IMAGE, clip=clip, full_page=True)
     print(f"Wrote {IMAGE} ({IMAGE.stat().st_size // 1000} KB)")

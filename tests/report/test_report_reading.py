@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from python_calamine import CalamineWorkbook
 from report_cases import BRANCHES, LONG_LEVELS, LONG_NAMES, ODD_NAMES, choose, listed, monitor_page, shown
 
-from binloom.report.page import rebin_report
+from binloom.report.page import model_document, rebin_report
 from binloom.store import Store, monitoring
 
 FORMAT_1 = Path(__file__).parents[1] / "system" / "format_1" / "store"
@@ -163,6 +163,13 @@ def test_the_sealed_report_cannot_go_stale_and_the_document_has_the_approvals(re
     approvals = document(2)
     for words in ("Version 2 is no longer the champion", "<b>rolled back</b>", "the committee", "a short month"):
         expect(approvals).to_contain_text(words)
+
+
+def test_the_document_of_a_monitored_champion_has_its_alerts(visit, demo, tmp_path):
+    (tmp_path / "model.html").write_text(model_document(Store(demo[0].path.parents[1]), demo[0]), encoding="utf-8")
+    page = visit(tmp_path / "model.html")
+    expect(page.locator("#action")).to_contain_text("credit_searches has shifted in 2026-06")
+    assert shown(page, "monitoring_score")[0]["Month"] == "2026-06"
 
 
 def test_a_draft_and_an_imported_scorecard_claim_nothing_that_they_lack(visit, demo, tmp_path):

@@ -96,7 +96,7 @@ def diff(
         return
     changed = table[table["change"] != "same"]
     say(
-        f"Version {before.number} to {after.number}: {len(changed)} of {len(table)} variables differ.\n",
+        f"Version {before.number} to {after.number}: {len(changed)} of {len(table)} variables differ in bins or WOE.\n",
         "bold",
     )
     shown = "variable change iv_before iv_after iv_change rows_moved mean_woe_shift max_woe_shift reason"

@@ -13,6 +13,7 @@ from binloom.binning.stability.findings import Kind, ack_command
 from binloom.binning.stability.findings import Level as Levels
 from binloom.binning.stability.history import latest_findings
 from binloom.report.views import Tables, latest
+from binloom.sql.conditions import condition_columns
 from binloom.store import Manifest
 
 Level = Literal["alert", "accepted", "watch", "review", "note"]
@@ -50,7 +51,7 @@ def of_version(manifest: Manifest, tables: Tables) -> list[Notice]:
     """The report is sealed with the version, so these say nothing that a later promotion could make untrue."""
     found = [*_losses(tables), *_variables(tables["variables"]), *_rules(tables), *_scorecard(tables), *_checks(tables)]
     if "periods" in tables:
-        found += _stability(tables)
+        found += _stability(manifest, tables)
     if "samples" in tables and "scorecard" in tables:
         found += _fading(manifest, tables)
     if "performance" in tables:
@@ -108,7 +109,7 @@ def _variables(table: pd.DataFrame) -> Iterator[Notice]:
         (table["leaks"], "leakage", "alert", "Likely leakage in {}", "Exclude any known only after the outcome."),
         (fallback, "fallback", "review", "Fallback bins for {}", "Loosen the limits, or set the cuts."),
         (table["noise"].isin([True]), "noise", "note", "No signal in {}", "IV is no higher than chance gives."),
-        (dropped, "dropped", "note", "{} dropped", "“Left out” gives each reason."),
+        (dropped, "dropped", "note", "{} dropped", "Each is listed with its reason."),
     ]
     for chosen, flag, level, title, advice in cases:
         yield from _about(table[chosen], level, title, advice, "variables", flag)
@@ -124,11 +125,14 @@ def _checks(tables: Tables) -> Iterator[Notice]:
         yield Notice("watch" if severity == "warning" else "note", title, advice, "checks")
 
 
-def _stability(tables: Tables) -> Iterator[Notice]:
+def _stability(manifest: Manifest, tables: Tables) -> Iterator[Notice]:
     """A variable that neither the scorecard nor the rule set uses needs no action, however it moves."""
     last = latest(tables["periods"]).sort_values("psi", ascending=False)
     month, used = last["period"].iloc[0], {*tables.get("scorecard", last)["variable"]}
     used |= {*tables["rules"].query("in_set")["variable"]} if "rules" in tables else set()
+    live = manifest.settings.rules.live.values() if manifest.settings.rules else ()
+    tested = {name.casefold() for condition in live for name in condition_columns(condition)}
+    used |= {name for name in last["variable"] if name.casefold() in tested}
     is_used, status = last["variable"].isin(used), last["status"]
     fault = "Rule out a fault in the data. If the change is real, consider a shorter window."
     cases: list[tuple[pd.Series, Level, str, str]] = [
@@ -157,7 +161,7 @@ def _losses(tables: Tables) -> Iterator[Notice]:
     for name, title in {"scorecard_changes": "{} left the scorecard", "changes": "{} no longer binned"}.items():
         if name in tables:
             lost = tables[name].query("change == 'removed'")
-            yield from _about(lost, "review", title, "“Changes” gives each reason.", "changes")
+            yield from _about(lost, "review", title, "The changes give each reason.", "changes")
     if "rule_changes" in tables and len(lost := tables["rule_changes"].query("change == 'removed'")):
         advice = f"These no longer reject anyone: {', '.join(lost['rule'])}."
         yield Notice("review", f"{counted(lost['rule'], 'rule')} left the rule set", advice, "changes")

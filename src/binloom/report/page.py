@@ -39,6 +39,8 @@ SCRIPTS = ("tables.js", "charts.js", "heat_map.js", "variables.js", "print.js", 
 MONITORED = ("monitoring_score", "monitoring_months")
 #: With fewer outcomes than this in a month, a bin's bad rate would swamp its chart with noise.
 FEW_OUTCOMES = 20
+#: The tables by month make most of a page. Their fractions are written as whole numbers of these parts, which is shorter.
+SCALES = {"period_bins": 10**4, "periods": 10**7, "monitoring": 10**7}
 #: JSON has no infinity, which the odds of a bin with no goods can be. tables.js prints this as ∞.
 HUGE = 1e300
 
@@ -128,7 +130,7 @@ def _page(
     if month_bins is not None:  # by far the largest table, and it is only drawn
         rates = month_bins["bad_rate"].where(month_bins["good"] + month_bins["bad"] >= FEW_OUTCOMES)
         drawn = narrowed("period_bins", month_bins).assign(bad_rate=rates)
-        embedded["month_bins"] = _table("period_bins", drawn, decimals=5)
+        embedded["month_bins"] = _table("period_bins", drawn.sort_values("variable", kind="stable"))
     specs = json.dumps({chart.__name__: chart() for chart in CHARTS}, separators=(",", ":"))
     data = _object({"charts": specs, "sheets": json.dumps(sheets), "tables": _object(embedded)})
     scripts = [vega_bundle(), "\n".join(map(_asset, SCRIPTS))]
@@ -151,19 +153,22 @@ def _page(
     )
 
 
-def _table(name: str, table: pd.DataFrame, decimals: int = 10) -> str:
+def _table(name: str, table: pd.DataFrame) -> str:
     """JSON by column. A text column lists its distinct texts once, and its values are places in that list."""
-    columns = {}
+    columns, scale = {}, SCALES.get(name, 1)
+    decimals = 10 if scale == 1 else 0
     for column, values in table.items():
         parts = {key: json.dumps(value) for key, value in describe(column, name)._asdict().items()}
         if pd.api.types.is_float_dtype(values):
-            values = pd.Series(values.to_numpy().clip(-HUGE, HUGE))
+            values, parts["scale"] = pd.Series(values.to_numpy().clip(-HUGE, HUGE) * scale), str(scale)
         elif not pd.api.types.is_numeric_dtype(values):
             places, texts = values.factorize()
             values, parts["texts"] = (
                 pd.Series(places),
                 texts.to_series().to_json(orient="values", force_ascii=False),
             )
+            if column == "variable" and values.is_monotonic_increasing:  # then how often each comes says it all
+                values, parts["runs"] = values.value_counts(sort=False), "true"
         columns[column] = _object(parts | {"values": values.to_json(orient="values", double_precision=decimals)})
     return _object(columns)
 

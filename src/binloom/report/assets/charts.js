@@ -46,7 +46,8 @@ async function drawChart(host, name, rows, variable, width) {
   const shown = name === "shift" ? rows.filter((row) => row.period === valueAt(tables.variables.month, 0)) : rows;
   const spec = { ...structuredClone(charts[name]), datasets: { rows: named(name, shown, variable) } };
   // Vega-Lite cannot fit stacked views to a width, so room is left for their axes.
-  for (const part of spec.vconcat ?? []) part.width = Math.max(BIN_WIDTH * rows.length, width - 115);
+  const least = host.matches(".paper") ? 0 : BIN_WIDTH * rows.length;
+  for (const part of spec.vconcat ?? []) part.width = Math.max(least, width - 115);
   if (!spec.vconcat) Object.assign(spec, { width, autosize: { type: "fit-x", contains: "padding" } });
   if (!spec.vconcat && host.closest("article")) spec.height = 130; // so that a printed sheet fits its page
   views.get(host)?.finalize();

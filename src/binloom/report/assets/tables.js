@@ -1,6 +1,9 @@
 // Reads the embedded tables and draws them. Users' text only ever enters the page as text nodes.
 
 const { tables, charts, sheets } = JSON.parse(document.getElementById("data").textContent);
+for (const { variable } of Object.values(tables)) {
+  if (variable?.runs) variable.values = variable.values.flatMap((rows, place) => Array(rows).fill(place));
+}
 
 const PILL_COLUMNS = new Set(["status", "evidence", "change", "level"]);
 const BARS = { bins: ["bad_rate", "lift"], score_bands: ["bad_rate", "lift"], coefficients: ["reliance"] };
@@ -15,8 +18,9 @@ function element(tag, className, ...children) {
   return made;
 }
 
-function valueAt({ texts, values }, place) {
-  return texts ? (texts[values[place]] ?? null) : values[place];
+function valueAt({ texts, values, scale }, place) {
+  const value = values[place];
+  return texts ? (texts[value] ?? null) : scale && value ? value / scale : value;
 }
 
 /** About how many characters wide a text is. Chinese ones count double. */

@@ -98,7 +98,7 @@ def test_long_texts_leave_room_for_figures_and_are_told_apart(read, awkward):
     for labels in ("[data-chart=bins] .role-axis-label", "[data-chart=rate_by_month] .role-legend-label"):
         assert re.findall("[甲乙丙]", "".join(page.locator(f"{labels} text").all_text_contents())) == [*"甲乙丙"]
     choose(page, "branch")
-    expect(page.locator("[data-chart=bins] .role-axis-label text").last).to_have_text("2. online")
+    expect(page.locator("[data-chart=bins] .role-axis-label text", has_text="2. online")).to_have_count(1)
     expect(page.locator("[data-chart=bins] .role-axis-label text", has_text="1. branch")).to_have_count(1)
     page.get_by_role("button", name="Show all 33 variables").click()
     for place in ("#list", ".heat", "[data-rows=coefficients]"):

@@ -39,7 +39,7 @@ SCRIPTS = ("tables.js", "charts.js", "heat_map.js", "variables.js", "print.js", 
 MONITORED = ("monitoring_score", "monitoring_months")
 #: With fewer outcomes than this in a month, a bin's bad rate would swamp its chart with noise.
 FEW_OUTCOMES = 20
-#: The tables by month make most of a page. Their fractions are written as whole numbers of these parts, which is shorter.
+#: The tables by month make most of a page. Their fractions are shorter as whole numbers of these parts.
 SCALES = {"period_bins": 10**4, "periods": 10**7, "monitoring": 10**7}
 #: JSON has no infinity, which the odds of a bin with no goods can be. tables.js prints this as ∞.
 HUGE = 1e300

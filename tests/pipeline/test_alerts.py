@@ -91,7 +91,7 @@ def test_inverted_risk_leads_the_report_and_lasts(champion):
         result = run(book, "2021-01")
         assert result.verdict.alerts[0].kind == "gini"
     page = result.report.read_text()
-    assert "Gini is -0." in page[page.index('class="card findings"') :].split("</li>")[0]
+    assert "Gini is -0." in page[page.index('class="findings"') :].split("</li>")[0]
 
 
 @pytest.mark.parametrize("champion", ["plain"], indirect=True)

@@ -29,7 +29,7 @@ class ArrayRows:
     layout: Layout
 
     def holding_out(self, share: float) -> Self:
-        """Rows of one slice as two, of which the second is held out. Each row's content decides where it goes.
+        """Each slice as two, of which the second is held out. Each row's content decides where it goes.
 
         A flow with no id holds out the same rows, if `columns` are its variables, its weight, and its target as text.
         """
@@ -41,8 +41,8 @@ class ArrayRows:
                 places = pa.array(values, pa.int32(), from_pandas=True)
                 cells = pa.DictionaryArray.from_arrays(places, pa.array(levels, pa.string()))
             hashes += row_hash.cell_hashes(name, cells)
-        layout = Layout(periods=(None, None), held_out=(False, True), weighting=self.layout.weighting)
-        return replace(self, cells=self.cells + OUTCOMES * row_hash.held_out(hashes, share), layout=layout)
+        slices = self.cells // OUTCOMES * 2 + row_hash.held_out(hashes, share)
+        return replace(self, cells=slices * OUTCOMES + self.cells % OUTCOMES, layout=self.layout.in_folds())
 
     def counts(self, name: str) -> Counts:
         return self._counts(name, *self.columns[name])
@@ -53,7 +53,7 @@ class ArrayRows:
     def scores(self, spec: Spec) -> Counts:
         assert spec.scorecard
         points = (np.take(t.points, self._bin_ids(spec.variable(t.variable))) for t in spec.scorecard.terms)
-        return self._counts("score", np.asarray(sum(points)) / 10**spec.scorecard.decimals)
+        return self._counts("score", np.asarray(sum(points, spec.scorecard.base)) / 10**spec.scorecard.decimals)
 
     def patterns(self, conditions: Sequence[Condition]) -> Patterns:
         met = np.array([self._meets(condition) for condition in conditions], bool).reshape(-1, len(self.cells))
@@ -97,5 +97,5 @@ class ArrayRows:
         if isinstance(condition, str):
             raise InputError("rules.live is written in SQL, so only `binloom rebin` can apply it.")
         if isinstance(condition, Approved):
-            return self.scores(condition.spec).values >= condition.cut_off
+            return condition.direction * (self.scores(condition.spec).values - condition.cut_off) >= 0
         return hits(*condition, self.counts(condition.variable.name))

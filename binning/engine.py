@@ -19,7 +19,7 @@ from binloom.binning.scorecard.assessment import band_options
 from binloom.binning.scorecard.comparison import Incumbent
 from binloom.binning.scorecard.fitting import Contest, fit_scorecard
 from binloom.binning.spec import Spec
-from binloom.binning.spec.values import number_text
+from binloom.binning.spec.values import level_text, number_text
 from binloom.binning.stability.decision import changed_settings
 from binloom.binning.stability.differences import differences
 from binloom.binning.stability.drift import sample_table
@@ -87,9 +87,9 @@ def build(
     spec = Spec(woe_sign=jobs[0].options.woe_sign or "good_over_bad", variables=variables)
     if policies.rules or policies.scorecard:
         binned |= {name: binned[name].leaking(reason) for name, reason in _joint_leaks(rows, binned).items()}
-    tables = _tables(binned)
+    tables, shifts = variable_tables(binned), list(sample_table(variables, rows, samples)) if samples else []
     if samples:
-        tables["samples"] = stack(sample_table(variables, rows, samples))
+        tables["samples"] = stack(shifts)
     if policies.rules:
         log.info("Confirming rules")
         candidates = [candidate for found in binned.values() for candidate in found.candidates]
@@ -99,7 +99,7 @@ def build(
         log.info("Fitting the scorecard")
         results = {name: found.result for name, found in binned.items()}
         trials = {name: found.trial for name, found in binned.items() if found.trial}
-        contest = Contest(results, trials, spec.woe_sign, _incumbent(champion, binned) if champion else None)
+        contest = Contest(results, trials, spec.woe_sign, _incumbent(champion, binned) if champion else None, shifts)
         card, card_tables = steps.fit_scorecard(rows, samples, contest, policies)
         spec, tables = spec.changed(scorecard=card), tables | card_tables
     if champion:
@@ -121,8 +121,10 @@ def _job(name: str, options: Options, policies: Policies, champion: Champion | N
     if champion is None:
         return Job(name, options, policies)
     rules = tuple(rule for rule in champion.spec.rules if rule.variable == name)
-    changed = [*champion.redefined, *changed_settings(champion.options(name), options)]
+    changed = [*(() if options.lock else champion.redefined), *changed_settings(champion.options(name), options)]
     old = champion.spec.by_name
+    if name in old and {*map(level_text, old[name].codes)} == {*map(level_text, options.special or ())}:
+        changed = [key for key in changed if key != "special"]  # an imported card has codes that no setting gave it
     return Job(name, options, policies, old.get(name), rules, changed, len(old), champion.last_labelled)
 
 
@@ -141,7 +143,7 @@ def _incumbent(champion: Champion, binned: Mapping[str, Binned]) -> Incumbent | 
     return Incumbent(champion.spec, [v.name for v in used], lacking, champion.last_labelled)
 
 
-def _tables(binned: Mapping[str, Binned]) -> dict[str, pd.DataFrame]:
+def variable_tables(binned: Mapping[str, Binned]) -> dict[str, pd.DataFrame]:
     parts: dict[str, list[Columns]] = defaultdict(list)
     for found in binned.values():
         for name, part in found.tables.items():

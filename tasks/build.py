@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from binloom.binning import binned, engine
+from binloom.binning import binned, engine, imported
 from binloom.binning.rows import Rows
 from binloom.settings import Runner
 from binloom.sql.snapshot import Snapshot
 from binloom.tasks.base import each, step
 
 recount = step(engine.recount)
+build_imported = step(imported.build_imported)
 
 
 @dataclass(frozen=True)
@@ -31,12 +32,12 @@ def bin_variable(job: ColumnJob) -> binned.Binned:
 class TaskSteps(engine.Steps):
     snapshot: Snapshot
     #: The columns to fetch ungrouped.
-    near_unique: set[str]
+    ungrouped: set[str]
     runner: Runner
 
     choose_rules = staticmethod(step(engine.Steps.choose_rules))
     fit_scorecard = staticmethod(step(engine.Steps.fit_scorecard))
 
     def bin_variables(self, rows: Rows, jobs: Sequence[binned.Job]) -> list[binned.Binned]:
-        placed = [ColumnJob(job, self.snapshot, job.name not in self.near_unique) for job in jobs]
+        placed = [ColumnJob(job, self.snapshot, job.name not in self.ungrouped) for job in jobs]
         return each(bin_variable, placed, self.runner, f"Binning {len(jobs):,} variables")

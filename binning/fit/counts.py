@@ -18,6 +18,8 @@ Flags = NDArray[np.bool_]
 
 GOOD, BAD, UNLABELLED = 0, 1, 2
 OUTCOMES = 3
+#: So many values fit in a processor's cache, where several passes over them cost little more than one.
+CHUNK = 32_768
 
 
 class Layout(Model):
@@ -38,6 +40,19 @@ class Layout(Model):
     def has_folds(self) -> bool:
         """Whether a share of each period's rows is held out, in place of the latest periods."""
         return len({*self.periods}) < len(self.periods)
+
+    def in_folds(self) -> "Layout":
+        """Each slice as two, of which the second is held out."""
+        periods = tuple(period for period in self.periods for _ in range(2))
+        return Layout(periods=periods, held_out=(False, True) * len(self.periods), weighting=self.weighting)
+
+    def holding_out(self, labelled: Ints, share: float) -> "Layout":
+        """Hold out the latest months, given each one's labelled rows. Where that leaves too little, hold out folds."""
+        later = labelled[::-1].cumsum()[::-1] / max(labelled.sum(), 1)
+        if not len(starts := np.flatnonzero((later >= share / 2) & (later <= 0.6))):
+            return self.in_folds()
+        start = int(starts[np.abs(later[starts] - share).argmin()])
+        return self.model_copy(update={"held_out": tuple(place >= start for place in range(len(labelled)))})
 
 
 @dataclass(frozen=True)
@@ -122,13 +137,15 @@ class Counts:
     def tally(self, groups: Ints | Flags, size: int) -> BinCounts:
         """Add up the entries by slice, by their group in range(size), and by outcome."""
         cells = len(self.layout.periods) * OUTCOMES
-        key = groups.astype(np.intp)
+        key: Ints = groups.astype(np.uint16 if size * cells < 2**16 else np.intp)
         key *= cells
-        key += self.cells
+        np.add(key, self.cells, out=key, casting="unsafe")
 
         def add_up(amounts: Floats | Ints | None) -> Floats:
-            sums = np.bincount(key, amounts, size * cells).astype(np.float64)
-            return sums.reshape(size, -1, OUTCOMES).swapaxes(0, 1)
+            step, sums = max(CHUNK, 8 * size * cells), np.zeros(size * cells)
+            for part in (slice(start, start + step) for start in range(0, len(key), step)):
+                sums += np.bincount(key[part], None if amounts is None else amounts[part], size * cells)
+            return sums.reshape(size, len(self.layout.periods), OUTCOMES).swapaxes(0, 1)
 
         rows = add_up(self.rows)
         return BinCounts(rows.astype(np.int64), rows if self.units is None else add_up(self.units), self.layout)
@@ -145,16 +162,19 @@ class Counts:
 
 def locate(variable: Variable, values: Floats, levels: tuple[str, ...] | None = None) -> Ints:
     """The bin id of each value. `sql.compile` states the same rule in SQL."""
-    missing = np.isnan(values)
     if levels is not None:
         known, unseen = variable.level_bins, len(variable.bins) - 1
         lookup = np.array([*(known.get(level, unseen) for level in levels), variable.missing_bin])
-        return lookup[np.where(missing, -1, values).astype(np.intp)]
-    # A pass of comparisons per cut vectorises, and beats a binary search per value up to dozens of cuts.
+        return lookup.take(np.fmin(values, len(levels)).astype(np.intp))
     ids = np.zeros(len(values), np.min_scalar_type(len(variable.bins)))
-    for cut in variable.cuts:
-        ids += values >= cut
-    for code, bin_id in variable.codes.items():
-        ids[values == code_number(code)] = bin_id
-    ids[missing] = variable.missing_bin
+    cuts, missing_bin = variable.cuts, variable.missing_bin
+    codes = [(code_number(code), bin_id) for code, bin_id in variable.codes.items()]
+    for start in range(0, len(values), CHUNK):
+        part, found = values[start : start + CHUNK], ids[start : start + CHUNK]
+        # A pass of comparisons per cut vectorises, and beats a binary search per value up to dozens of cuts.
+        for cut in cuts:
+            found += (part >= cut).view(np.uint8)
+        for code, bin_id in codes:
+            found[part == code] = bin_id
+        found += np.isnan(part) * ids.dtype.type(missing_bin)  # NaN has passed no cut
     return ids

@@ -1,10 +1,14 @@
 """What differs between two binnings of one variable."""
 
+import json
+import re
+
 import numpy as np
 
 from binloom.binning.fit.counts import Counts, Floats, locate
 from binloom.binning.fit.metrics import shares
 from binloom.binning.spec import Variable
+from binloom.binning.spec.values import number_text
 from binloom.binning.tables import Columns
 
 
@@ -55,3 +59,17 @@ def _moved(rows: Floats) -> float:
     from scipy.optimize import linear_sum_assignment  # slow to import, and most rebins change nothing
 
     return float(max(0.0, 1 - rows[linear_sum_assignment(rows, maximize=True)].sum() / rows.sum()))
+
+
+def edges_text(variable: Variable | None) -> str:
+    """The cuts, or the groups with all their levels, as in {A, B}, {C}."""
+    if variable is None:
+        return ""
+    if variable.type == "numeric":
+        return ", ".join(map(number_text, variable.cuts))
+    return ", ".join(f"{{{', '.join(map(quoted, b.levels))}}}" for b in variable.ordered)
+
+
+def quoted(level: str) -> str:
+    """In quotes, if it could be taken for the punctuation around it."""
+    return json.dumps(level, ensure_ascii=False) if re.search(r'[,;{}"\n]', level) else level

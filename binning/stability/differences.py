@@ -1,7 +1,5 @@
 """What differs between two specs, and why: bins, the scorecard's variables, its points, and the rules that reject."""
 
-import json
-import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
@@ -12,8 +10,8 @@ from binloom.binning.fit.bins import whole_label
 from binloom.binning.reasons import Cause
 from binloom.binning.rules.mining import words
 from binloom.binning.spec import Spec, Variable
-from binloom.binning.spec.values import level_text, number_text
-from binloom.binning.stability.changes import same_edges
+from binloom.binning.spec.values import level_text
+from binloom.binning.stability.changes import edges_text, quoted, same_edges
 from binloom.binning.tables import Columns, conform, stack
 
 Tables = Mapping[str, pd.DataFrame]
@@ -71,17 +69,12 @@ def _edges(*pair: Variable | None) -> list[str]:
 
 
 def _layout(variable: Variable) -> tuple[str, str, str]:
-    groups = (f"{{{', '.join(map(_quoted, b.levels))}}}" for b in variable.ordered)
     is_joined = variable.bins[variable.missing_bin].with_missing
     return (
-        ", ".join(map(number_text, variable.cuts) if variable.type == "numeric" else groups),
-        f"special: {', '.join(_quoted(level_text(code)) for code in variable.codes) or 'none'}",
+        edges_text(variable),
+        f"special: {', '.join(quoted(level_text(code)) for code in variable.codes) or 'none'}",
         f"missing: {f'in bin {variable.missing_bin + 1} of {len(variable.ordered)}' if is_joined else 'its own bin'}",
     )
-
-
-def _quoted(level: str) -> str:
-    return json.dumps(level, ensure_ascii=False) if re.search(r'[,;{}"\n]', level) else level
 
 
 def _points(spec: Spec) -> dict[str, Points]:

@@ -7,9 +7,10 @@ from typing import Annotated
 import typer
 
 from binloom import __version__
-from binloom.cli import inspect, manage, run, serve, start
+from binloom.cli import import_card, inspect, manage, run, serve, start
 from binloom.cli.console import errors, printable
 from binloom.errors import BinloomError, is_full_disk
+from binloom.imports import without
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for _command in (
@@ -18,6 +19,7 @@ for _command in (
     *(manage.ack, manage.promote, run.reproduce, manage.export, manage.prune, serve.serve),
 ):
     app.command()(_command)
+app.command("import")(import_card.import_card)
 
 
 def _print_version(asked: bool) -> None:
@@ -34,6 +36,7 @@ def _root(
 
 
 def main() -> None:
+    without()
     try:
         app(prog_name="binloom")
     except Exception as error:

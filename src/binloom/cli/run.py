@@ -13,7 +13,7 @@ from typer import Option
 from binloom import __version__
 from binloom.cli import flags as o
 from binloom.cli.console import progress, say
-from binloom.errors import BinloomError
+from binloom.errors import BinloomError, InputError
 
 
 def rebin(
@@ -23,18 +23,19 @@ def rebin(
     good: o.Good = None,
     id_column: o.Id = None,
     period: o.Period = None,
-    weight: Annotated[str | None, Option(metavar="COL", help="The column of sample weights.")] = None,
-    count: Annotated[str | None, Option(metavar="COL", help="The number of loans that each row stands for.")] = None,
+    weight: o.Weight = None,
+    count: o.Count = None,
     exclude: o.Exclude = None,
-    where: Annotated[str | None, Option(metavar="SQL", help="Use only the rows that meet this condition.")] = None,
+    where: o.Where = None,
     method: Annotated[str | None, Option(metavar="M", help="The binning method. [default: optimal]")] = None,
     as_of: o.AsOf = None,
-    window: Annotated[int | None, Option(metavar="N", help="Use only the latest N months.")] = None,
-    maturity: Annotated[int | None, Option(metavar="N", help="Months until an outcome is known.")] = None,
+    window: o.Window = None,
+    maturity: o.Maturity = None,
     scoring_data: Annotated[str | None, Option("--score", metavar="DATA", help="Data to score afterwards.")] = None,
     rules: Annotated[bool, Option("--rules", help="Mine reject rules.")] = False,
     scorecard: Annotated[bool, Option("--scorecard", help="Fit a points scorecard.")] = False,
     fresh: Annotated[bool, Option("--fresh", help="Ignore the champion.")] = False,
+    draft: Annotated[bool, Option("--draft", help="Print and write the report, and publish nothing.")] = False,
     encoding: o.Encoding = None,
     store: o.StoreDir = None,
     config: o.Config = None,
@@ -61,7 +62,9 @@ def rebin(
         read={"encoding": encoding},
     )
     _require(settings.data)
-    run_flow("rebin", settings=settings, as_of=as_of, fresh=fresh)
+    if draft and scoring_data:
+        raise InputError("A draft is no version, so it scores nothing. Leave out --score or --draft.")
+    run_flow("draft" if draft else "rebin", settings=settings, as_of=as_of, fresh=fresh)
 
 
 def score(
@@ -100,11 +103,12 @@ def monitor(
 def reproduce(version: o.VersionArgument, store: o.StoreDir = None, config: o.Config = None) -> None:
     """Rerun a version from its snapshot, and confirm that nothing differs."""
     done = run_flow("reproduce", show=lambda _: None, version=version, settings=o.settings_of(config, store))
-    if done.manifest.release == __version__:
+    if done.manifest.can_refit:
         say(f"Version {done.number} reproduces: the same spec hash ({done.spec.hash[:12]}) and metric tables.")
     else:
         say(f"Version {done.number} reproduces: its stored bins and scores, recounted from its snapshot, are the same.")
-        say(f"It was not refitted, because binloom {done.manifest.release} made it, and this is {__version__}.")
+        made = f"binloom {done.manifest.release} made it, and this is {__version__}"
+        say(f"It was not refitted, because {'it was imported' if done.manifest.card else made}.")
 
 
 def run_flow(name: str, show: Callable[[Any], None] | None = None, **parameters: Any) -> Any:
@@ -114,9 +118,10 @@ def run_flow(name: str, show: Callable[[Any], None] | None = None, **parameters:
     os.environ.setdefault("PREFECT_LOGGING_LEVEL", "CRITICAL")
     result = None
     try:
-        with in_own_process() if name == "rebin" else nullcontext(), progress():
+        with in_own_process() if name in ("rebin", "import_card") else nullcontext(), progress():
             gc.disable()  # importing makes a great many objects and no garbage
-            import_module("binloom.flows.runtime.temporary_server").temporary_server()  # starts during the imports
+            if name != "draft":  # the server starts during the imports
+                import_module("binloom.flows.runtime.temporary_server").temporary_server()
             flow = getattr(import_module(f"binloom.flows.{name}"), name)
             gc.freeze()
             gc.set_threshold(100_000)

@@ -12,31 +12,54 @@ from binloom.binning.stability.findings import Level, ack_command
 from binloom.cli.console import print_table, say, shown_path
 
 if TYPE_CHECKING:
+    from binloom.binning.spec import Spec
+    from binloom.flows.draft import Draft
     from binloom.flows.monitor import Monitored
     from binloom.flows.rebin import Rebinned
-    from binloom.store import Version
+    from binloom.store.manifest import ImportedCard, Manifest
     from binloom.tasks.apply import Scored
 
 #: How many variables are listed, and how many watches or alerts of one kind.
 TOP, ALIKE = 12, 6
 #: Columns that are dropped for these causes are listed together, without the figures of each.
 BRIEF_REASONS = {Cause.ID_LIKE: "id-like", Cause.FREE_TEXT: "free text"}
+PERFORMANCE = ["sample", "rows", "gini", "gini_lower", "gini_upper", "ks", "bad_rate", "predicted"]
+
+
+def draft(result: "Draft") -> None:
+    _findings(result.manifest, result.spec, result.tables)
+    say("This is a draft: nothing was published. Run the same command without --draft to publish it.")
+    say(f"Report   {shown_path(result.report)}")
+
+
+def _findings(manifest: "Manifest", spec: "Spec", tables: Mapping[str, pd.DataFrame]) -> None:
+    _headline(manifest)
+    _variables(tables["variables"], compared=manifest.parent is not None)
+    for column in manifest.data.columns:
+        if column.note:
+            joined = _some(
+                f"{cell!r} as {level!r}" for cell, level in spec.input_by_name[column.name].spellings.items()
+            )
+            say(f"Read {column.name}: {column.note}" + (f" ({joined})" if joined else ""))
+    if "manual_changes" in tables:
+        manual = tables["manual_changes"].drop_duplicates("variable")
+        say(f"Set by hand: {_some(manual['variable'], 20)}")
+        for row in manual[manual["flags"] != ""].itertuples():
+            say(f"  {row.variable}: {row.flags}", "yellow")
+    if "rules" in tables:
+        _rules(tables)
+    if manifest.card:
+        _imported(manifest.card, tables)
+    elif "scorecard" in tables:
+        _scorecard(tables, manifest.data.samples)
+    say()
 
 
 def rebin(result: "Rebinned") -> None:
-    version, tables = result.version, result.version.tables()
-    _headline(version, result.is_new)
-    _variables(tables["variables"], compared=version.manifest.parent is not None)
-    for column in version.manifest.data.columns:
-        if column.note:
-            spellings = version.spec.input_by_name[column.name].spellings
-            joined = _some(f"{cell!r} as {level!r}" for cell, level in spellings.items())
-            say(f"Read {column.name}: {column.note}" + (f" ({joined})" if joined else ""))
-    if "rules" in tables:
-        _rules(tables)
-    if "scorecard" in tables:
-        _scorecard(tables, version.manifest.data.samples)
-    say()
+    version = result.version
+    if not result.is_new:
+        say(f"These rows and settings already made version {version.number}, so nothing new was published.")
+    _findings(version.manifest, version.spec, version.tables())
     if result.champion == version:
         say(f"Version {version.number} is the champion.")
     else:
@@ -82,15 +105,14 @@ def monitor(result: "Monitored") -> None:
     say(f"\nReport   {shown_path(result.report)}")
 
 
-def _headline(version: "Version", is_new: bool) -> None:
-    data = version.manifest.data
-    if not is_new:
-        say(f"These rows and settings already made version {version.number}, so nothing new was published.")
-    span = f", {data.window[0]} to {data.window[1]}" if data.window else ""
+def _headline(manifest: "Manifest") -> None:
+    data, title = manifest.data, f"Version {manifest.version}" if manifest.version else "Draft"
+    span = f", {months[0]} to {months[-1]}" if (months := data.layout.months) else ""
     labelled = data.goods + data.bads
-    say(f"Version {version.number}: {data.rows:,} rows{span}, {data.bads:,} bad ({data.bads / labelled:.2%}).", "bold")
+    say(f"{title}: {data.rows:,} rows{span}, {data.bads:,} bad ({data.bads / labelled:.2%}).", "bold")
+    here = " here" if manifest.card else ""
     for name, sample in data.samples.items():
-        say(f"Sample {name}: {sample.rows:,} more rows, {sample.bads:,} bad. Nothing was fitted on them.")
+        say(f"Sample {name}: {sample.rows:,} more rows, {sample.bads:,} bad. Nothing was fitted on them{here}.")
     if labelled < data.rows:
         say(f"{data.rows - labelled:,} rows are neither good nor bad, or too young, and count only towards PSI.")
     say()
@@ -132,8 +154,7 @@ def _rules(tables: Mapping[str, pd.DataFrame]) -> None:
 def _scorecard(tables: Mapping[str, pd.DataFrame], samples: Collection[str]) -> None:
     terms, selection = tables["coefficients"].dropna(subset="reliance"), tables["selection"]
     say(f"\nScorecard: {len(terms)} variable{'s' * (len(terms) > 1)}.", "bold")
-    shown = ["sample", "rows", "gini", "gini_lower", "gini_upper", "ks", "bad_rate", "predicted"]
-    print_table(tables["performance"][shown], "performance")
+    print_table(tables["performance"][PERFORMANCE], "performance")
     if len(tables["performance"]) == 1:
         say("There is no held-out Gini: other rows lack outcomes, or no variable qualified without them.", "yellow")
     for row in tables["performance"][1:].itertuples():
@@ -141,15 +162,26 @@ def _scorecard(tables: Mapping[str, pd.DataFrame], samples: Collection[str]) -> 
             say(f"{row.sample.capitalize()}: {row.basis[0].lower()}{row.basis[1:]}.")
     if "comparison" in tables:
         champion, challenger = tables["comparison"].itertuples()
-        seen = ", which the champion was fitted on" if champion.saw_rows else ""
+        seen = ", which the champion may have been fitted on" if champion.saw_rows else ""
         say(f"Gini {challenger.gini:.3f} against the champion's {champion.gini:.3f} on {champion.rows:,} rows{seen}.")
     for cause, words in {Cause.LEAKAGE: "for suspected leakage", Cause.CLOCK: "as a stand-in for time"}.items():
         if len(names := selection["variable"][selection["cause"] == cause]):
             say(f"Left out {words}: {_some(names, 20)}", "yellow")
     for row in selection[selection["cause"] == Cause.OVERRULED].itertuples():
         say(f"{row.variable} is {row.reason}.", "yellow")
+    for caution in tables["cautions"]["caution"] if "cautions" in tables else ():
+        say(f"Caution: {caution}.", "yellow")
     leaning = ", ".join(f"{row.variable} ({row.reliance:.0%})" for row in terms.head(5).itertuples())
     say(f"It leans most on {leaning}. Check that each is known when the decision is made.")
+
+
+def _imported(card: "ImportedCard", tables: Mapping[str, pd.DataFrame]) -> None:
+    what = "Scorecard" if "scorecard" in tables else "Bins, with no points,"
+    say(f"\n{what} from {card.name}, read in the {card.style} style.", "bold")
+    if "performance" in tables:
+        print_table(tables["performance"][PERFORMANCE], "performance")
+    for note in card.notes:
+        say(note)
 
 
 def _some(names: Iterable[str], most: int = 5) -> str:

@@ -53,7 +53,7 @@ def compare(
     months = sorted(month for month, used in zip(layout.periods, slices, strict=True) if month and used)
     which = "the held-out fold" if layout.has_folds or not months else " to ".join(sorted({months[0], months[-1]}))
     old_side, new_side = (
-        {"cut_off": cut, "approval_rate": shares(ranked.applicants) @ (ranked.scores >= cut), "months": which}
+        {"cut_off": cut, "approval_rate": shares(ranked.applicants)[ranked.cut_off(approval) :].sum(), "months": which}
         for ranked, cut in ((old, old_cut), (new, new_cut))
     )
     return {

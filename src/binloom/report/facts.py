@@ -98,6 +98,9 @@ def method(manifest: Manifest, spec: Spec, tables: Tables) -> dict[str, str]:
         "Binning": ", ".join(f"{name} ({number:,})" for name, number in methods.items()),
         "WOE": "ln(%bad / %good), so higher is riskier" if is_riskier else "ln(%good / %bad), so higher is safer",
     }
+    if given := manifest.card:
+        facts["Binning"] = f"The bins are those of {given.name}, whose SHA-256 is {given.sha256}."
+        facts["On import"] = " ".join(given.notes)
     if "selection" in tables:
         facts["Selection"] = (
             "Each variable is first judged alone, and those that fail are left out with the reason. The rest are added,"
@@ -106,7 +109,11 @@ def method(manifest: Manifest, spec: Spec, tables: Tables) -> dict[str, str]:
     if card := spec.scorecard:
         is_fitted = "coefficients" in tables
         facts["Model"] = "A logistic regression of bad on WOE." if is_fitted else "The points were given, not fitted."
-        facts["Score"] = f"The sum of the points. {card.factor * log(2):.4g} more double the odds of good."
+        base = f", and {card.base / 10**card.decimals:.10g}" if card.base else ""
+        outcome = "good" if card.direction > 0 else "bad, so a cut-off is the highest score that is approved"
+        facts["Score"] = (
+            f"The sum of the points{base}. {abs(card.factor) * log(2):.4g} more double the odds of {outcome}."
+        )
         facts["PD"] = f"1 / (1 + exp((score − {card.offset:.4f}) / {card.factor:.4f}))"
         facts["Central tendency"] = f"{card.shift:+.4f} is added to the log-odds of bad." * bool(card.shift)
     if "rules" in tables:

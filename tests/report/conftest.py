@@ -29,7 +29,7 @@ def demo(tmp_path_factory):
     champion = rebin.fn(data, "bad", store=store, settings=settings, as_of="2026-03").version
     monitored(book, store)
     changed = settings | {
-        "variables": {"age": {"method": "quantile_search"}},
+        "variables": {"age": {"method": "quantile_search"}, "amount": {"cuts": [8000]}},
         "samples": {"first": "month < '2025-02-01'"},
     }
     return champion, rebin.fn(data, "bad", store=store, settings=changed).version

@@ -165,6 +165,10 @@ def test_the_sealed_report_cannot_go_stale_and_the_document_has_the_approvals(re
         expect(approvals).to_contain_text(words)
 
 
+def test_manual_changes_are_listed(visit, demo):
+    assert [row["Variable"] for row in shown(visit(demo[1].report), "manual_changes")] == ["amount"]
+
+
 def test_the_document_of_a_monitored_champion_has_its_alerts(visit, demo, tmp_path):
     (tmp_path / "model.html").write_text(model_document(Store(demo[0].path.parents[1]), demo[0]), encoding="utf-8")
     page = visit(tmp_path / "model.html")

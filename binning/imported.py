@@ -121,7 +121,9 @@ def _weighed(given: Given, counts: BinCounts, options: Options, flip: int) -> Va
         for place, woe in enumerate(given.woe):
             if woe is not None:
                 bins[place] = bins[place].model_copy(
+                    # A library may pool its special codes, or make them neutral. Their gap from the data is no drift.
                     update={"woe": flip * woe + 0.0, "seen": bins[place].seen or woe != 0}
+                    | {"fixed": bins[place].kind in ("special", "missing") and abs(flip * woe - bins[place].woe) > 0.01}
                 )
     if given.lists_all:
         bins[-1] = given.variable.bins[-1].model_copy(update={"seen": False})

@@ -35,7 +35,13 @@ class Editable:
 
     @classmethod
     def of(cls, variable: Variable) -> Self:
-        return cls(variable.name, variable.type == "numeric", variable.ordinal, variable.ordered, variable.bins[len(variable.ordered) :])
+        return cls(
+            variable.name,
+            variable.type == "numeric",
+            variable.ordinal,
+            variable.ordered,
+            variable.bins[len(variable.ordered) :],
+        )
 
     @property
     def cuts(self) -> list[float]:

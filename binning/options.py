@@ -157,7 +157,9 @@ def resolve(common: Options, own: Options | None, name: str) -> Options:
         raise InputError(f"{name}: woe_sign holds for all variables, so set it with the common settings.")
     automatic = None
     if (inherited | given).keys() & {"cuts", "groups", "woe"}:
-        automatic = resolve(Options.model_construct(**without_edits(inherited)), Options.model_construct(**without_edits(given)), name)
+        automatic = resolve(
+            Options.model_construct(**without_edits(inherited)), Options.model_construct(**without_edits(given)), name
+        )
     if given.keys() & {"cuts", "groups"} and (inherited | given).get("lock"):
         # Its method and limits then only say what the manual bins are compared with.
         given = {key: value for key, value in given.items() if key in SHARED or key in MANUAL_KEYS}

@@ -51,5 +51,5 @@ def draft(
         built = build(loaded.snapshot, loaded.data, resolved, parent, scratch)
         manifest, tables = manifest_of(0, built, loaded, resolved, parent), {**built.tables, "checks": checks}
         with replacing(path, scratch) as partial:
-            partial.write_text(rebin_report(manifest, tables), encoding="utf-8")
+            partial.write_text(rebin_report(manifest, built.spec, tables), encoding="utf-8")
     return Draft(manifest, complete_spec(built, loaded, resolved), tables, path)

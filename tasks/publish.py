@@ -41,7 +41,7 @@ def publish(
             return repeated, False
         manifest = manifest_of(store.next_number(), built, loaded, settings, parent)
         manifest = manifest.model_copy(update={"inputs_hash": inputs, "card": card})
-        (staged / "report.html").write_text(rebin_report(manifest, built.tables), encoding="utf-8")
+        (staged / "report.html").write_text(rebin_report(manifest, built.spec, built.tables), encoding="utf-8")
         return store.publish(staged, manifest, loaded.snapshot), True
 
 

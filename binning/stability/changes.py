@@ -1,5 +1,8 @@
 """What differs between two binnings of one variable."""
 
+import json
+import re
+
 import numpy as np
 
 from binloom.binning.fit.counts import Counts, Floats, locate
@@ -24,7 +27,7 @@ def same_edges(old: Variable, new: Variable) -> bool:
 
 
 def change(name: str, old: Variable | None, new: Variable | None, counts: Counts | None) -> Columns:
-    """One row of the changes table. Without counts, the figures about rows are left empty."""
+    """The figures of one row of the changes table. Without counts, those about rows are left empty."""
     moved = mean_shift = most_shift = np.nan
     if old is None or new is None:
         kind = "added" if new else "removed"
@@ -42,8 +45,6 @@ def change(name: str, old: Variable | None, new: Variable | None, counts: Counts
     return {
         "variable": name,
         "change": kind,
-        "edges_before": edges_text(old),
-        "edges_after": edges_text(new),
         "rows_moved": moved,
         "mean_woe_shift": mean_shift,
         "max_woe_shift": most_shift,
@@ -61,8 +62,14 @@ def _moved(rows: Floats) -> float:
 
 
 def edges_text(variable: Variable | None) -> str:
+    """The cuts, or the groups with all their levels, as in {A, B}, {C}."""
     if variable is None:
         return ""
     if variable.type == "numeric":
         return ", ".join(map(number_text, variable.cuts))
-    return " | ".join(b.label for b in variable.ordered)
+    return ", ".join(f"{{{', '.join(map(quoted, b.levels))}}}" for b in variable.ordered)
+
+
+def quoted(level: str) -> str:
+    """In quotes, if it could be taken for the punctuation around it."""
+    return json.dumps(level, ensure_ascii=False) if re.search(r'[,;{}"\n]', level) else level

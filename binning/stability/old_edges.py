@@ -71,7 +71,9 @@ class OldEdges:
             odds = np.exp(signed(np.array([b.woe for b in bins]), options).clip(-50, 50))
             if shape(odds, np.ones_like(odds)) not in ("flat", shape(good, bad)):
                 faults.append("its WOE does not run as its bad rates do")
-        if self.variable.ordinal and [level for b in bins for level in b.levels] != [x for x in options.order or () if x in self.variable.level_bins and x not in self.variable.codes]:
+        if self.variable.ordinal and [level for b in bins for level in b.levels] != [
+            x for x in options.order or () if x in self.variable.level_bins and x not in self.variable.codes
+        ]:
             faults.append("its groups do not follow its order")
         for key in (key for key in STEPS if getattr(options, key)):
             if self._best(Options(**{key: getattr(options, key)}), pinned=tuple(self._cuts)) is None:

@@ -78,6 +78,20 @@ COLUMNS = {
     "rows_moved": t.SHARE("The share of rows outside the best pairing of old bins with new"),
     "mean_woe_shift": t.NUMBER_3("The mean size of the change in a row's WOE", "Mean WOE shift"),
     "max_woe_shift": t.NUMBER_3("The largest change in any row's WOE", "Max WOE shift"),
+    "reason:change": t.TEXT("Why it changed, or did not"),
+    "change:card": t.TEXT("removed, added, edges, points (the same bins, with other points) or same"),
+    "change:rule": t.TEXT("removed, added, changed or same"),
+    **{
+        key: column
+        for part, whose in {"before": "the parent", "after": "this version"}.items()
+        for key, column in {
+            f"span_{part}": t.POINTS(f"Its highest points less its lowest, in {whose}"),
+            f"points_{part}": t.POINTS(f"The bin's points in {whose}. Empty if that has no such bin"),
+            f"rule_{part}": t.TEXT(f"What it rejects in {whose}", part.capitalize()),
+        }.items()
+    },
+    "points_shift": t.POINTS("The points after, less those before", "Shift"),
+    "net_shift": t.NUMBER_2("That shift, less the shift in the variable's mean points"),
     **{f"iv_{part}": t.NUMBER_4("Only in `diff`", f"IV {part}") for part in ("before", "after", "change")},
     "setting": t.TEXT("cuts, groups, or woe with the bin that it is set for"),
     "manual": t.TEXT("As the settings have it"),
@@ -164,7 +178,7 @@ COLUMNS = {
     "reason:selection": t.TEXT("Why it is, or is not"),
     "woe:card": t.NUMBER_4("The WOE that the regression used: the spec's, shrunk towards 0 if the bin is thin", "WOE"),
     "unshrunk_woe": t.NUMBER_4("The spec's WOE", "Unshrunk WOE"),
-    "against_average": t.POINTS("Its points less the mean points of the training applicants on this variable"),
+    "against_average": t.NUMBER_2("Its points less the mean points of the training applicants on this variable"),
     "vif": t.NUMBER_2("Variance inflation factor: 1 if the other variables do not predict its WOE at all", "VIF"),
     "sample": t.TEXT("all rows or training (those that were fitted on), one of your `samples`, or held out"),
     **{
@@ -187,6 +201,7 @@ COLUMNS = {
     "bads_rejected": t.SHARE("The share of all bads that score under the cut-off"),
     "model": t.TEXT("champion or challenger"),
     "saw_rows": t.FLAG("Whether it was fitted on these rows, which flatters it", "Fitted on these rows"),
+    "months": t.TEXT("Which rows these are: whole months, or the fixed fold of rows that is held out", "Rows of"),
     "group": t.TEXT("approved by both, rejected by both, swapped in (by the challenger) or swapped out"),
     "shift": t.NUMBER_2("The points that the variable adds to the month's mean score, against training", "Points"),
     "shift_share": t.SHARE("The size of that shift, over the sizes of all the variables' shifts", "Share of the shift"),

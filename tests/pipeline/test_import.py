@@ -225,3 +225,16 @@ def test_binloom_s_own_points_table_comes_back_the_same(cli):
     for old, new in zip(fitted.spec.scorecard.terms, version.spec.scorecard.terms, strict=True):
         assert new.coefficient == pytest.approx(old.coefficient, abs=0.01) and new.average == old.average
     assert version.spec.scorecard.intercept == pytest.approx(fitted.spec.scorecard.intercept, abs=0.01)
+
+
+def test_labels_as_people_type_them_are_read_or_named(here):
+    loans = book(3000).assign(rate=lambda f: (f.step + 5) / 50, income=lambda f: (f.step + 5) * 8000)
+    card = 'variable,bin,points\nrate,< 10%,30\nrate,>= 10%,10\nincome,"<= 40,000",9\nincome,"> 40,000",1\n'
+    (here / "typed.csv").write_text(card)
+    spec = imported("typed.csv", loans).spec
+    assert (spec.variable("rate").cuts, spec.variable("income").cuts) == ((0.1,), (np.nextafter(40_000, np.inf),))
+    wrong = {"home,rentt,-9\nhome,else,0": "The data has 'rent'", "late,1-2,-9\nlate,else,0": "'1-2' is not a range"}
+    for lines, message in wrong.items():
+        (here / "typed.csv").write_text(card + lines)
+        with pytest.raises(InputError, match=message):
+            imported("typed.csv", loans)

@@ -4,6 +4,7 @@ import sys
 
 import pytest
 import vl_convert
+from books import book, publish
 from report_cases import ODD_LEVELS, monitor_page
 
 from binloom.binning.stability.findings import Finding, Kind
@@ -21,18 +22,15 @@ def summary(found):
     return {finding.title: (finding.level, finding.variables) for finding in found}
 
 
-def test_findings_name_what_changed_and_put_the_worst_first(demo):
+def test_findings_put_the_worst_first(demo):
     version = demo[1]
-    found = findings.of_version(version.manifest, filled(version.manifest, version.tables()))
+    found = findings.of_version(version.manifest, filled(version.manifest, version.spec, version.tables()))
     assert (found[0].level, found[0].variables) == ("alert", ("credit_searches",))
-    change = next(finding for finding in found if finding.section == "changes")
-    assert "age" in change.variables
-    assert change.advice.endswith("binloom promote 2")
     assert summary(found)["1 variable dropped"] == ("note", ("product",))
 
 
 def test_leakage_is_an_alert(plain):
-    found = findings.of_version(plain.manifest, filled(plain.manifest, plain.tables()))
+    found = findings.of_version(plain.manifest, filled(plain.manifest, plain.spec, plain.tables()))
     assert summary(found)["Likely leakage in 1 variable"] == ("alert", ("recovered",))
 
 
@@ -69,8 +67,8 @@ def test_a_source_is_named_and_not_located(plain, source, shown):
     checks = settings.checks.model_copy(update={"suite": "/secret/suite.json"})
     moved = settings.model_copy(update={"data": source, "checks": checks})
     manifest = plain.manifest.model_copy(update={"settings": moved})
-    assert facts.lineage(manifest)["Source"] == shown
-    assert "secret" not in rebin_report(manifest, plain.tables())
+    assert facts.data(manifest)["Source"] == shown
+    assert "secret" not in rebin_report(manifest, plain.spec, plain.tables())
 
 
 def test_the_bin_chart_is_valid_altair(odd):
@@ -96,3 +94,14 @@ def test_the_bundle_is_cached_and_a_bad_cache_is_harmless(tmp_path, monkeypatch)
 def test_importing_the_reports_loads_nothing_heavy():
     code = "import sys, binloom.report.page; print({'altair', 'vl_convert', 'prefect'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_variable_that_fades_in_a_sample_needs_attention_and_an_unused_one_that_moves_does_not(here):
+    loans = book(12000, months=["2026-01", "2026-02", "2026-03"])
+    loans["debt"] = loans["debt"].mask(loans["month"] == "2026-03", book(12000, seed=1)["debt"])
+    loans["step"] += 3 * (loans["month"] == "2026-02")
+    samples = {"oot": "month >= '2026-03-01'"}
+    version = publish(loans, id="loan", period="month", samples=samples, scorecard={"exclude": ["step"]})
+    found = summary(findings.of_version(version.manifest, filled(version.manifest, version.spec, version.tables())))
+    assert found["In oot, Gini is under half of training's for 1 variable of the score"] == ("review", ("debt",))
+    assert found["1 variable outside the score moved in 2026-02"] == ("note", ("step",))

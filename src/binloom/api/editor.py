@@ -177,7 +177,7 @@ class Editor(anywidget.AnyWidget):
         edges = {
             roundest(float(values[max(a - 1, 0)]), float(values[min(max(b, 1), last)]))
             for a, b in zip(low, high, strict=True)
-           }
+        }
         return np.array(
             [values[0], *sorted(edges), max(values[-1], np.nextafter(max(edges, default=values[0]), np.inf))]
         )

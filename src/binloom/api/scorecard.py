@@ -204,7 +204,8 @@ class Scorecard(ClassifierMixin, BaseEstimator):
                 ["No variable qualifies, so every row gets the same PD.", *str(error).splitlines()[1:]]
             )
             warnings.warn(self._failure, stacklevel=3)
-        tables.pop("changes", None)  # against the bins that it was given, which are no champion
+        for name in ("changes", "scorecard_changes", "point_changes", "rule_changes"):
+            tables.pop(name, None)  # against the bins that it was given, which are no champion
         good, bad = np.bincount(rows.cells % OUTCOMES, rows.units, OUTCOMES)[:UNLABELLED]
         if not (good and bad):
             raise InputError("Only one class of y has any weight. A scorecard needs goods and bads.")

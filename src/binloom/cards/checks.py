@@ -1,8 +1,10 @@
 """A card against the data: its bins and points as the engine takes them, and what a user must know of them."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 
 import numpy as np
 
@@ -10,6 +12,7 @@ from binloom.binning.fit.counts import UNLABELLED, Counts
 from binloom.binning.imported import Given, GivenCard, Remarks
 from binloom.binning.rows import Rows
 from binloom.binning.spec import WoeSign
+from binloom.binning.spec.inputs import NUMERAL
 from binloom.cards import rounding
 from binloom.cards.bins import Laid, Lines
 from binloom.cards.card import Card
@@ -41,6 +44,7 @@ def settle(card: Card, rows: Rows, samples: Sequence[Rows], remarks: Remarks) ->
             rounded[places] += [name] * may_differ
         if is_counted:
             _check_counts(laid, counts, remarks)
+        _check_spellings(laid, {level for part in (counts, *others) for level in part.levels or ()}, remarks)
         _check_unlisted(card, laid, counts, remarks)
         woe = tuple(line.woe if line else 0.0 for line in laid.lines)
         lists_all = laid.variable.type == "categorical" and laid.lines[-1] is None
@@ -114,6 +118,22 @@ def _check_counts(laid: Laid, counts: Counts, remarks: Remarks) -> None:
                 "codes and read.missing."
             )
             return
+
+
+def _check_spellings(laid: Laid, present: set[str], remarks: Remarks) -> None:
+    """A level that no row has is harmless, unless it is meant for rows that then fall into another bin."""
+    name, listed = laid.variable.name, [level for b in laid.variable.ordered for level in b.levels]
+    absent, strays = (
+        [level for level in listed if level not in present],
+        sorted(present - laid.variable.level_bins.keys()),
+    )
+    if absent and strays and sum(map(bool, map(NUMERAL.fullmatch, strays))) > len(strays) / 2:
+        for label in [level for level in absent if not NUMERAL.fullmatch(level) and re.search(r"\d", level)][:1]:
+            remarks.doubt(f"{name} holds numbers, but {label!r} is not a range. Write it as `[1, 3)` or `>= 3`.")
+            return
+    for level in absent:
+        if not NUMERAL.fullmatch(level) and (near := get_close_matches(level, strays, 1, 0.85)):
+            remarks.doubt(f"{name}: no row has the card's level {level!r}.", f" The data has {near[0]!r}.")
 
 
 def _check_unlisted(card: Card, laid: Laid, counts: Counts, remarks: Remarks) -> None:

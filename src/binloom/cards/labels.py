@@ -63,6 +63,9 @@ def range_of(label: Cell) -> Range | None:
     text = str(label).translate(_SIGNS)
     if ";" in text:  # as in [0,5; 1,5)
         text = text.replace(",", ".")
+    elif "<" in text or ">" in text:  # no comma parts two ends, so one may group thousands
+        text = re.sub(r"(?<![\d.,])[1-9]\d{0,2}(,\d{3})+(?!\d)", lambda found: found[0].replace(",", ""), text)
+    text = re.sub(r"(?<=\d) ?%", "e-2", text)  # as in the data, 8% is 0.08
     found = next(filter(None, (re.fullmatch(pattern, text, re.IGNORECASE) for pattern in _RANGES)), None)
     if not found:
         return None

@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack
 from enum import StrEnum
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,7 +15,7 @@ from binloom.errors import InputError
 if TYPE_CHECKING:
     from binloom.export.card import Card
     from binloom.settings import Settings
-    from binloom.store import Version
+    from binloom.store import Store, Version
 
 
 class Export(StrEnum):
@@ -22,11 +23,12 @@ class Export(StrEnum):
     python = "python"
     pmml = "pmml"
     xlsx = "xlsx"
+    html = "html"
     json = "json"
 
 
 def export(
-    form: Annotated[Export, Option("--format", help="A SELECT, a scorer, a PMML scorecard, a workbook or the spec.")],
+    form: Annotated[Export, Option("--format", help="A SELECT, a scorer, PMML, a workbook, a document or the spec.")],
     out: Annotated[Path, Option(metavar="FILE", help="The file to write.")],
     version: o.VersionOption = "champion",
     output: Annotated[o.Output | None, Option(help="For SQL: only what `score` writes with this --output.")] = None,
@@ -38,7 +40,7 @@ def export(
     store: o.StoreDir = None,
     config: o.Config = None,
 ) -> None:
-    """Write a version as SQL, a Python file, PMML, a workbook or JSON."""
+    """Write a version as SQL, a Python file, PMML, a workbook, a model document or JSON."""
     from binloom.store.files import replacing
 
     settings, chosen = o.settings_of(config, store), o.store_of(config, store).version(version)
@@ -51,7 +53,7 @@ def export(
         raise InputError(f"--output {output} needs --format sql.")
     card = _card(chosen, settings, output or usual)
     with ExitStack() as files:  # neither file is replaced unless both are made
-        _write(form, files.enter_context(replacing(out)), card, chosen, table, dialect)
+        _write(form, files.enter_context(replacing(out)), card, o.store_of(config, store), chosen, table, dialect)
         if acceptance:
             from binloom.export.acceptance import ENDINGS, acceptance_rows, write_rows
 
@@ -79,19 +81,21 @@ def _card(version: "Version", settings: "Settings", output: o.Output | None) -> 
     return Card(spec, version.number, version.manifest.settings.id, output and output.value, read.decimal)
 
 
-def _write(form: Export, path: Path, card: "Card", version: "Version", table: str, dialect: str) -> None:
+def _write(
+    form: Export, path: Path, card: "Card", store: "Store", version: "Version", table: str, dialect: str
+) -> None:
     from binloom.export import sql, targets
 
     if form == Export.xlsx:
         from binloom.export.workbook import write_workbook
-        from binloom.store import monitoring
 
-        write_workbook(path, version.manifest, {**version.tables(), **monitoring.history(version)})
-        return
+        return write_workbook(path, store, version)
     writers = {
         Export.sql: lambda: sql.export_sql(card.spec, card.version, card.id, table, dialect, card.output),
         Export.python: lambda: targets.export_python(card),
         Export.pmml: lambda: targets.export_pmml(card),
+        Export.html: lambda: import_module("binloom.report.page").model_document(store, version),
         Export.json: version.spec.to_json,
     }
     path.write_text(writers[form](), encoding="utf-8", newline="")
+    return None

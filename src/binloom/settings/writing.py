@@ -19,7 +19,12 @@ _DECISIVE = ("order", "special", "missing", "match_case", "zero_count")
 
 
 def with_settings(
-    path: Path, given: Mapping[str, Any], edited: Collection[str], known: Collection[str], lock: bool, scorecard: Mapping[str, Any] | None
+    path: Path,
+    given: Mapping[str, Any],
+    edited: Collection[str],
+    known: Collection[str],
+    lock: bool,
+    scorecard: Mapping[str, Any] | None,
 ) -> tuple[CommentedMap, list[str]]:
     """The file's content with a Binner's keywords in it, and a warning for each that the file has otherwise.
 
@@ -48,8 +53,12 @@ def with_settings(
         if name in edited:
             wanted = resolve(Options(**common), Options(**own.get(name, {})), name)
             keys, before = own.get(name, {}), old.variables.get(str(key), Options())
-            if name not in known and (lost := before.model_dump(mode="json", include={"cuts", "groups", "woe"}, exclude_none=True)):
-                replaced.append(f"{path} had manual bins for {name}, which are replaced: {lost}. To build on them, use from_settings.")
+            if name not in known and (
+                lost := before.model_dump(mode="json", include={"cuts", "groups", "woe"}, exclude_none=True)
+            ):
+                replaced.append(
+                    f"{path} had manual bins for {name}, which are replaced: {lost}. To build on them, use from_settings."
+                )
                 keys = {**keys, "note": [*(before.note or ()), f"replaces {lost}", *keys.get("note", ())]}
             _replace(_section(content, "variables"), key, keys, wanted, shared, lock)
         else:
@@ -58,7 +67,8 @@ def with_settings(
         section = _section(content, "scorecard")
         section.update({key: _styled(value) for key, value in scorecard.items()})
     return content, [
-        f"{path} keeps its own {text}, so variables that were not edited may get other bins." for text in warnings] + replaced
+        f"{path} keeps its own {text}, so variables that were not edited may get other bins." for text in warnings
+    ] + replaced
 
 
 def write(content: CommentedMap, path: Path) -> None:

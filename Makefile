@@ -44,4 +44,6 @@ $(VENV)/.product: pyproject.toml constraints.txt
 
 $(VENV)/.dev: $(VENV)/.product
 	$(INSTALL) --editable ".[dask,editor,postgres]" --group dev
+	# JupyterLab brings this optional checker, which would add a second to every start of Prefect.
+	$(BIN)/python -m pip uninstall --quiet --yes rfc3987-syntax
 	touch $@

@@ -1,6 +1,7 @@
 """Held-out Gini of the default scorecard against optbinning's, over twenty 70/30 splits, under caps on variables."""
 
 import tempfile
+import warnings
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -52,6 +53,7 @@ def theirs(settings: dict, train: pd.DataFrame, y: pd.Series, test: pd.DataFrame
 
 
 if __name__ == "__main__":
+    warnings.filterwarnings("ignore", "The design matrix is rank-deficient")  # optbinning keeps exact repeats
     results = defaultdict(list)
     for name, X, y in every_set(folder_argument(__doc__)):
         for seed in range(SPLITS):

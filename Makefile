@@ -13,7 +13,7 @@ test: $(VENV)/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest -n 2 --dist loadfile
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
 
 # The exported SQL in PySpark and MariaDB, and 50 kills. Needs Java 17 and MariaDB's server.
 # PySpark gets a folder of its own, because Great Expectations would import it on every run.

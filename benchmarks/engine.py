@@ -32,7 +32,8 @@ def main(folder: Path) -> None:
     random = np.random.default_rng(0)
     x = random.standard_normal(ROWS)
     y = (random.random(ROWS) < 1 / (1 + np.exp(2.8 - x))).astype(np.int32)
-    X = pd.DataFrame({"x": x})
+    tied = np.floor(2 * np.exp(x))
+    X, T = pd.DataFrame({"x": x}), pd.DataFrame({"x": tied})
     binner, rival = Binner().fit(X, y), OptimalBinning().fit(x, y)
     quick = OptimalBinning(**QUICK)
     fast = NumericalBinning(max_bins=10, min_bin_pct=0.05, max_bin_pct=0.5)
@@ -40,6 +41,7 @@ def main(folder: Path) -> None:
     whole, process, row = Binner().fit(credit, bad), binning_process(credit, {}).fit(credit, bad), credit[:1]
     races = [
         race("Fit 1M rows", lambda: Binner().fit(X, y), "fastbinning", lambda: fast.fit(x, y)),
+        race("Fit 1M tied rows", lambda: Binner().fit(T, y), "fastbinning", lambda: fast.fit(tied, y)),
         race("Fit 1M rows", lambda: Binner().fit(X, y), "optbinning", lambda: OptimalBinning().fit(x, y), 3),
         race("Fit 1M rows", lambda: Binner().fit(X, y), "optbinning, quantile pre-bins", lambda: quick.fit(x, y), 3),
         race("Transform 1M rows", lambda: binner.transform(X), "optbinning", lambda: rival.transform(x)),

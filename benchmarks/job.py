@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from harness import BINLOOM, RIVAL, Timing, alternate, machine, prefect_server, print_table, timed
+from public_data import DATA
 from synthetic import WORK, dataset
 
 
@@ -48,25 +49,34 @@ class Bench:
         print_table([title, "Seconds", "GB", "Times the first"], rows)
 
 
-def against_optbinning(bench: Bench, rows: int, variables: int) -> None:
-    data = dataset(rows, variables)
+def headline(bench: Bench) -> None:
+    """The whole job on a large table, against optbinning alone."""
+    data = dataset(bench.rows, 100)
     jobs = {
         "`rebin --score`, server running": partial(bench.whole, data),
         "`rebin --score`, temporary server": partial(bench.whole, data, env=bench.no_server),
         "optbinning": partial(bench.rival, "optbinning", data),
         "optbinning, quantile pre-bins": partial(bench.rival, "optbinning_quick", data),
+        "Only decoding the source and writing the output": partial(bench.rival, "floor", data),
     }
-    bench.compare(f"{rows:,} × {variables}", jobs)
-
-
-def headline(bench: Bench) -> None:
-    """The whole job on a large table, against optbinning alone."""
-    against_optbinning(bench, bench.rows, 100)
+    bench.compare(f"{bench.rows:,} × 100", jobs)
 
 
 def ordinary(bench: Bench) -> None:
-    """The same on a table of the size that most users have, where starting up is most of the time."""
-    against_optbinning(bench, 150_000, 10)
+    """A file of the size that most users have, where starting up is most of the time. No server is running."""
+    data, alone = DATA / "cs-training.csv", partial(bench.command, env=bench.no_server)
+
+    def rebin(*more: object) -> Timing:
+        shutil.rmtree(bench.folder / "store", ignore_errors=True)
+        return alone("rebin", data, "--target", "SeriousDlqin2yrs", *more)
+
+    jobs = {
+        "optbinning": partial(bench.rival, "optbinning_credit", data),
+        "`rebin --draft`": partial(rebin, "--draft"),
+        "`rebin --score`": partial(rebin, "--score", data),
+        "`score`": partial(alone, "score", data, "--out", bench.folder / "scored.parquet"),
+    }
+    bench.compare("Give Me Some Credit", jobs)
 
 
 def job(bench: Bench) -> None:

@@ -67,6 +67,31 @@ def optbinning_scorecard(path, out):
     card.fit(X, y, **EMPIRICAL).table(style="detailed").to_csv(out)
 
 
+def optbinning_credit(path, out):
+    """Give Me Some Credit, from its CSV file to a WOE file."""
+    import pandas as pd
+
+    X = pd.read_csv(path, index_col=0)
+    y = X.pop("SeriousDlqin2yrs")
+    process = binning_process(X, {}, n_jobs=-1).fit(X, y)
+    for name in X:
+        process.get_binned_variable(name).binning_table.build()
+    process.transform(X, **EMPIRICAL).to_parquet(out)
+
+
+def floor(path, out):
+    """Only decode the source, and write as many columns of a few doubles each."""
+    import numpy as np
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    source = pq.ParquetFile(path, read_dictionary=[name for name in pq.read_schema(path).names if "level" in name])
+    woe = np.random.default_rng(0).integers(8, size=65_536) / 7
+    with pq.ParquetWriter(out, pa.schema(dict.fromkeys(source.schema.names, pa.float64()))) as writer:
+        for batch in source.iter_batches(len(woe)):
+            writer.write_batch(pa.record_batch([woe[: len(batch)]] * batch.num_columns, schema=writer.schema))
+
+
 def toad(path, out):
     """Its decision tree is the fastest of its supervised methods."""
     from toad.transform import Combiner, WOETransformer

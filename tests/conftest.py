@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import sys
@@ -11,6 +12,8 @@ import binloom  # noqa: F401  (turns telemetry off before any test imports Prefe
 from binloom.imports import without
 
 without()
+# With Prefect and Great Expectations loaded, each full collection walks millions of objects.
+gc.set_threshold(100_000)
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
 

@@ -145,7 +145,7 @@ def _sorted(counts: Counts) -> tuple[SortedValues, SortedValues]:
     if units is None:
         # Sorting values is several times faster than finding their order.
         labelled = values if outcomes.max(initial=GOOD) < UNLABELLED else values[outcomes != UNLABELLED]
-        return SortedValues(np.sort(labelled)), SortedValues(np.sort(values.compress(outcomes == BAD)))
+        return SortedValues(np.sort(labelled)), SortedValues(np.sort(values.take(np.flatnonzero(outcomes == BAD))))
     used = np.flatnonzero((outcomes != UNLABELLED) & (units > 0))
     missing = np.isnan(values[used])
     present = used[~missing]  # one NaN would cost argsort its vectorised path

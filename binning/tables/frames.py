@@ -30,6 +30,8 @@ def conform(table: str, frame: "pd.DataFrame") -> "pd.DataFrame":
     columns = TABLES[table].columns
     if undeclared := [name for name in frame if name not in columns]:
         raise KeyError(f"The {table} table does not declare {undeclared}. See binning/tables/catalog.py.")
+    if [*frame] == [*columns] and frame.dtypes.tolist() == [column.dtype for column in columns.values()]:
+        return frame
     import pandas as pd
 
     typed = {}

@@ -162,14 +162,15 @@ def test_stand_ins_for_time_stay_out(roles):
 def test_a_validator_is_told_of_faded_bins_dead_fields_and_a_far_central_tendency():
     loans = book(24_000, months=YEARS[:12])
     old = (loans.index < 8000) & (loans.index % 5 == 0)
-    loans.loc[old & (loans.index % 2 == 0), "bad"] = 1
+    loans.loc[old & (loans.index % 4 == 0), "bad"] = 1
     loans.loc[old, "late"], loans["batch"] = 77, old * 1
     loans.loc[loans.month == YEARS[11], "debt"] = np.nan
-    version = publish(loans, scorecard={"bad_rate": 0.05}, samples={"oot": "month >= '2023-12-01'"}, **ROLES)
+    keys = {"samples": {"oot": "month >= '2023-12-01'"}, "variables": {"late": {"special": [77]}}}
+    version = publish(loans, scorecard={"bad_rate": 0.05}, **keys, **ROLES)
     assert fates(version)["batch"] == "clock"
     cautions = version.table("cautions").set_index("subject")["caution"]
     assert {*cautions.index} - {"gini"} == {"bad_rate", "debt", "late"}
-    assert "to 0.0% of the rows" in cautions["late"]
+    assert "to 0.0% of the rows" in cautions["late"].iloc[-1]
 
 
 def test_only_fixes_the_list_and_says_what_it_overrules():

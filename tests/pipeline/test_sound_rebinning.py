@@ -7,7 +7,6 @@ from books import book, from_counts, publish
 
 from binloom.binning.reasons import Cause
 from binloom.errors import InputError
-from binloom.flows import rebin as rebin_module
 from binloom.flows.rebin import rebin
 from binloom.flows.reproduce import reproduce
 from binloom.store import Store
@@ -39,7 +38,7 @@ def test_what_the_champion_inherited_counts_too(monkeypatch):
     loans = book(4000, 1, MONTHS)
     publish(loans, period="month")
     with monkeypatch.context() as as_in_older_stores:
-        as_in_older_stores.setattr(rebin_module, "saw_later", lambda *_: False)
+        as_in_older_stores.setattr("binloom.flows.build.saw_later", lambda *_: False)
         Store("binloom-store").promote(publish(loans, period="month", as_of="2026-02"), "")
     assert publish(loans, period="month", as_of="2026-03").manifest.parent is None
 

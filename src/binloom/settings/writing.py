@@ -56,9 +56,7 @@ def with_settings(
             if name not in known and (
                 lost := before.model_dump(mode="json", include={"cuts", "groups", "woe"}, exclude_none=True)
             ):
-                replaced.append(
-                    f"{path} had manual bins for {name}, which are replaced: {lost}. See from_settings."
-                )
+                replaced.append(f"{path} had manual bins for {name}, which are replaced: {lost}. See from_settings.")
                 keys = {**keys, "note": [*(before.note or ()), f"replaces {lost}", *keys.get("note", ())]}
             _replace(_section(content, "variables"), key, keys, wanted, shared, lock)
         else:

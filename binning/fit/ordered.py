@@ -1,5 +1,6 @@
 """What a method sees: the labelled rows in order, less missing values and special codes."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,6 +16,8 @@ from binloom.binning.spec.values import code_number, level_text
 
 #: A search that cannot afford to try every distinct value tries this many quantiles.
 GRID = 1024
+#: From so many rows, the bads are worth sorting on a thread of their own.
+TWO_THREADS = 200_000
 
 
 @dataclass(frozen=True)
@@ -145,7 +148,11 @@ def _sorted(counts: Counts) -> tuple[SortedValues, SortedValues]:
     if units is None:
         # Sorting values is several times faster than finding their order.
         labelled = values if outcomes.max(initial=GOOD) < UNLABELLED else values[outcomes != UNLABELLED]
-        return SortedValues(np.sort(labelled)), SortedValues(np.sort(values.take(np.flatnonzero(outcomes == BAD))))
+        if len(values) < TWO_THREADS:
+            return SortedValues(np.sort(labelled)), SortedValues(np.sort(values[outcomes == BAD]))
+        with ThreadPoolExecutor(1) as pool:
+            bad = pool.submit(lambda: np.sort(values[outcomes == BAD]))
+            return SortedValues(np.sort(labelled)), SortedValues(bad.result())
     used = np.flatnonzero((outcomes != UNLABELLED) & (units > 0))
     missing = np.isnan(values[used])
     present = used[~missing]  # one NaN would cost argsort its vectorised path

@@ -20,6 +20,7 @@ from binloom.binning.scorecard.comparison import Incumbent
 from binloom.binning.scorecard.fitting import Contest, fit_scorecard
 from binloom.binning.spec import Spec
 from binloom.binning.spec.values import level_text, number_text
+from binloom.binning.stability.changes import same_edges
 from binloom.binning.stability.decision import changed_settings
 from binloom.binning.stability.differences import differences
 from binloom.binning.stability.drift import sample_table
@@ -99,7 +100,8 @@ def build(
         log.info("Fitting the scorecard")
         results = {name: found.result for name, found in binned.items()}
         trials = {name: found.trial for name, found in binned.items() if found.trial}
-        contest = Contest(results, trials, spec.woe_sign, _incumbent(champion, binned) if champion else None, shifts)
+        incumbent = _incumbent(champion, spec, binned) if champion else None
+        contest = Contest(results, trials, spec.woe_sign, incumbent, shifts)
         card, card_tables = steps.fit_scorecard(rows, samples, contest, policies)
         spec, tables = spec.changed(scorecard=card), tables | card_tables
     if champion:
@@ -135,12 +137,13 @@ def _joint_leaks(rows: Rows, binned: Mapping[str, Binned]) -> dict[str, Reason]:
     return joint_leaks(names, *some_rows(rows.numbers(names)), known=known) if len(names) > 1 else {}
 
 
-def _incumbent(champion: Champion, binned: Mapping[str, Binned]) -> Incumbent | None:
+def _incumbent(champion: Champion, spec: Spec, binned: Mapping[str, Binned]) -> Incumbent | None:
     if champion.spec.scorecard is None:
         return None
     used = [champion.spec.variable(term.variable) for term in champion.spec.scorecard.terms]
     lacking = [v.name for v in used if binned[v.name].is_numeric != (v.type == "numeric")]
-    return Incumbent(champion.spec, [v.name for v in used], lacking, champion.last_labelled)
+    unmoved = [v.name for v in used if v.name in spec.by_name and same_edges(v, spec.variable(v.name))]
+    return Incumbent(champion.spec, [v.name for v in used], lacking, champion.last_labelled, unmoved)
 
 
 def variable_tables(binned: Mapping[str, Binned]) -> dict[str, pd.DataFrame]:

@@ -24,6 +24,8 @@ class Incumbent:
     lacking: list[str]
     #: The last month whose outcomes it saw.
     last_labelled: str | None
+    #: Those of its variables that keep their edges. Manual bins among them favour neither side.
+    unmoved: list[str]
 
 
 def compare(

@@ -76,7 +76,8 @@ def fit_scorecard(
         manual = [name for name in trial.model.names if contest.trials[name].is_manual]
         tables["performance"] += [] if samples else refit_figures(trial.card, trial.scores, manual)
         if incumbent:
-            tables |= compare(rows, incumbent, spec, final.scores, trial.scores, bool(manual), policy.approval)
+            is_manual = bool({*manual} - {*incumbent.unmoved})
+            tables |= compare(rows, incumbent, spec, final.scores, trial.scores, is_manual, policy.approval)
     limits = policies.monitoring or MonitoringPolicy()
     tables["cautions"] = list(cautions(card, evidence, tables["performance"], contest.shifts, limits))
     return card, {name: stack(parts) for name, parts in tables.items()}

@@ -128,6 +128,19 @@ def test_acceptance_rows_reach_every_bin_rule_and_grade_and_are_what_score_gives
     assert cases["expected_out_of_scope"][["fee: '($2500.0)'", "fee: '($2499.9999999999995)'"]].tolist() == [1, 0]
 
 
+def test_acceptance_rows_stand_either_side_of_a_ratio_rule(cli, tmp_path):
+    loans = book(4000)
+    frame = loans.assign(n=range(len(loans)), owed=loans.debt.abs() + 1, income=loans.step.abs() + 3)
+    version = publish(
+        frame, tmp_path / "s", id="n", scorecard={}, rules={"live": {"stretched": "owed / income > 0.37"}}
+    )
+    inputs, expected = acceptance(cli, version)
+    inputs = inputs.to_pandas()
+    near = (inputs.owed / inputs.income / 0.37 - 1).abs() < 1e-4
+    assert {*expected["reject"][near]} == {0, 1}
+    assert not inputs.income.between(0, 1e-50, inclusive="neither").any()
+
+
 @pytest.mark.parametrize("ending", ["csv", "json"])
 def test_the_python_file_passes_its_own_acceptance_file(cli, written, ending):
     flags = ["--store", written.path.parents[1], "--out", "card.py", "--acceptance", f"rows.{ending}"]

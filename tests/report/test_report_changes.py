@@ -58,6 +58,7 @@ def test_what_differs_besides_the_cuts_is_told(here):
         ((0.4, 0.42), (False, False), "better than version 1, though that could be chance"),
         ((0.4, 0.6), (False, False), "better than version 1"),
         ((0.4, 0.6), (False, True), "better than version 1, but not in a fair test"),
+        ((0.4, 0.42), (False, True), "though that could be chance, and the test is not fair"),
         ((0.6, 0.4), (False, True), "worse than version 1"),
         ((0.6, 0.4), (True, False), "worse than version 1, but not in a fair test"),
         ((np.nan, np.nan), (False, False), "cannot tell it from version 1"),

@@ -4,13 +4,15 @@ import json
 import math
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from decimal import Decimal
+from functools import partial
 from pathlib import Path
 from random import Random
 from typing import Any
 
 import duckdb
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -31,6 +33,9 @@ ENDINGS = (".csv", ".json", ".parquet")
 #: Rows whose cells are all drawn at random: how many are tried, and how many are kept besides each grade's extremes.
 _TRIED, _KEPT = 2000, 50
 
+#: How often the search for the turn of a condition narrows, a hundredfold each time after the first.
+_NARROWINGS = 4
+
 Row = dict[str, Any]
 
 
@@ -43,6 +48,8 @@ def acceptance_rows(card: Card, version: Version, settings: Settings) -> pa.Tabl
     mixed = [{name: random.choice(choices) for name, choices in cells.items()} for _ in range(_TRIED)]
     tried = _scored(card, version, settings, _table(card, mixed)).to_pandas()
     ordinary = mixed[tried.filter(["reject", "out_of_scope"]).sum(axis="columns").idxmin()]
+    for name, value in _turning_points(card, ordinary, partial(_scored, card, version, settings)):
+        cells[name].append(value)
     cases = [(f"{name}: {cell!r}", ordinary | {name: cell}) for name in cells for cell in cells[name]]
     places = list(range(_KEPT))
     if "points" in card.outputs:
@@ -92,13 +99,43 @@ def _scored(card: Card, version: Version, settings: Settings, rows: pa.Table) ->
             raise InputError(f"{found} Export without --acceptance, and check it on a scored file.") from None
 
 
+def _turning_points(card: Card, row: Row, score: Callable[[pa.Table], pa.Table]) -> list[tuple[str, float | str]]:
+    """Cells just either side of where a condition turns, with the rest of the row held still.
+
+    No constant marks the place in a condition such as `debt / income > 0.5`, so it is searched for.
+    """
+    numeric = [tested.name for tested in card.tested.values() if tested.kind == "number"]
+    sizes = 10.0 ** np.arange(-6, 13)
+    spans = [(name, np.concatenate([-sizes[::-1], sizes])) for name in numeric]
+
+    def cell(name: str, value: float) -> float | str:
+        return _written(float(value), card.columns[name].input) if card.columns[name].is_text else float(value)
+
+    for _ in range(_NARROWINGS):
+        if not spans:
+            return []
+        cases = [row | {name: cell(name, value)} for name, values in spans for value in values]
+        flags = score(_table(card, cases)).to_pandas().filter(regex="^reject|^out_of_scope$").to_numpy()
+        parts = np.split(flags, np.cumsum([len(values) for _, values in spans])[:-1])
+        spans = [
+            (name, np.linspace(values[place], values[place + 1], 101))
+            for (name, values), part in zip(spans, parts, strict=True)
+            for place in np.flatnonzero((part[1:] != part[:-1]).any(axis=1))
+        ]
+    # A step clear of the turn, where engines that round differently still agree.
+    ends = [(name, end) for name, values in spans for end in (2 * values[0] - values[-1], 2 * values[-1] - values[0])]
+    return [(name, cell(name, float(f"{end:.10g}"))) for name, end in ends]
+
+
 def _cells(card: Card, column: Column) -> Iterator[float | str | None]:
     conditions = (spelled_out(sql, card.tested) for sql in (*card.live_rules.values(), *card.spec.scope))
     named = [text for sql in conditions for text in constants(sql, column.name)]
     if column.input.kind == "number":
         edges = [b.lower for b in column.bins] + [float(text) for text in named if NUMERAL.fullmatch(text)]
         edges += [edge for r in card.spec.rules if r.variable == column.name for edge in (r.at_least, r.below)]
-        for edge in sorted({edge for edge in edges if edge is not None and abs(edge) < 1e99} or {0.0}):
+        for edge in sorted(
+            {edge for edge in edges if edge is not None and (edge == 0 or 1e-99 < abs(edge) < 1e99)} or {0.0}
+        ):
             beside = [math.nextafter(edge, end) if edge else math.copysign(1e-9, end) for end in (-math.inf, math.inf)]
             yield from (_written(value, column.input) if column.is_text else value for value in (edge, *beside))
         special = [*column.codes, *column.missing_numbers]

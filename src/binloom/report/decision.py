@@ -106,7 +106,8 @@ def _by_gini(old: str, tables: Tables) -> Answer:
     # The width of an interval goes with one over the root of its rows.
     margin = (known["gini_upper"] - known["gini_lower"]) / 2 * sqrt(known["rows"] / champion.rows)
     lines = [
-        f"Gini is {challenger.gini:.3f} against {champion.gini:.3f}, on {champion.rows:,} held-out rows."
+        f"On {champion.rows:,} held-out rows, a refit without them has Gini {challenger.gini:.3f}"
+        + f" against {champion.gini:.3f}."
         + (f" Either has a margin of error of about {margin:.3f}." if pd.notna(margin) else "")
     ]
     lines += [f"{old.capitalize()} was fitted on those rows, which favours it."] * champion.saw_rows
@@ -128,7 +129,7 @@ def _by_gini(old: str, tables: Tables) -> Answer:
         return Answer(f"It ranks risk about as well as {old}", lines)
     tone, is_favoured = ("better", challenger.saw_rows) if gain > 0 else ("worse", champion.saw_rows)
     doubt = "" if abs(gain) > margin else ", though that could be chance"
-    doubt = ", but not in a fair test" if is_favoured else doubt
+    doubt += f", {'and the test is not fair' if doubt else 'but not in a fair test'}" * bool(is_favoured)
     return Answer(f"It ranks risk {tone} than {old}{doubt}", lines, "" if doubt else tone)
 
 

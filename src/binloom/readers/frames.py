@@ -28,10 +28,11 @@ def collected(frame: Any) -> Any:
 
 
 def columns_of(frame: Any) -> Iterator[tuple[str, nw.Series[Any]]]:
-    if isinstance(frame, pd.DataFrame):  # Narwhals refuses repeated names, which matter only if that column is read
+    if isinstance(frame, pd.DataFrame) and not frame.columns.is_unique:
+        # Narwhals refuses repeated names, which matter only if that column is read.
         return ((str(name), nw.from_native(column, series_only=True)) for name, column in frame.items())
     try:
-        return ((column.name, column) for column in _wrapped(collected(frame)).iter_columns())
+        return ((str(column.name), column) for column in _wrapped(collected(frame)).iter_columns())
     except nw.exceptions.DuplicateError:
         raise InputError("The data frame has two columns of one name. Rename one.") from None
 

@@ -8,12 +8,12 @@ from typing import Any
 import pandas as pd
 
 from binloom.binning.spec import Spec
-from binloom.errors import InputError
 from binloom.flows.build import build, training_run, validated
 from binloom.report.page import rebin_report
 from binloom.store import Manifest, Store
 from binloom.store.files import replacing
 from binloom.store.monitoring import is_report
+from binloom.store.outputs import check_ours
 from binloom.tasks.publish import complete_spec, manifest_of
 
 REPORT = "draft.html"
@@ -42,8 +42,7 @@ def draft(
     source, resolved = training_run(data, target, config, settings, store, as_of)
     storage = Store(resolved.store)
     path = storage.root / REPORT
-    if path.exists() and not is_report(path):
-        raise InputError(f"{path} was not written by binloom, and would be overwritten. Move it away.")
+    check_ours(path, is_report)
     with storage.scratch() as scratch:
         loaded, parent, checks = validated(
             source, resolved, None if fresh else storage.champion(), scratch, is_gate=False

@@ -8,9 +8,9 @@ from binloom.binning.imported import Remarks
 from binloom.binning.policy import Policies
 from binloom.cards.card import read_card
 from binloom.cards.checks import settle
-from binloom.flows.base import binloom_flow
 from binloom.flows.build import training_run
 from binloom.flows.rebin import Rebinned
+from binloom.flows.runtime.flow import binloom_flow
 from binloom.readers.opening import database
 from binloom.store import Store
 from binloom.store.manifest import ImportedCard

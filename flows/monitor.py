@@ -12,7 +12,9 @@ from binloom.binning.stability.findings import Finding
 from binloom.binning.stability.history import findings_table
 from binloom.binning.stability.verdict import Verdict
 from binloom.errors import GateError
-from binloom.flows.base import attach, binloom_flow, input_data, run_settings
+from binloom.flows.inputs import input_data, run_settings
+from binloom.flows.runtime.artifacts import attach
+from binloom.flows.runtime.flow import binloom_flow
 from binloom.store import Store, Version
 from binloom.store.development import development
 from binloom.tasks.monitor import measure, record

@@ -6,15 +6,16 @@ from typing import Any
 
 from binloom.binning.reasons import Reason
 from binloom.errors import GateError, InputError
-from binloom.flows.base import attach, binloom_flow
 from binloom.flows.build import build, training_run, validated
 from binloom.flows.inputs import input_data
+from binloom.flows.runtime.artifacts import attach
+from binloom.flows.runtime.flow import binloom_flow
 from binloom.flows.scoring import score_file
 from binloom.readers.opening import SourceOrFrame
 from binloom.settings import Settings
 from binloom.sql.scored import is_scored_file
 from binloom.store import Store, Version
-from binloom.store.outputs import check_output
+from binloom.store.outputs import check_ours, check_output
 from binloom.store.repeats import existing, inputs_hash
 from binloom.tasks.apply import Scored
 from binloom.tasks.promote import auto_promote
@@ -93,8 +94,7 @@ def _score(data: SourceOrFrame, result: Rebinned, settings: Settings, store: Sto
         out = store.root / "scored" / f"{name}.parquet"
         try:
             check_output(out, [settings])
-            if out.exists() and not is_scored_file(out):
-                raise InputError(f"{out} was not written by binloom, and would be overwritten. Move it away.")
+            check_ours(out, is_scored_file)
             result.scored.append(score_file(data, version, out, settings, scratch))
         except (GateError, InputError) as stop:
             stops.append(stop)

@@ -10,8 +10,9 @@ import pandas as pd
 
 from binloom.binning.spec import Spec
 from binloom.errors import GateError, InputError
-from binloom.flows.base import binloom_flow, run_settings
 from binloom.flows.build import build
+from binloom.flows.inputs import run_settings
+from binloom.flows.runtime.flow import binloom_flow
 from binloom.readers.opening import database
 from binloom.store import Store, Version
 from binloom.tasks.base import log

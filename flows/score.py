@@ -3,7 +3,7 @@
 from typing import Any
 
 from binloom.flows import scoring
-from binloom.flows.base import binloom_flow
+from binloom.flows.runtime.flow import binloom_flow
 from binloom.settings.file import load_settings
 
 

@@ -39,8 +39,7 @@ def publish(
     with store.lock:
         if repeated := existing(store, inputs, parent, fresh):
             return repeated, False
-        manifest = manifest_of(store.next_number(), built, loaded, settings, parent)
-        manifest = manifest.model_copy(update={"inputs_hash": inputs, "card": card})
+        manifest = manifest_of(store.next_number(), built, loaded, settings, parent, card)
         (staged / "report.html").write_text(rebin_report(manifest, built.spec, built.tables), encoding="utf-8")
         return store.publish(staged, manifest, loaded.snapshot), True
 
@@ -52,14 +51,22 @@ def complete_spec(built: Built, loaded: Loaded, settings: Settings) -> Spec:
     return built.spec.with_inputs(described).changed(scope=scope)
 
 
-def manifest_of(number: int, built: Built, loaded: Loaded, settings: Settings, parent: Version | None) -> Manifest:
+def manifest_of(
+    number: int,
+    built: Built,
+    loaded: Loaded,
+    settings: Settings,
+    parent: Version | None,
+    card: ImportedCard | None = None,
+) -> Manifest:
     run = context.flow_run if (context := flow_context()) else None
     return Manifest(
         version=number,
         spec_hash=built.spec.hash,
         created=now(),
         parent=parent.number if parent else None,
-        inputs_hash=inputs_hash(loaded.data, loaded.inputs, settings),
+        inputs_hash=inputs_hash(loaded.data, loaded.inputs, settings, card),
+        card=card,
         data=loaded.data,
         settings=settings,
         resolved=settings.resolved_options(),

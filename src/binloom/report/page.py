@@ -14,13 +14,13 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from binloom.binning.spec import Spec
 from binloom.binning.stability.history import latest_findings
 from binloom.binning.tables import TABLES, describe
-from binloom.errors import InputError
 from binloom.report import charts, decision, facts, findings, overview_charts, variables
 from binloom.report.approvals import Approvals, approvals
 from binloom.report.bundle import vega_bundle
 from binloom.report.views import LISTED, Tables, filled, narrowed, tables_today
 from binloom.store import Manifest, Store, Version, monitoring
 from binloom.store.files import replacing
+from binloom.store.outputs import check_ours
 
 CHARTS = (
     charts.bins,
@@ -81,8 +81,7 @@ def model_document(store: Store, version: Version) -> str:
 def store_monitoring(version: Version, history: Tables, scratch: Path) -> Path:
     """Store a version's whole monitoring history and its report, whose path is given. The caller holds the lock."""
     path = monitoring.folder(version) / "report.html"
-    if path.exists() and not monitoring.is_report(path):
-        raise InputError(f"{path} was not written by binloom, and would be overwritten. Move it away.")
+    check_ours(path, monitoring.is_report)
     described = {name: version.table(name) for name in ("variables", "bins")}
     with replacing(path, scratch) as partial:
         partial.write_text(monitor_report(version.manifest, version.spec, {**described, **history}), encoding="utf-8")

@@ -3,7 +3,7 @@
 import glob
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,6 +13,12 @@ from binloom.binning.spec.inputs import fold
 from binloom.errors import InputError
 from binloom.settings import Settings
 from binloom.store.store import RECORDS, Store
+
+
+def check_ours(path: Path, is_ours: Callable[[Path], bool]) -> None:
+    """Refuse to write over someone else's file, where binloom chose the name."""
+    if path.exists() and not is_ours(path):
+        raise InputError(f"{path} was not written by binloom, and would be overwritten. Move it away.")
 
 
 def check_output(output: Path, settings: Sequence[Settings], config: str | Path | None = None) -> None:

@@ -20,4 +20,7 @@ def connect(scratch: Path | None = None, memory_limit: str | None = None, thread
     # DuckDB would turn a long IN list into a join, and after a join it no longer keeps the rows in order.
     database.execute("SET disabled_optimizers = 'in_clause'")
     database.execute("SET enable_progress_bar = false")
+    # Each of these would hold much of a Parquet file in memory, to hide a delay that a local file does not have.
+    database.execute("SET GLOBAL enable_external_file_cache = false; SET GLOBAL read_ahead_depth = 0")
+    database.execute("SET GLOBAL disable_parquet_prefetching = true")
     return database

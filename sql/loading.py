@@ -74,7 +74,7 @@ class Loader:
         slices, sample = layout if in_slices else Layout(), number if len(self.parts) > 1 else None
         query = keyed(names, window, slices, self.settings.roles, self.settings.holdout, sample)
         texts = {column.name for column in self.columns if column.kind == "text"}
-        return (encoded(batch, texts) for batch in batches(self.db.sql(query)))
+        return (encoded(batch, texts) for batch in batches(self.db, query))
 
     def _kept(self, dropped: Mapping[str, Reason], harmless: bool) -> set[str]:
         """The columns to write. An empty or constant one is `harmless`: it takes no room, and tells of nobody."""

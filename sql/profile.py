@@ -88,7 +88,7 @@ class Profiler:
 def profile(db: Database, columns: Sequence[Column], settings: Settings) -> TableProfile:
     """Of the view `windowed`."""
     profiler, texts = Profiler(columns, settings), {column.name for column in columns if column.kind == "text"}
-    for batch in batches(db.sql("FROM windowed")):
+    for batch in batches(db, "FROM windowed"):
         profiler.add(encoded(batch, texts))
     return profiler.result(db, "windowed")
 

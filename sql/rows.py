@@ -56,7 +56,7 @@ class SqlRows:
     def bin_counts(self, variables: Sequence[Variable]) -> list[BinCounts]:
         """In one pass, SQL reads the cells and NumPy bins them. That is far faster than a GROUP BY for each."""
         totals: list[BinCounts] = []
-        for batch in batches(self._query("columns", names=[variable.name for variable in variables])):
+        for batch in batches(self.db, self._sql("columns", names=[variable.name for variable in variables])):
             cells, loans, units, *columns = batch.columns
             amounts = loans.to_numpy() if self.counted else None, units.to_numpy() if self.weighted else None
             rows = Counts("rows", np.empty(0), cells.to_numpy(), *amounts, layout=self.layout)
@@ -95,19 +95,22 @@ class SqlRows:
         return [column.to_numpy() for column in table.columns]
 
     def numbers(self, names: Sequence[str]) -> Iterator[tuple[Flags, Floats]]:
-        for batch in batches(self._query("columns", names=names)):
+        for batch in batches(self.db, self._sql("columns", names=names)):
             outcomes = batch[0].to_numpy() % OUTCOMES
             values = np.array([column.to_numpy(False) for column in batch.columns[3:]])
             labelled = outcomes != UNLABELLED
             yield (outcomes == BAD, values) if labelled.all() else (outcomes[labelled] == BAD, values[:, labelled])
 
     def _query(self, template: str, **values: object) -> duckdb.DuckDBPyRelation:
+        return self.db.sql(self._sql(template, **values))
+
+    def _sql(self, template: str, **values: object) -> str:
         """Templates may use `loans` and `units`: SQL for the number of a row's loans, and for their weight units."""
         loans = "_binloom_rows" if self.counted else "1"
         units = f"({loans} * _binloom_units)" if self.weighted else f"{loans}::DOUBLE"
         shape = {"relation": self.relation, "weighted": self.weighted, "counted": self.counted}
         outcomes = {"OUTCOMES": OUTCOMES, "BAD": BAD, "UNLABELLED": UNLABELLED}
-        return self.db.sql(render(template, loans=loans, units=units, **shape, **outcomes, **values))
+        return render(template, loans=loans, units=units, **shape, **outcomes, **values)
 
     def _counts(self, name: str, expression: str) -> Counts:
         table = self._query("counts", value=expression).to_arrow_table()

@@ -6,16 +6,22 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from binloom.sql.database import Database
+
 #: A batch is also a row group of the file that is written. Those of a wide table are shorter.
-CELLS, LEAST_ROWS, MOST_ROWS = 6_500_000, 2048, 122_880
+CELLS, LEAST_ROWS, MOST_ROWS = 3_500_000, 4096, 122_880
 
 
-def batches(rows: duckdb.DuckDBPyRelation) -> Iterator[pa.RecordBatch]:
-    """A DuckDB relation's rows, in order. There is always a batch, even of no rows."""
+def batches(db: Database, query: str) -> Iterator[pa.RecordBatch]:
+    """A query's rows, in order. There is always a batch, even of no rows.
+
+    One thread keeps ahead of the caller. More would each hold a whole row group until its turn came.
+    """
+    [(threads,)] = db.execute("SELECT current_setting('threads')").fetchall()
+    rows = db.execute("SET threads = 1").sql(query)
     reader = rows.to_arrow_reader(max(LEAST_ROWS, min(MOST_ROWS, CELLS // len(rows.columns))))
     with ThreadPoolExecutor(1) as pool:
         batch = next(reader, pa.RecordBatch.from_pylist([], reader.schema))
@@ -23,6 +29,7 @@ def batches(rows: duckdb.DuckDBPyRelation) -> Iterator[pa.RecordBatch]:
             coming = pool.submit(next, reader, None)
             yield batch
             batch = coming.result()
+    db.execute(f"SET threads = {threads}")
 
 
 @contextmanager

@@ -28,7 +28,7 @@ def scored(
     """The columns of `compile.select`, in batches. SQL reads cells and tests conditions, and NumPy does the rest."""
     names, decisions = [variable.name for variable in compile.needed(spec, outputs)], compile.decisions(spec, outputs)
     selected = [*map(ident, [*names, *keep]), *(sql for _, sql in decisions)]
-    for batch in batches(db.sql(f"SELECT {', '.join(f'{sql} AS c{i}' for i, sql in enumerate(selected))} FROM source")):
+    for batch in batches(db, f"SELECT {', '.join(f'{sql} AS c{i}' for i, sql in enumerate(selected))} FROM source"):
         arrays = iter(batch.columns)
         bins, strange = scoring.locate_rows(spec, len(batch), ((n, scoring.values_of(next(arrays))) for n in names))
         kept = [(name, next(arrays)) for name in keep]
@@ -54,7 +54,7 @@ def join(db: Database, parts: Sequence[Path], path: Path, ending: str) -> None:
     """Write scored Parquet files as one file, of the kind that `ending` says."""
     rows = db.sql(query := f"FROM {parquet(*parts)}")
     if ending.lower() == ".parquet":
-        write_parquet(((batch, Strange()) for batch in batches(rows)), path)
+        write_parquet(((batch, Strange()) for batch in batches(db, query)), path)
         return
     headings = {name: spreadsheet.as_text(name) for name in rows.columns}
     texts = {name for name, kind in zip(rows.columns, rows.types, strict=True) if kind.id == "varchar"}

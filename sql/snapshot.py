@@ -73,5 +73,5 @@ def _footer(path: Path) -> tuple[pq.FileMetaData, dict[str, int]]:
 def _database() -> Database:
     """One per process, since opening costs more than a small count. The tasks bring the threads."""
     db = connect(threads=1)
-    db.execute("SET GLOBAL parquet_metadata_cache = true; SET GLOBAL enable_external_file_cache = false")
+    db.execute("SET GLOBAL parquet_metadata_cache = true")
     return db

@@ -7,6 +7,7 @@ import pandas as pd
 from binloom.errors import GateError
 from binloom.tasks.base import log, step
 from binloom.tasks.load import Loaded
+from binloom.validation.expectations import release
 from binloom.validation.table import profile_checks, suite_checks
 
 
@@ -17,6 +18,7 @@ def validate(loaded: Loaded, is_gate: bool = True) -> pd.DataFrame:
     table = profile_checks(pd.DataFrame(map(asdict, loaded.checks)), is_gate)
     if loaded.suite:
         table = pd.concat([table, suite_checks(loaded.suite)], ignore_index=True)
+    release()
     stops = []
     for row in table[~table["passed"]].itertuples():
         if row.severity == "critical":

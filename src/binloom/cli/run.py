@@ -2,6 +2,7 @@
 
 import gc
 import os
+import sys
 from collections.abc import Callable
 from contextlib import nullcontext
 from importlib import import_module
@@ -132,6 +133,7 @@ def run_flow(name: str, show: Callable[[Any], None] | None = None, is_plain: boo
             gc.freeze()
             gc.set_threshold(100_000)
             gc.enable()
+            sys.setswitchinterval(0.0005)  # by default, a thread that is back from NumPy or DuckDB waits 5 ms to go on
             result = flow(**parameters)
     except BinloomError as error:
         result = error.result

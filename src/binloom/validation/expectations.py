@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib import import_module
 from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
 from typing import TYPE_CHECKING, Any
 
 from binloom.errors import InputError
@@ -21,8 +22,9 @@ from binloom.validation.suite import Expectation
 if TYPE_CHECKING:
     import pandas as pd
 
-#: The line to a process that has the library loaded, if there is one.
+#: The line to a process that has the library loaded, if there is one, and that process.
 _lines: list[Connection] = []
+_processes: list[BaseProcess] = []
 
 
 @dataclass(frozen=True)
@@ -67,11 +69,18 @@ def in_own_process() -> Iterator[None]:
     child.start()
     theirs.close()
     _lines.append(ours)
+    _processes.append(child)
     try:
         yield
     finally:
+        release()
+
+
+def release() -> None:
+    """End the library's own process, if there is one, and so free its memory."""
+    while _lines:
         _lines.pop().close()
-        child.kill()  # it may still be importing, and unloading takes time too
+        (child := _processes.pop()).kill()  # it may still be importing, and unloading takes time too
         child.join()
 
 

@@ -11,6 +11,7 @@ from binloom.errors import InputError
 from binloom.flows.inputs import input_data, run_settings
 from binloom.readers.opening import DUCKDB_SHARE, SourceOrFrame, database
 from binloom.settings import Settings
+from binloom.sql.snapshot import BYTES_PER_ENTRY
 from binloom.store import Version
 from binloom.store.lineage import outcomes_until, saw_later
 from binloom.store.manifest import TrainingData
@@ -20,8 +21,6 @@ from binloom.tasks.load import Loaded, load
 from binloom.tasks.validate import validate
 from binloom.validation.expectations import warm_up
 
-#: The most memory that binning one row of a near-unique variable takes.
-BYTES_PER_ROW = 70
 #: Up to so many rows, a query to group a column takes longer than working on it ungrouped.
 FEW_ROWS = 60_000
 
@@ -68,14 +67,15 @@ def build(path: Path, data: TrainingData, settings: Settings, parent: Version | 
     policies = Policies(
         settings.monitoring, settings.rebinning, settings.rules, settings.scorecard, model_scores, settings.exclude
     )
-    room = max(1, int(settings.memory_limit * DUCKDB_SHARE / (BYTES_PER_ROW * data.rows)))
-    runner = settings.runner.model_copy(update={"threads": min(room, threads(settings.runner))})
+    memory = int(settings.memory_limit * DUCKDB_SHARE)
+    room = memory // (BYTES_PER_ENTRY * data.rows)
+    runner = settings.runner.model_copy(update={"threads": min(max(room, 1), threads(settings.runner))})
     ungrouped = set(options)
     if data.rows > FEW_ROWS:
         with database(settings, scratch) as db:  # closed at once, to free its memory for the variables' tasks
             ungrouped = snapshot.rows(db).near_unique([c.name for c in data.variables if c.kind == "number"])
     with database(settings, scratch) as db:
-        steps = TaskSteps(snapshot, ungrouped, runner)
+        steps = TaskSteps(snapshot, ungrouped, runner, None if room else (memory, scratch))
         return engine.build(
             snapshot.rows(db), options, policies, champion, data.dropped, steps, snapshot.sample_rows(db)
         )

@@ -20,7 +20,7 @@ SELECT
         {% if by_id %}
         (md5_number_lower(regexp_replace({{ id|ident }}::VARCHAR, '\.0$', '')) % {{ DRAWS }} < {{ (holdout * DRAWS)|int }})::INTEGER
         {% else %}
-        {{ 0 if not folds else "_binloom_fold::INTEGER" if counted else "_binloom_held" }}
+        {{ 0 if not folds else "_binloom_fold::INTEGER" if counted else "_binloom_held::INTEGER" }}
         {% endif %}
     ) * {{ OUTCOMES }} + _binloom_outcome)::USMALLINT AS _binloom_cell
 FROM {{ relation }} {{ "POSITIONAL JOIN fold" if folds and not by_id }}

@@ -1,6 +1,7 @@
 """The exact profile of all rows, from which columns are dropped and data checks are made."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,9 +24,6 @@ from binloom.sql.scan import batches
 @dataclass(frozen=True)
 class TableProfile:
     fingerprint: str
-    #: Of each row, in the order of the view that was profiled. `loans` is None where each row is one.
-    hashes: row_hash.Hashes
-    loans: np.ndarray | None
     #: The columns that were candidates for binning, their figures, and why some of them are dropped.
     candidates: tuple[Column, ...]
     figures: Mapping[str, Profile]
@@ -46,9 +44,11 @@ def encoded(batch: pa.RecordBatch, texts: Collection[str]) -> pa.RecordBatch:
 class Profiler:
     """Hashes each row and measures each candidate variable, a batch at a time."""
 
-    def __init__(self, columns: Sequence[Column], settings: Settings) -> None:
-        self._columns, self._settings = columns, settings
+    def __init__(self, columns: Sequence[Column], settings: Settings, keeps_rows: bool = False) -> None:
+        self._columns, self._settings, self._keeps_rows = columns, settings, keeps_rows
         self._figures = {column.name: Profile(column.name, column.kind) for column in candidates(columns, settings)}
+        #: The number of rows, and one hash of them all.
+        self.rows = self.total = 0
         self._hashes: list[row_hash.Hashes] = []
         self._loans: list[np.ndarray] = []
 
@@ -60,11 +60,23 @@ class Profiler:
             hashes += row_hash.cell_hashes(column.name, cells)
             if column.name in self._figures:
                 self._figures[column.name].add(cells, loans)
-        self._hashes.append(hashes)
-        self._loans += [] if loans is None else [loans]
+        self.rows, self.total = self.rows + len(batch), (self.total + row_hash.total(hashes)) % 2**64
+        if self._keeps_rows:
+            self._hashes.append(hashes)
+            self._loans += [] if loans is None else [loans]
 
-    def hashes(self) -> row_hash.Hashes:
-        return np.concatenate(self._hashes)
+    def merged(self, later: "Profiler") -> "Profiler":
+        """The profile of these rows and then those."""
+        both = copy(self)
+        both._figures = {name: figures + later._figures[name] for name, figures in self._figures.items()}
+        both.rows, both.total = self.rows + later.rows, (self.total + later.total) % 2**64
+        both._hashes, both._loans = self._hashes + later._hashes, self._loans + later._loans
+        return both
+
+    def taken(self) -> tuple[row_hash.Hashes, np.ndarray | None]:
+        """Each row's hash and loans, which it then forgets. The loans are None where each row is one."""
+        hashes, loans, self._hashes, self._loans = self._hashes, self._loans, [], []
+        return np.concatenate(hashes), np.concatenate(loans) if loans else None
 
     def dropped(self, column: Callable[[str], pa.Array]) -> dict[str, Reason]:
         """Why to leave columns out, by the rows so far. `column` gives those rows' values."""
@@ -77,12 +89,9 @@ class Profiler:
 
     def result(self, db: Database, view: str) -> TableProfile:
         """`view` has all the rows that were added."""
-        hashes, loans = self.hashes(), np.concatenate(self._loans) if self._loans else None
-        fingerprint = digest([len(hashes), row_hash.total(hashes), sorted((c.name, c.kind) for c in self._columns)])
+        fingerprint = digest([self.rows, self.total, sorted((c.name, c.kind) for c in self._columns)])
         dropped = self.dropped(lambda name: db.sql(f"SELECT {ident(name)} FROM {view}").to_arrow_table()[0])
-        return TableProfile(
-            fingerprint, hashes, loans, candidates(self._columns, self._settings), self._figures, dropped
-        )
+        return TableProfile(fingerprint, candidates(self._columns, self._settings), self._figures, dropped)
 
 
 def profile(db: Database, columns: Sequence[Column], settings: Settings) -> TableProfile:

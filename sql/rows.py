@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import duckdb
 import numpy as np
@@ -25,7 +26,7 @@ from binloom.binning.rows import Approved, Condition, Patterns, Rejected
 from binloom.binning.scoring import values_of
 from binloom.binning.spec import Spec, Variable
 from binloom.errors import InputError
-from binloom.sql import compile, ident, render
+from binloom.sql import compile, ident, literal, render
 from binloom.sql.conditions import parse_condition
 from binloom.sql.database import Database
 from binloom.sql.scan import batches
@@ -52,6 +53,11 @@ class SqlRows:
 
     def counts(self, name: str) -> Counts:
         return self._counts(name, ident(name))
+
+    def write_counts(self, name: str, grouped: bool, path: Path) -> None:
+        """Write a column's counts, or its rows as they are, to a Parquet file in order of value."""
+        query = self._sql("counts", value=ident(name), grouped=grouped)
+        self.db.execute(f"COPY ({query} ORDER BY value) TO {literal(path)} (FORMAT parquet, COMPRESSION uncompressed)")
 
     def bin_counts(self, variables: Sequence[Variable]) -> list[BinCounts]:
         """In one pass, SQL reads the cells and NumPy bins them. That is far faster than a GROUP BY for each."""
@@ -113,9 +119,13 @@ class SqlRows:
         return render(template, loans=loans, units=units, **shape, **outcomes, **values)
 
     def _counts(self, name: str, expression: str) -> Counts:
-        table = self._query("counts", value=expression).to_arrow_table()
-        units = table["units"].to_numpy() if self.weighted else None
-        return as_counts(name, table["value"], table["cell"].to_numpy(), table["n"].to_numpy(), units, self.layout)
+        return counts_of(name, self._query("counts", value=expression, grouped=True).to_arrow_table(), self.layout)
+
+
+def counts_of(name: str, table: pa.Table, layout: Layout) -> Counts:
+    """From rows of counts.sql."""
+    rows, units = (table[key].to_numpy() if key in table.column_names else None for key in ("n", "units"))
+    return as_counts(name, table["value"], table["cell"].to_numpy(), rows, units, layout)
 
 
 def as_counts(

@@ -43,7 +43,7 @@ def scored(
 
 def write_parquet(rows: Iterator[tuple[pa.RecordBatch, Strange]], path: Path) -> Strange:
     total = Strange()
-    with parquet_writer(path, store_schema=True) as write:
+    with parquet_writer(path, store_schema=True, write_statistics=False, write_batch_size=8192) as write:
         for batch, strange in rows:
             write(batch)
             total += strange

@@ -1,6 +1,8 @@
 """Counting from a snapshot, which may be on another machine's view of shared storage."""
 
-from collections.abc import Mapping
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -10,10 +12,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from binloom.binning.fit.counts import Counts, Layout
+from binloom.binning.fit.counts import Counts, Layout, SpilledCounts
+from binloom.binning.fit.on_disk import SPAN
 from binloom.sql import parquet
 from binloom.sql.database import Database, connect
-from binloom.sql.rows import SqlRows, as_counts
+from binloom.sql.rows import SqlRows, as_counts, counts_of
+from binloom.sql.shares import MOST_SHARES
+
+#: The most memory that binning takes for one entry of a variable's counts. A near-unique variable has one for each row.
+BYTES_PER_ENTRY = 70
 
 
 @dataclass(frozen=True)
@@ -36,7 +43,7 @@ class Snapshot:
         return {name: self._part(db, number, layout) for number, (name, layout) in enumerate(self.samples.items(), 1)}
 
     def _part(self, db: Database, number: int, layout: Layout) -> SqlRows:
-        whole = parquet(self.path)
+        whole = parquet(*parts_of(self.path))
         relation = f"(FROM {whole} WHERE _binloom_sample = {number})" if self.samples else whole
         return SqlRows(db, relation, layout, self.weighted, self.counted)
 
@@ -47,11 +54,7 @@ class Snapshot:
                 return self.rows(db).counts(name)
         keys = {"cell": True, "rows": self.counted, "units": self.weighted, "sample": self.samples}
         names = [name, *(f"_binloom_{key}" for key, has in keys.items() if has)]
-        footer, places = _footer(self.path)
-        with pa.OSFile(str(self.path)) as file:
-            reader = pq.ParquetReader()  # ParquetFile would first index every column's name
-            reader.open(file, metadata=footer)
-            table = reader.read_all([places[name] for name in names], use_threads=False)
+        table = pa.concat_tables(_read(path, names) for path in parts_of(self.path))
         if self.samples:
             table = table.filter(pc.equal(table["_binloom_sample"], 0))
         cells, rows, units = (
@@ -60,8 +63,43 @@ class Snapshot:
         units = units if rows is None or units is None else units * rows
         return as_counts(name, table[0], np.asarray(cells), rows, units, self.layout)
 
+    @contextmanager
+    def counted_on_disk(self, name: str, grouped: bool, memory: int, scratch: Path) -> Iterator[Counts]:
+        """For a column whose rows would not fit in so many bytes. DuckDB sorts its counts into a file."""
+        with tempfile.TemporaryDirectory(dir=scratch) as folder:
+            path = Path(folder, "counts.parquet")
+            with connect(Path(folder), f"{memory // 2}B") as db:  # it overshoots while it sorts
+                self.rows(db).write_counts(name, grouped, path)
 
-@lru_cache(maxsize=1)
+            def pieces(size: int = SPAN) -> Iterator[Counts]:
+                with pa.OSFile(str(path)) as file:
+                    for batch in pq.ParquetFile(file, pre_buffer=False).iter_batches(size, use_threads=False):
+                        yield counts_of(name, pa.table(batch), self.layout)
+
+            with pa.OSFile(str(path)) as file:
+                footer = pq.read_metadata(file)
+            if footer.num_rows * BYTES_PER_ENTRY <= memory or footer.schema.column(0).physical_type != "DOUBLE":
+                yield next(pieces(footer.num_rows))
+            else:
+                yield SpilledCounts(
+                    name, np.empty(0), np.empty(0, np.intp), layout=self.layout, read=pieces, folder=Path(folder)
+                )
+
+
+def parts_of(path: Path) -> list[Path]:
+    """A snapshot is one file or, if a cluster wrote it, a folder of them."""
+    return sorted(path.glob("*.parquet")) if path.is_dir() else [path]
+
+
+def _read(path: Path, names: Sequence[str]) -> pa.Table:
+    footer, places = _footer(path)
+    with pa.OSFile(str(path)) as file:
+        reader = pq.ParquetReader()  # ParquetFile would first index every column's name
+        reader.open(file, metadata=footer)
+        return reader.read_all([places[name] for name in names], use_threads=False)
+
+
+@lru_cache(maxsize=MOST_SHARES)
 def _footer(path: Path) -> tuple[pq.FileMetaData, dict[str, int]]:
     """With each column's place. That of a wide file takes longer to parse than a column takes to read."""
     with pa.OSFile(str(path)) as file:

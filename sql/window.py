@@ -8,7 +8,6 @@ from itertools import pairwise
 
 import duckdb
 import numpy as np
-import pyarrow as pa
 
 from binloom.binning.fit import row_hash
 from binloom.binning.fit.counts import BAD, GOOD, OUTCOMES, UNLABELLED, Layout
@@ -186,11 +185,6 @@ def weigh(db: Database, window: Window, weight: str | None) -> tuple[Weighting, 
 def training_layout(window: Window, holdout: float, weights: Weighting) -> Layout:
     periods = tuple(map(month_name, window.months)) or (None,)
     return Layout(periods=periods, weighting=weights).holding_out(window.outcomes[:, :UNLABELLED].sum(axis=1), holdout)
-
-
-def draw_fold(db: Database, hashes: row_hash.Hashes, loans: np.ndarray | None, holdout: float) -> None:
-    """Make the table `fold`, which has the held-out loans of each row to fit on. It serves where ids cannot."""
-    db.from_arrow(pa.table({"_binloom_held": row_hash.held_out(hashes, holdout, loans)})).create("fold")
 
 
 def keyed(

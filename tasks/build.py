@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 from binloom.binning import binned, engine, imported
 from binloom.binning.rows import Rows
@@ -21,11 +22,16 @@ class ColumnJob:
     variable: binned.Job
     snapshot: Snapshot
     grouped: bool
+    #: The bytes that it may take and a folder to spill to, if its rows might take more.
+    limit: tuple[int, Path] | None
 
 
 @partial(step, task_run_name="bin {job.variable.name}")
 def bin_variable(job: ColumnJob) -> binned.Binned:
-    return binned.bin_variable(job.variable, job.snapshot.count_column(job.variable.name, job.grouped))
+    if job.limit is None:
+        return binned.bin_variable(job.variable, job.snapshot.count_column(job.variable.name, job.grouped))
+    with job.snapshot.counted_on_disk(job.variable.name, job.grouped, *job.limit) as counts:
+        return binned.bin_variable(job.variable, counts)
 
 
 @dataclass(frozen=True)
@@ -34,10 +40,11 @@ class TaskSteps(engine.Steps):
     #: The columns to fetch ungrouped.
     ungrouped: set[str]
     runner: Runner
+    limit: tuple[int, Path] | None
 
     choose_rules = staticmethod(step(engine.Steps.choose_rules))
     fit_scorecard = staticmethod(step(engine.Steps.fit_scorecard))
 
     def bin_variables(self, rows: Rows, jobs: Sequence[binned.Job]) -> list[binned.Binned]:
-        placed = [ColumnJob(job, self.snapshot, job.name not in self.ungrouped) for job in jobs]
+        placed = [ColumnJob(job, self.snapshot, job.name not in self.ungrouped, self.limit) for job in jobs]
         return each(bin_variable, placed, self.runner, f"Binning {len(jobs):,} variables")

@@ -1,6 +1,6 @@
 """The load task: from the user's source to a profile, and a snapshot of the columns that the job uses."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ from binloom.binning.spec.inputs import Column, Input
 from binloom.binning.stability.months import month_name
 from binloom.errors import InputError, suggest
 from binloom.model import digest
-from binloom.readers.opening import SourceOrFrame, opened
+from binloom.readers.opening import SourceOrFrame, duckdb_memory, opened
 from binloom.readers.part import Part
 from binloom.readers.request import card_request, training_request
 from binloom.settings import Settings
@@ -19,10 +19,11 @@ from binloom.sql import window as windows
 from binloom.sql.conditions import condition_columns, rule_columns
 from binloom.sql.loading import Loader
 from binloom.sql.profile import breaches
+from binloom.sql.shares import Workers
 from binloom.sql.target import resolve_target
 from binloom.store import Store, Version
 from binloom.store.manifest import Sample, TrainingData
-from binloom.tasks.base import log, step
+from binloom.tasks.base import each, log, step
 from binloom.validation.checks import Check, checks
 from binloom.validation.months import month_checks
 from binloom.validation.rows import SuiteInput, suite_input
@@ -48,8 +49,11 @@ def load(
     assert settings.target
     expectations = read_suite(settings.checks.suite) if settings.checks.suite else []
     parts: list[Part] = []
+    workers = _workers(settings, scratch)
     request = replace(
-        card_request(settings, given) if given else training_request(settings, parent), on_read=parts.extend
+        card_request(settings, given) if given else training_request(settings, parent),
+        on_read=parts.extend,
+        workers=workers,
     )
     with opened(data, request, settings, scratch) as (db, meanings):
         columns = [meaning.column for meaning in meanings]
@@ -66,7 +70,7 @@ def load(
         layout = layouts[""] = windows.training_layout(training, settings.holdout, weighed[""][0])
         needed = {*settings.roles.values(), *_found(rule_columns(settings), columns, "rules.live")}
         views = list(zip([training, *aside.values()], layouts.values(), strict=True))
-        table, used = Loader(db, columns, views, settings, needed, given).load(snapshot)
+        table, used = Loader(snapshot, columns, views, settings, needed, given).load(db, workers)
         labelled = [month for month, n in zip(training.months, training.outcomes, strict=False) if n[:UNLABELLED].any()]
         keys = [[part.model_dump() for part in layouts.values()], target.model_dump(), labelled, settings.holdout]
         young = last - settings.maturity if aside and settings.maturity else None
@@ -92,6 +96,18 @@ def load(
     read = (meaning.input for meaning in meanings)
     inputs = [table.figures[i.name].describe(i, places[i.name]) if i.name in places else i for i in read]
     return Loaded(snapshot, stored, inputs, found, suite)
+
+
+@step
+def load_part(job: Callable[[], Any]) -> Any:
+    return job()
+
+
+def _workers(settings: Settings, scratch: Path) -> Workers | None:
+    def call(jobs: Sequence[Callable[[], Any]], doing: str) -> list[Any]:
+        return each(load_part, jobs, settings.runner, doing)
+
+    return Workers(call, scratch, duckdb_memory(settings)) if settings.runner.dask else None
 
 
 def _sizes(window: windows.Window) -> dict[str, Any]:

@@ -1,7 +1,10 @@
 """Value counts, and counts per bin: the two shapes that rows are reduced to."""
 
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import add
+from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -90,6 +93,12 @@ class BinCounts:
         rows, units = (counts[keep].sum(axis=0, keepdims=True) for counts in (self.rows, self.units))
         return replace(self, rows=rows, units=units, layout=Layout(weighting=self.layout.weighting))
 
+    def as_counts(self, name: str, values: Floats) -> "Counts":
+        """As the value counts of a variable whose bins each hold one of these values."""
+        slices, bins, outcomes = held = np.nonzero(self.rows)
+        cells = slices * OUTCOMES + outcomes
+        return Counts(name, values[bins], cells, self.rows[held], self.units[held], layout=self.layout)
+
     def by_month(self) -> Self:
         """One slice per period, with its folds added up."""
         months = tuple(self.layout.months)
@@ -150,6 +159,22 @@ class Counts:
         rows = add_up(self.rows)
         return BinCounts(rows.astype(np.int64), rows if self.units is None else add_up(self.units), self.layout)
 
+    def pieces(self) -> Iterator["Counts"]:
+        """All entries, as many at a time as fit in memory. Code that may meet `SpilledCounts` reads them so."""
+        yield self
+
+    def tally_by(self, group: Callable[["Counts"], Ints | Flags], size: int) -> BinCounts:
+        """As `tally`, with a function that gives the groups of a piece's entries."""
+        return reduce(add, (piece.tally(group(piece), size) for piece in self.pieces()))
+
+    def ends(self, without: Sequence[float] = ()) -> tuple[float, float]:
+        """The lowest and the highest value but for these. NaN if there is none."""
+        low = high = np.nan
+        for piece in self.pieces():
+            values = piece.values[~np.isin(piece.values, without)] if without else piece.values
+            low, high = np.fmin.reduce(values, initial=low), np.fmax.reduce(values, initial=high)
+        return float(low), float(high)
+
     def by_level(self) -> BinCounts:
         """The counts of each level and then of missing values, all in one slice."""
         size = len(self.levels or ())
@@ -157,7 +182,23 @@ class Counts:
 
     def on(self, variable: Variable) -> BinCounts:
         """The counts on a variable's bins."""
-        return self.tally(locate(variable, self.values, self.levels), len(variable.bins))
+        return self.tally_by(lambda piece: locate(variable, piece.values, piece.levels), len(variable.bins))
+
+
+@dataclass(frozen=True, kw_only=True)
+class SpilledCounts(Counts):
+    """The counts of a numeric variable that are too many for memory. Its own arrays are empty."""
+
+    #: Gives the pieces, in order of value.
+    read: Callable[[], Iterator[Counts]]
+    #: Where a fit may keep files.
+    folder: Path
+
+    def pieces(self) -> Iterator[Counts]:
+        return self.read()
+
+    def only(self, slices: Flags) -> Self:
+        return replace(self, read=lambda: (piece.only(slices) for piece in self.read()))
 
 
 def locate(variable: Variable, values: Floats, levels: tuple[str, ...] | None = None) -> Ints:

@@ -8,6 +8,7 @@ from scipy.special import entr
 
 from binloom.binning.fit.counts import Floats
 from binloom.binning.fit.limits import keeps_trend, well_sized
+from binloom.binning.fit.on_disk import spans
 from binloom.binning.fit.ordered import Ordered, Steps
 from binloom.binning.fit.partition import best_cuts
 from binloom.binning.options import Options
@@ -39,16 +40,22 @@ def split(ordered: Ordered, steps: Steps, options: Options, gain: Gain, needed: 
     splits: list[tuple[float, int, int, int]] = []
 
     def consider(first: int, last: int) -> None:
-        good, bad = (running[first + 1 : last] - running[first] for running in (steps.good, steps.bad))
+        found = [best for part in spans(last, first + 1) if (best := best_in(part, first, last))]
+        most, step, sides = max(found, key=lambda best: best[0], default=(0, 0, []))
+        if found and most > (needed(*sides) if needed else 0):
+            heapq.heappush(splits, (-most, step, first, last))
+
+    def best_in(part: slice, first: int, last: int) -> tuple[float, int, list[Floats]] | None:
+        """Of the steps in `part` that may split a bin, the one that gains most: its gain, its place and its sides."""
+        good, bad = (running[part] - running[first] for running in (steps.good, steps.bad))
         rest = steps.good[last] - steps.good[first] - good, steps.bad[last] - steps.bad[first] - bad
         sized = well_sized(good, bad, ordered, options) & well_sized(*rest, ordered, options)
-        places = sized.nonzero()[0]
-        if len(places):
-            sides = [units[places] * ordered.effective for units in (good, bad, *rest)]
-            gains = gain(*sides)
-            best = int(gains.argmax())
-            if gains[best] > (needed(*(side[best] for side in sides)) if needed else 0):
-                heapq.heappush(splits, (-gains[best], first + 1 + int(places[best]), first, last))
+        if not len(places := sized.nonzero()[0]):
+            return None
+        sides = [units[places] * ordered.effective for units in (good, bad, *rest)]
+        gains = gain(*sides)
+        best = int(gains.argmax())
+        return gains[best], part.start + int(places[best]), [side[best] for side in sides]
 
     chosen: list[int] = []
     consider(0, len(steps.good) - 1)

@@ -3,12 +3,14 @@
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from binloom.binning.fit.counts import BAD, GOOD, UNLABELLED, Counts, Floats
+from binloom.binning.fit.counts import BAD, GOOD, UNLABELLED, Counts, Floats, Ints, SpilledCounts
 from binloom.binning.fit.levels import rank_levels, unlistable
 from binloom.binning.fit.metrics import bin_iv
+from binloom.binning.fit.on_disk import Array, DiskArray, joined, running_total, spans
 from binloom.binning.fit.sorted_values import SortedValues
 from binloom.binning.options import Options
 from binloom.binning.reasons import CannotBin, Cause
@@ -27,9 +29,10 @@ class Steps:
     The bin from step i to step j holds good[j] - good[i] goods. Step i, for i > 0, is at cuts[i - 1].
     """
 
-    cuts: Floats
-    good: Floats
-    bad: Floats
+    #: Each is on disk where a variable that is too large for memory has a step at every value.
+    cuts: Any
+    good: Any
+    bad: Any
 
     @property
     def bins(self) -> tuple[Floats, Floats]:
@@ -74,9 +77,9 @@ class Ordered:
         """1/G + 1/B: the IV that one more bin brings by chance, on average."""
         return sum(1 / count for count in self.classes)
 
-    def at(self, cuts: Floats) -> Steps:
-        rows, bad = (np.concatenate([[0], x.below(cuts), [x.total]]) for x in (self.labelled, self.bad))
-        return Steps(cuts, rows - bad, bad)
+    def at(self, cuts: Array) -> Steps:
+        rows, bad = self.labelled.running_at(cuts), self.bad.running_at(cuts)
+        return Steps(cuts, joined(rows, (rows[part] - bad[part] for part in spans(len(rows)))), bad)
 
     def iv(self, good: Floats, bad: Floats, options: Options) -> Floats:
         """The IV of bins that hold these weight units of goods and bads."""
@@ -86,7 +89,7 @@ class Ordered:
         """Cuts into about `parts` equal parts. With no more distinct values than that, every possible cut."""
         labelled = self.labelled
         if labelled.distinct_count <= parts:
-            return labelled.distinct[1:]
+            return labelled.every_cut[:]
         tops = labelled.quantiles(parts)
         heavy = tops[1:][(tops[1:] == tops[:-1]) & (tops[1:] > labelled.values[0])]
         return np.union1d(labelled.after(tops), heavy)
@@ -98,7 +101,7 @@ class Ordered:
     @cached_property
     def all_steps(self) -> Steps:
         """A step at each distinct value."""
-        return self.at(self.labelled.distinct[1:])
+        return self.at(self.labelled.every_cut)
 
     @cached_property
     def commonest(self) -> Floats:
@@ -110,14 +113,17 @@ class Ordered:
 
     def by_month(self, cuts: Floats) -> list[Steps]:
         """The running totals at these cuts, for each month alone."""
-        values = self.source.values
-        if self.ranks is None:
-            aside = np.isnan(values) | np.isin(values, [code_number(code) for code in self.codes])
-        else:
-            values = np.append(self.ranks, -1)[np.nan_to_num(values, nan=-1).astype(np.intp)]
-            aside = values < 0
-        groups = np.where(aside, len(cuts) + 1, cuts.searchsorted(values, "right"))
-        units = self.source.tally(groups, len(cuts) + 2).by_month().units[:, :-1]
+
+        def group(counts: Counts) -> Ints:
+            values = counts.values
+            if self.ranks is None:
+                aside = np.isnan(values) | np.isin(values, [code_number(code) for code in self.codes])
+            else:
+                values = np.append(self.ranks, -1)[np.nan_to_num(values, nan=-1).astype(np.intp)]
+                aside = values < 0
+            return np.where(aside, len(cuts) + 1, cuts.searchsorted(values, "right"))
+
+        units = self.source.tally_by(group, len(cuts) + 2).by_month().units[:, :-1]
         running = np.pad(units.cumsum(axis=1), [(0, 0), (1, 0), (0, 0)])
         return [Steps(cuts, month[:, GOOD], month[:, BAD]) for month in running]
 
@@ -137,9 +143,24 @@ def _numbers(counts: Counts, special: tuple[float | str, ...]) -> Ordered:
     # A code that reads as a number is that number, however it was written.
     codes = tuple(code if number <= -1e300 else number for number, code in numbers.items())
     aside = np.array([*numbers, np.nan])
-    labelled, bad = _sorted(counts)
+    labelled, bad = _on_disk(counts) if isinstance(counts, SpilledCounts) else _sorted(counts)
     set_aside = np.column_stack([labelled.on(aside) - bad.on(aside), bad.on(aside)])
     return Ordered(labelled.without(aside), bad.without(aside), codes, set_aside, counts)
+
+
+def _on_disk(counts: SpilledCounts) -> tuple[SortedValues, SortedValues]:
+    """Its pieces come in order of value, so each is sorted alone, and they are put end to end."""
+    values, units = ([DiskArray(counts.folder), DiskArray(counts.folder)] for _ in range(2))
+    for piece in counts.pieces():
+        for found, its_values, its_units in zip(_sorted(piece), values, units, strict=True):
+            its_values.append(found.values[:])
+            if found.running is not None:
+                its_units.append(np.diff(found.running[:]))
+    labelled, bad = (
+        SortedValues(kept, running_total(kept, (own[part] for part in spans(len(own)))) if len(own) else None)
+        for kept, own in zip(values, units, strict=True)
+    )
+    return labelled, bad
 
 
 def _sorted(counts: Counts) -> tuple[SortedValues, SortedValues]:
@@ -175,7 +196,7 @@ def _levels(counts: Counts, levels: tuple[str, ...], options: Options) -> Ordere
     usable = (rows > 0) & ~unlisted
     usable[[place for place in special if place is not None]] = False
     ranks = rank_levels(levels, units[:-1] * usable[:, None], usable, counts.layout.weighting, options)
-    good, bad = (np.bincount(ranks[usable], units[:-1][usable, outcome]) for outcome in (GOOD, BAD))
+    good, bad = (np.bincount(ranks[usable], units[:-1][usable, outcome]).astype(float) for outcome in (GOOD, BAD))
     held = np.flatnonzero(good + bad)
     labelled, bads = (SortedValues.of(held.astype(np.float64), amounts[held]) for amounts in (good + bad, bad))
     return Ordered(labelled, bads, codes, set_aside, counts, ranks.astype(np.float64))

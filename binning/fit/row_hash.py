@@ -15,6 +15,7 @@ Hashes = NDArray[np.uint64]
 
 #: A row is held out if its draw, modulo this, is under this many times the held-out share.
 DRAWS = 10_000
+_LOTS = 32
 
 
 def cell_hashes(column: str, cells: NDArray[np.float64] | pa.Array) -> Hashes:
@@ -30,11 +31,19 @@ def cell_hashes(column: str, cells: NDArray[np.float64] | pa.Array) -> Hashes:
     return _mixed((high << 32 | low).astype(np.uint64) + salt)
 
 
-def held_out(rows: Hashes, share: float, loans: NDArray[np.int64] | None = None) -> NDArray[np.int64]:
+def held_out(rows: Hashes, share: float, loans: NDArray[np.int64] | None = None) -> NDArray[np.integer]:
     """How many of each row's loans to hold out. A row is one loan, unless `loans` says how many.
 
     Identical rows share one binomial draw, so the result is the same however they are grouped.
     """
+    held: NDArray[np.integer] = np.empty(len(rows), np.uint8 if loans is None else np.int64)
+    lots = rows.astype(np.uint8) % _LOTS  # identical rows are in one lot, and a lot at a time takes far less memory
+    for places in (np.flatnonzero(lots == lot) for lot in range(_LOTS)):
+        held[places] = _held_out(rows[places], share, None if loans is None else loans[places])
+    return held
+
+
+def _held_out(rows: Hashes, share: float, loans: NDArray[np.int64] | None) -> NDArray[np.int64]:
     order = rows.argsort()
     ranked, sizes = rows[order], np.ones(len(rows), np.int64) if loans is None else loans[order]
     is_first = np.append(True, ranked[1:] != ranked[:-1])[: len(rows)]

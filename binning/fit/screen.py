@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -67,16 +67,23 @@ class Profile:
             missing, lengths = cells.is_null().to_numpy(False), pc.utf8_length(cells.dictionary).take(cells.indices)
             self.characters += pc.sum(lengths if loans is None else pc.multiply(lengths, loans), min_count=0).as_py()
             self._texts.append(cells.dictionary)
+            if len(self._texts) % 32 == 0 and len(self._texts[0]) <= MAX_LEVELS:  # most batches have the same levels
+                self._texts = [pc.unique(pa.chunked_array(self._texts))]
             vars(self).pop("levels", None)
         rows = len(cells) if loans is None else int(loans.sum())
         self.rows += rows
         self.present += rows - int(np.count_nonzero(missing) if loans is None else loans[missing].sum())
 
+    def __add__(self, other: "Profile") -> "Profile":
+        sums = {key: getattr(self, key) + getattr(other, key) for key in ("rows", "present", "characters", "_texts")}
+        low, high = float(np.fmin(self.minimum, other.minimum)), float(np.fmax(self.maximum, other.maximum))
+        return replace(self, minimum=low, maximum=high, whole=self.whole and other.whole, **sums)
+
     def describe(self, read: Input, position: int) -> Input:
         """The description of a candidate variable, with what its cells have shown."""
         facts: dict[str, object] = {"position": position}
         if self.is_constant:
-            facts["constant"] = self._texts[0][0].as_py() if self._texts else number_text(self.minimum)
+            facts["constant"] = pa.chunked_array(self._texts)[0].as_py() if self._texts else number_text(self.minimum)
         if self.kind == "number" and 0 < (size := max(abs(self.minimum), abs(self.maximum))) < 1e100:
             step = 10.0 ** math.floor(math.log10(FAR * size))
             far = float(f"{math.ceil(FAR * size / step) * step:.1g}")

@@ -2,8 +2,6 @@
 
 from collections.abc import Collection
 
-import numpy as np
-
 from binloom.binning.fit.counts import Counts
 from binloom.binning.fit.limits import LIMITS
 from binloom.binning.options import Options
@@ -37,8 +35,7 @@ def _stray_cut(counts: Counts, options: Options, known: Collection[float]) -> st
     for key in ("cuts", "pinned"):
         if not (new := [cut for cut in getattr(options, key) or () if cut not in known]):
             continue
-        values = counts.values[~np.isin(counts.values, [code_number(code) for code in options.special or ()])]
-        low, high = (float(end.reduce(values, initial=np.nan)) for end in (np.fmin, np.fmax))
+        low, high = counts.ends([code_number(code) for code in options.special or ()])
         outside = [cut for cut in new if cut <= low or cut > high]
         # Cuts that part the rows may have one more for later applicants. Its empty bin is flagged.
         if outside and (key == "pinned" or len(outside) == len(options.cuts or ())):

@@ -1,12 +1,15 @@
 """Sorted values that answer "how much lies below here?" by binary search."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Literal, Self
 
 import numpy as np
 
 from binloom.binning.fit.counts import Flags, Floats, Ints
+from binloom.binning.fit.on_disk import Array, joined, running_total, spans
 
 
 @dataclass(frozen=True)
@@ -16,13 +19,13 @@ class SortedValues:
     It is None where each value weighs one unit, so that unweighted rows need a sort and nothing more.
     """
 
-    values: Floats
-    running: Floats | None = None
+    values: Array
+    running: Array | None = None
 
     @classmethod
-    def of(cls, values: Floats, units: Floats | Ints) -> Self:
+    def of(cls, values: Floats, units: Floats) -> Self:
         """From values that are already sorted."""
-        return cls(values, np.concatenate([[0.0], units.cumsum()]))
+        return cls(values, running_total(values, [units]))
 
     @property
     def total(self) -> int:
@@ -32,6 +35,11 @@ class SortedValues:
         """The units under each cut; with side "right", those on it too."""
         places = self.values.searchsorted(cuts, side)
         return places.astype(np.float64) if self.running is None else self.running[places]
+
+    def running_at(self, cuts: Array) -> Array:
+        """0, then the units under each cut, then the total."""
+        under = (self.below(cuts[part]) for part in spans(len(cuts)))
+        return joined(cuts, chain([np.zeros(1)], under, [np.array([self.total], np.float64)]))
 
     def on(self, values: Floats) -> Floats:
         """The units equal to each value. NaN sorts last and finds itself."""
@@ -58,27 +66,35 @@ class SortedValues:
         """The same, less the entries equal to any of the distinct `values`."""
         values = np.sort(values)
         starts, stops = self.values.searchsorted(values), self.values.searchsorted(values, "right")
-        kept = [slice(a, b) for a, b in zip([0, *stops], [*starts, len(self.values)], strict=True)]
         if (starts == stops).all():
             return self
-        if self.running is None:
-            return type(self)(_join(self.values, kept))
-        return self.of(_join(self.values, kept), _join(np.diff(self.running), kept))
+        kept = [part for a, b in zip([0, *stops], [*starts, len(self.values)], strict=True) for part in spans(b, a)]
+        rest, running = joined(self.values, (self.values[part] for part in kept)), self.running
+        if running is None:
+            return type(self)(rest)
+        return type(self)(rest, running_total(rest, (np.diff(running[p.start : p.stop + 1]) for p in kept)))
 
-    @cached_property
-    def _rises(self) -> Flags:
-        return self.values[1:] != self.values[:-1]
+    @property
+    def finite_ends(self) -> Floats:
+        """The lowest and the highest finite value, or nothing if there is none."""
+        first, stop = self.values.searchsorted(-np.inf, "right"), self.values.searchsorted(np.inf)
+        return self.values[np.array([first, stop - 1] if stop > first else [], np.intp)]
 
     @cached_property
     def distinct_count(self) -> int:
-        return int(np.count_nonzero(self._rises)) + bool(len(self.values))
+        return sum(int(np.count_nonzero(rises)) for _, rises in self._rises()) + bool(len(self.values))
 
     @cached_property
-    def distinct(self) -> Floats:
-        return np.concatenate([self.values[:1], self.values[1:].compress(self._rises)])
+    def distinct(self) -> Array:
+        return joined(self.values, chain([self.values[:1]], (part.compress(rises) for part, rises in self._rises())))
 
+    @cached_property
+    def every_cut(self) -> Array:
+        """The distinct values but the lowest."""
+        return joined(self.distinct, (self.distinct[part] for part in spans(len(self.distinct), 1)))
 
-def _join(array: Floats, pieces: list[slice]) -> Floats:
-    """The pieces end to end, with no copy where only the first holds anything."""
-    first, *others = (array[piece] for piece in pieces)
-    return np.concatenate([first, *others]) if any(map(len, others)) else first
+    def _rises(self) -> Iterator[tuple[Floats, Flags]]:
+        """The values after the first, a span at a time, each with whether it is over the one before."""
+        for part in spans(len(self.values), 1):
+            values = self.values[part.start - 1 : part.stop]
+            yield values[1:], values[1:] != values[:-1]

@@ -42,7 +42,7 @@ def mine(counts: Counts, training: Counts, options: Options, policy: RulePolicy,
     variable, table = fine.variable, fine.counts.total().effective[0, :, :2]
     rules = [*_end_rules(variable, table, policy, cap), *_value_rules(variable, table, policy, cap)]
     rounded = [_rounded(rule, variable, training, policy, cap) for rule in rules]
-    return [Candidate(rule, counts.tally(hits(rule, variable, counts), 2)) for rule in rounded]
+    return [Candidate(rule, counted_hits(rule, variable, counts)) for rule in rounded]
 
 
 def hits(rule: Rule, variable: Variable, counts: Counts) -> Flags:
@@ -57,6 +57,11 @@ def hits(rule: Rule, variable: Variable, counts: Counts) -> Flags:
         return values == code_number(rule.code)
     beyond: Flags = values >= rule.at_least if rule.at_least is not None else values < np.float64(rule.below)
     return beyond & ~np.isin(values, [code_number(code) for code in variable.codes])
+
+
+def counted_hits(rule: Rule, variable: Variable, counts: Counts) -> BinCounts:
+    """Bin 0 passes and bin 1 is rejected."""
+    return counts.tally_by(lambda piece: hits(rule, variable, piece), 2)
 
 
 def _share_and_lift(hit: Floats, whole: Floats) -> tuple[Floats, Floats]:
@@ -102,7 +107,7 @@ def _rounded(rule: Rule, variable: Variable, training: Counts, policy: RulePolic
         return rule
 
     def measure(option: Rule) -> tuple[Floats, Floats]:
-        table = training.tally(hits(option, variable, training), 2).total().effective[0, :, :2]
+        table = counted_hits(option, variable, training).total().effective[0, :, :2]
         return _share_and_lift(table[1], table.sum(axis=0))
 
     exact_share, _ = measure(rule)
@@ -178,7 +183,7 @@ def has_evidence(counts: BinCounts, slices: Flags) -> bool:
 
 def carried(rules: Sequence[Rule], champion: Variable, counts: Counts) -> list[Candidate]:
     """The champion's rules that the held-out rows can neither confirm nor refute. They stand."""
-    found = (Candidate(rule, counts.tally(hits(rule, champion, counts), 2), is_carried=True) for rule in rules)
+    found = (Candidate(rule, counted_hits(rule, champion, counts), is_carried=True) for rule in rules)
     return [candidate for candidate in found if not has_evidence(candidate.counts, np.array(counts.layout.held_out))]
 
 

@@ -115,12 +115,11 @@ def faded_bins(variable: Variable, on_bins: BinCounts) -> str:
 
 
 def _calendar(counts: Counts) -> Reason | None:
-    values = counts.values[~np.isnan(counts.values)]
-    if not len(values) or _OF_A_THING.search(counts.name):
+    if np.isnan(ends := counts.ends()).any() or _OF_A_THING.search(counts.name):
         return None
-    if counts.levels is None and not all(year_of(number_text(float(end))) for end in (values.min(), values.max())):
+    if counts.levels is None and not all(year_of(number_text(end)) for end in ends):
         return None
-    distinct = np.unique(values).tolist()
+    distinct = (value for piece in counts.pieces() for value in np.unique(piece.values[~np.isnan(piece.values)]))
     years = {year_of(counts.levels[int(value)] if counts.levels else number_text(value)) for value in distinct}
     if 0 in years or max(years) - min(years) > RECENT_YEARS:
         return None

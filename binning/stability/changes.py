@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 
-from binloom.binning.fit.counts import Counts, Floats, locate
+from binloom.binning.fit.counts import Counts, Floats, Ints, locate
 from binloom.binning.fit.metrics import shares
 from binloom.binning.spec import Variable
 from binloom.binning.spec.values import number_text
@@ -14,9 +14,12 @@ from binloom.binning.tables import Columns
 
 def crossed(counts: Counts, old: Variable, new: Variable, slices: np.ndarray | None = None) -> Floats:
     """A cross table of two binnings of one variable: effective counts indexed [old bin, new bin, outcome]."""
-    pairs = locate(old, counts.values, counts.levels).astype(np.intp) * len(new.bins)
-    pairs += locate(new, counts.values, counts.levels)
-    table = counts.tally(pairs, len(old.bins) * len(new.bins)).total(slices)
+
+    def pairs(piece: Counts) -> Ints:
+        before, after = (locate(variable, piece.values, piece.levels) for variable in (old, new))
+        return before.astype(np.intp) * len(new.bins) + after
+
+    table = counts.tally_by(pairs, len(old.bins) * len(new.bins)).total(slices)
     return table.effective.reshape(len(old.bins), len(new.bins), -1)
 
 

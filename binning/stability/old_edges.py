@@ -1,11 +1,11 @@
 """Whether a champion's edges still keep the variable's limits on today's rows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from binloom.binning.fit.counts import BAD, GOOD, BinCounts, Counts, Floats, locate
+from binloom.binning.fit.counts import BAD, GOOD, BinCounts, Counts, Floats, Ints, locate
 from binloom.binning.fit.limits import breach, keeps_trend, named, size_checks
 from binloom.binning.fit.metrics import ratio, shape, signed, woe
 from binloom.binning.fit.ordered import Ordered, order
@@ -123,6 +123,10 @@ class OldEdges:
     @cached_property
     def _ordered(self) -> Ordered:
         """The rows as a method would see them, with each value replaced by its bin's place."""
-        values = self.counts.values
-        places = np.where(np.isnan(values), np.nan, self._places[locate(self.variable, values, self.counts.levels)])
-        return order(replace(self.counts, values=places, levels=None), Options())
+
+        def bin_or_missing(piece: Counts) -> Ints:
+            ids = locate(self.variable, piece.values, piece.levels).astype(np.intp)
+            return np.where(np.isnan(piece.values), len(self._places), ids)
+
+        counted = self.counts.tally_by(bin_or_missing, len(self._places) + 1)
+        return order(counted.as_counts(self.counts.name, np.append(self._places, np.nan)), Options())

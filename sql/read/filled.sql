@@ -1,2 +1,2 @@
 {# How many cells of a relation are filled. Counting them reads every one. #}
-SELECT count({{ name|ident if name is defined else "COLUMNS(*)" }}) FROM {{ relation }}
+SELECT count({{ value if value is defined else "COLUMNS(*)" }}) FROM {{ relation }}

@@ -1,4 +1,4 @@
-{# Store a text source. Columns that began as plain numbers are converted on the way, and a cell that breaks the
+{# A text source as it is to be stored. Columns that began as plain numbers are converted on the way, and a cell that breaks the
    pattern is stored as NaN. DuckDB would read 18_25 as 1825, and the code 007 as 7. #}
 {% from "read/cells.sql" import listed %}
 
@@ -9,7 +9,6 @@
 {%- endif %}
 {%- endmacro %}
 
-CREATE TABLE source AS
 SELECT
 {% for column in columns %}
 {% set cell = column.name|ident %}
@@ -41,4 +40,5 @@ SELECT
     {{ cell }},
 {% endif %}
 {% endfor %}
+    {{ more|join(", ") }}
 FROM {{ relation }}

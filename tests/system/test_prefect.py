@@ -177,7 +177,10 @@ def test_a_dask_cluster_gives_the_local_results(project, here, monkeypatch, kill
     from distributed import LocalCluster
 
     noise = pd.DataFrame(np.random.default_rng(0).random((20_000, 12))).add_prefix("v")
-    pd.concat([book(20_000), noise], axis=1).to_parquet("loans.parquet", row_group_size=3000)
+    loans = pd.concat([book(20_000), noise], axis=1)
+    loans.to_parquet("loans.parquet", row_group_size=3000)
+    for start in range(0, 20_000, 8000):
+        loans[start : start + 8000].to_csv(f"part{start:05}.csv", index=False)
     local = publish("loans.parquet", "local", id="loan")
     monkeypatch.setattr("binloom.flows.scoring.PART_ROWS", 6000)
     with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
@@ -190,10 +193,11 @@ def test_a_dask_cluster_gives_the_local_results(project, here, monkeypatch, kill
 
         with ThreadPoolExecutor() as pool:
             killed = pool.submit(kill_a_busy_worker if kill else bool)
-            remote = rebin("loans.parquet", "bad", settings=settings).version
+            remote = rebin("part*.csv", "bad", settings=settings).version
             killed.result()
         score("loans.parquet", "remote.parquet", settings=settings)
     assert remote.spec.hash == local.spec.hash
+    assert len(list(remote.snapshot.iterdir())) == 3
     pd.testing.assert_frame_equal(pd.read_parquet("remote.parquet"), scored("loans.parquet", local), check_exact=True)
 
 

@@ -11,11 +11,10 @@ from binloom.binning.options import Options
 
 
 def cuts(ordered: Ordered, options: Options) -> Floats:
-    values, bins = ordered.labelled.values, options.max_bins or 1
-    finite = values[np.isfinite(values)]
-    if not len(finite) or finite[0] == finite[-1]:
-        return values[:0]
+    values, bins, ends = ordered.labelled.values, options.max_bins or 1, ordered.labelled.finite_ends
+    if len(np.unique(ends)) < 2:
+        return ends[:0]
     # In floats the third of ten edges from 0 to 1 is over 0.3, and would put 0.3 in the bin below.
-    low, high = (Fraction(repr(float(end))) for end in finite[[0, -1]])
+    low, high = (Fraction(repr(float(end))) for end in ends)
     edges = [float(low + (high - low) * step / bins) for step in range(1, bins)]
-    return merge_small(ordered, np.unique(finite[finite.searchsorted(edges)]), options)
+    return merge_small(ordered, np.unique(values[values.searchsorted(edges)]), options)

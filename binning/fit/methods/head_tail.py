@@ -2,10 +2,9 @@
 
 import math
 
-import numpy as np
-
 from binloom.binning.fit.counts import Floats
 from binloom.binning.fit.limits import portion
+from binloom.binning.fit.on_disk import Array, joined, spans
 from binloom.binning.fit.ordered import Ordered
 from binloom.binning.options import Options
 
@@ -13,15 +12,16 @@ from binloom.binning.options import Options
 def cuts(ordered: Ordered, options: Options) -> Floats:
     values, total = ordered.labelled.distinct, ordered.labelled.total
     # Place i is before the i-th distinct value, and the last place is after them all.
-    running = np.append(ordered.labelled.below(values), total)
-    head = _zone(running, options)
-    tail = [len(values) - place for place in _zone(total - running[::-1], options)]
+    running = ordered.labelled.running_at(ordered.labelled.every_cut)
+    backwards = joined(running, (total - running[part][::-1] for part in spans(len(running))[::-1]))
+    head, tail = _zone(running, options), [len(values) - place for place in _zone(backwards, options)]
     room = max(1, (options.max_bins or 1) - (len(head) - 1) - (len(tail) - 1))
-    middle = [head[-1] + place for place in _even(running[head[-1] : tail[-1] + 1], room)]
+    between = joined(running, (running[part] for part in spans(tail[-1] + 1, head[-1])))
+    middle = [head[-1] + place for place in _even(between, room)]
     return values[[*head[1:], *middle, *tail[:0:-1]]]
 
 
-def _zone(running: Floats, options: Options) -> list[int]:
+def _zone(running: Array, options: Options) -> list[int]:
     """Where one end's fine bins meet, as places in `running`, the running total of rows from that end."""
     edge, fine = (portion(share or 0, int(running[-1])) for share in (options.edge_share, options.fine_share))
 
@@ -37,7 +37,7 @@ def _zone(running: Floats, options: Options) -> list[int]:
     return places
 
 
-def _even(running: Floats, bins: int) -> list[int]:
+def _even(running: Array, bins: int) -> list[int]:
     """The places in `running` that divide its rows into `bins` near-equal bins, or give each value its own."""
     last = len(running) - 1
     bins, places = min(bins, last), [0]

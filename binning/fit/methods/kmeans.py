@@ -5,18 +5,21 @@ import numpy as np
 from binloom.binning.fit.counts import Floats
 from binloom.binning.fit.greedy import merge_small
 from binloom.binning.fit.metrics import ratio
+from binloom.binning.fit.on_disk import spans
 from binloom.binning.fit.ordered import Ordered
 from binloom.binning.options import Options
 
 
 def cuts(ordered: Ordered, options: Options) -> Floats:
-    values, grid = ordered.labelled.distinct, ordered.grid
-    finite = values[np.isfinite(values)]
-    if len(finite) < 2:
-        return values[:0]
-    scaled = values.clip(finite[0], finite[-1]) / np.abs(finite).max()
-    moments = (scaled - np.median(scaled)) * np.add(*ordered.all_steps.bins)
-    sums = np.append(0, np.add.reduceat(moments, np.append(0, values.searchsorted(grid.cuts))).cumsum())
+    values, grid, ends = ordered.labelled.distinct, ordered.grid, ordered.labelled.finite_ends
+    if len(np.unique(ends)) < 2:
+        return ends[:0]
+    sums, scale = np.zeros(len(grid.good)), np.abs(ends).max()
+    centre = np.clip(values[len(values) // 2], *ends) / scale
+    for part in (values[span] for span in spans(len(values))):
+        moments = (part.clip(*ends) / scale - centre) * ordered.labelled.on(part)
+        sums += np.bincount(grid.cuts.searchsorted(part, "right") + 1, moments, len(sums))
+    sums = sums.cumsum()
     rows = grid.good + grid.bad
     # The least spread within bins is the most between them: the highest total of sum² / rows.
     size = rows - rows[:, None]

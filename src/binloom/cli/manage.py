@@ -56,6 +56,8 @@ def prune(
     config: o.Config = None,
 ) -> None:
     """Free old snapshots, never the champion's. Their versions stay, but can no longer be reproduced."""
+    from binloom.store import snapshots
+
     storage = o.store_of(config, store)
     if storage.version().is_snapshot_private:
         raise InputError("Only the owner of the store's snapshots may prune them.")
@@ -63,7 +65,7 @@ def prune(
     if not versions:
         say(f"Nothing to free: the only snapshots are the champion's and those of the latest {keep}.")
         return
-    size = sum(path.stat().st_size for path in {version.snapshot for version in versions}) / 1e6
+    size = sum(map(snapshots.size, {version.snapshot for version in versions})) / 1e6
     say(f"These would stop being reproducible, freeing {size:,.1f} MB: {', '.join(v.name for v in versions)}")
     if yes or (sys.stdin.isatty() and confirm("Delete their snapshots?", err=True)):
         storage.prune(versions, keep)

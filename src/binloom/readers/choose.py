@@ -13,6 +13,7 @@ from binloom.errors import InputError, suggest
 from binloom.readers.part import Field, Part, Storage
 from binloom.readers.request import Request
 from binloom.sql import render
+from binloom.sql.shares import SHARE, divided
 
 MAX_COLUMNS = 10_000
 
@@ -67,6 +68,12 @@ def choose(parts: Sequence[Part], request: Request) -> list[Chosen]:
 def stacked(parts: Sequence[Part], columns: Sequence[Chosen]) -> str:
     """SQL for all rows, under the columns' final names."""
     return f"({render('read/union', parts=parts, columns=columns)})"
+
+
+def in_shares(parts: Sequence[Part], columns: Sequence[Chosen]) -> list[str]:
+    """SQL for the rows of each share, with its number."""
+    shares = (stacked(parts[s], [replace(c, fields=c.fields[s]) for c in columns]) for s in divided(len(parts)))
+    return [f"(SELECT *, {number} AS {SHARE} FROM {rows})" for number, rows in enumerate(shares)]
 
 
 def _headers(part: Part) -> _Headers:

@@ -21,8 +21,12 @@ SourceOrFrame: TypeAlias = Source | IntoFrame
 DUCKDB_SHARE = 0.6
 
 
+def duckdb_memory(settings: Settings) -> str:
+    return f"{int(settings.memory_limit * DUCKDB_SHARE)}B"
+
+
 def database(settings: Settings, scratch: Path) -> Database:
-    return connect(scratch, f"{int(settings.memory_limit * DUCKDB_SHARE)}B", settings.runner.threads)
+    return connect(scratch, duckdb_memory(settings), settings.runner.threads)
 
 
 @contextmanager

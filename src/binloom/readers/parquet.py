@@ -68,7 +68,7 @@ def parquet_parts(db: Database, paths: Sequence[Path], found: Contents, request:
     if any(map(is_printed, schema.types)):
         return [_with_index(_copied(db, path, schema), "rowid", found, request) for path in paths]
     relation = render("read/parquet", paths=map(exact_path, paths), names=names)
-    part = typed_part(db, str(paths[0]), relation, schema.names, schema.types)
+    part = replace(typed_part(db, str(paths[0]), relation, schema.names, schema.types), is_in_files=True)
     return [_with_index(part.in_order(_categories(paths[0])), "file_row_number", found, request)]
 
 

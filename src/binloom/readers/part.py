@@ -48,6 +48,8 @@ class Part:
     untyped: bool = False  # every cell is text, as in a CSV file
     #: Whether 1.234 has a decimal point when nothing else tells. Where semicolons separate cells, it may not.
     usual_point: bool = True
+    #: Whether it is read from files where they lie, so that any machine that sees them can read it.
+    is_in_files: bool = False
 
     def in_order(self, categories: Sequence[pa.Array | None]) -> "Part":
         return replace(

@@ -5,19 +5,22 @@ cell is checked on the way. A column that breaks its pattern anywhere is loaded 
 from all its rows.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import compress
+from pathlib import Path
 
 from binloom.binning.spec.inputs import Mark
 from binloom.binning.spec.meaning import Cells, kind_of, seen_marks
 from binloom.binning.spec.numerals import Marks, Survey, matching
-from binloom.readers.choose import Chosen, stacked
+from binloom.readers.choose import Chosen, in_shares, stacked
 from binloom.readers.columns import cells_of
-from binloom.readers.part import Part
+from binloom.readers.part import Part, new_table
 from binloom.settings.sources import ReadOptions
-from binloom.sql import render
+from binloom.sql import literal, parquet, render
 from binloom.sql.database import Database
+from binloom.sql.shares import SHARE, Workers
 
 _SAMPLE_CELLS = 30_000
 _MIN_SAMPLE_ROWS = 30
@@ -32,9 +35,14 @@ class _Guess:
 
 
 def preload(
-    db: Database, parts: Sequence[Part], columns: Sequence[Chosen], options: ReadOptions, marks: Marks
+    db: Database,
+    parts: Sequence[Part],
+    columns: Sequence[Chosen],
+    options: ReadOptions,
+    marks: Marks,
+    workers: Workers | None,
 ) -> list[Chosen]:
-    """Fill the table `source`, and give its columns as they are stored."""
+    """Fill the table `source` or, with workers, the files of the view `parsed`. Give the columns as they are stored."""
     first = next(position for position, part in enumerate(parts) if part.untyped)
     texts = [replace(c, storage="text", fields=(c.fields[first],), mixed=False) for c in columns if c.fields[first]]
     rows = max(_MIN_SAMPLE_ROWS, _SAMPLE_CELLS // len(columns))
@@ -44,8 +52,8 @@ def preload(
     marks = seen_marks(marks, samples, surveys)
     found = ((s.name, _guess(s, survey, options, marks)) for s, survey in zip(samples, surveys, strict=True) if survey)
     guesses = {name: guess for name, guess in found if guess}
-    while broken := _store(db, stacked(parts, columns), columns, guesses):
-        db.execute("DROP TABLE source")
+    while broken := _store(db, parts, columns, guesses, workers):
+        db.execute("DROP VIEW parsed" if workers else "DROP TABLE source")
         guesses = {name: guess for name, guess in guesses.items() if name not in broken}
     converted = {sample.name: replace(sample, stored="number") for sample in samples if sample.name in guesses}
     return [replace(c, storage="double", sample=converted[c.name]) if c.name in converted else c for c in columns]
@@ -64,10 +72,31 @@ def _guess(sample: Cells, seen: Survey, options: ReadOptions, marks: Marks) -> _
     return _Guess(mark, may_be_code, has_nan, sample.number_words(options.missing))
 
 
-def _store(db: Database, relation: str, columns: Sequence[Chosen], guesses: Mapping[str, _Guess]) -> set[str]:
+def _store(
+    db: Database,
+    parts: Sequence[Part],
+    columns: Sequence[Chosen],
+    guesses: Mapping[str, _Guess],
+    workers: Workers | None,
+) -> set[str]:
     """Store the rows, and return the columns whose guess some cell proved wrong."""
-    db.execute(render("read/preload", relation=relation, columns=columns, guesses=guesses))
-    if not guesses:
-        return set()
-    [broken] = db.execute(render("read/broken", names=guesses)).fetchall()
-    return set(compress(guesses, broken))
+    select = partial(render, "read/preload", columns=columns, guesses=guesses)
+    if workers is None:
+        db.execute(f"CREATE TABLE source AS {select(relation=stacked(parts, columns), more=[])}")
+        return _broken(db, "source", guesses)
+    queries = [select(relation=relation, more=[SHARE]) for relation in in_shares(parts, columns)]
+    paths = [workers.scratch / f"{new_table()}.parquet" for _ in queries]
+    jobs = [partial(_write, query, path, [*guesses]) for query, path in zip(queries, paths, strict=True)]
+    broken = workers.run(db, jobs, f"Parsing {len(parts):,} files")
+    db.execute(f"CREATE VIEW parsed AS FROM {parquet(*paths)}")
+    return set().union(*broken)
+
+
+def _write(query: str, path: Path, guessed: Collection[str], db: Database) -> set[str]:
+    db.execute(f"CREATE TABLE share AS {query}; COPY share TO {literal(path)} (FORMAT parquet, COMPRESSION lz4)")
+    return _broken(db, "share", guessed)
+
+
+def _broken(db: Database, table: str, guessed: Collection[str]) -> set[str]:
+    found = db.execute(render("read/broken", names=guessed, table=table)).fetchall()[0] if guessed else ()
+    return set(compress(guessed, found))

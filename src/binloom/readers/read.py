@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from narwhals.typing import IntoFrame
 from binloom.binning.spec.meaning import Meaning
 from binloom.binning.spec.numerals import Marks
 from binloom.errors import InputError
-from binloom.readers.choose import choose, stacked
+from binloom.readers.choose import choose, in_shares, stacked
 from binloom.readers.columns import readings
 from binloom.readers.delimited import explain
 from binloom.readers.part import Part
@@ -22,6 +23,7 @@ from binloom.readers.sources import files, open_parts
 from binloom.settings.sources import ReadOptions, Source
 from binloom.sql import ident, render
 from binloom.sql.database import Database
+from binloom.sql.shares import SHARE
 
 __all__ = ["files", "read", "read_errors"]
 
@@ -47,6 +49,8 @@ def read(
     with read_errors():
         parts = opened()
         is_text = any(part.untyped for part in parts)
+        if len(parts) < 2 or not all(part.is_in_files for part in parts):
+            request = replace(request, workers=None)
         try:
             meanings = (_table if is_text else _view)(db, parts, request, options)
         except duckdb.InvalidInputException:
@@ -81,33 +85,32 @@ def read_errors() -> Iterator[None]:
 def _view(db: Database, parts: Sequence[Part], request: Request, options: ReadOptions) -> list[Meaning]:
     """Typed sources are cheap to scan, so they stay where they are."""
     columns = choose(parts, request)
-    relation = stacked(parts, columns)
+    relation = f"({' UNION ALL '.join(in_shares(parts, columns))})" if request.workers else stacked(parts, columns)
     _check_rows(db, relation, parts)
-    found = readings(db, relation, columns, options, Marks(options.decimal))
-    db.execute(render("read/view", relation=relation, values={meaning.input.name: sql for meaning, sql in found}))
-    return [meaning for meaning, _ in found]
+    return _as_view(db, relation, readings(db, relation, columns, options, Marks(options.decimal)), request)
 
 
 def _table(db: Database, parts: Sequence[Part], request: Request, options: ReadOptions) -> list[Meaning]:
     """Text is parsed and converted once."""
     marks = Marks(options.decimal, usual_point=all(part.usual_point for part in parts))
-    columns = preload(db, parts, choose(parts, request), options, marks)
-    _check_rows(db, "source", parts)
-    kept = []
-    for column, (meaning, sql) in zip(columns, readings(db, "source", columns, options, marks), strict=True):
+    columns = preload(db, parts, choose(parts, request), options, marks, request.workers)
+    relation, kept = "parsed" if request.workers else "source", []
+    _check_rows(db, relation, parts)
+    for column, (meaning, sql) in zip(columns, readings(db, relation, columns, options, marks), strict=True):
         name, kind = column.name, meaning.input.kind
-        if sql != ident(name) and (kind != "id" or column.storage == "text"):
-            db.execute(render("read/convert", name=name, kind=kind, value=sql))
         # No name and no values: the margin of a sheet, or what follows a last delimiter.
-        if column.nameless and _is_empty(db, name):
-            db.execute(f"ALTER TABLE source DROP COLUMN {ident(name)}")
-        else:
-            kept.append(meaning)
-    return kept
+        if column.nameless and db.execute(render("read/filled", relation=relation, value=sql)).fetchall() == [(0,)]:
+            continue
+        kept.append((meaning, sql))
+        if not request.workers and sql != ident(name) and (kind != "id" or column.storage == "text"):
+            db.execute(render("read/convert", name=name, kind=kind, value=sql))
+    return _as_view(db, relation, kept, request) if request.workers else [meaning for meaning, _ in kept]
 
 
-def _is_empty(db: Database, name: str) -> bool:
-    return db.execute(render("read/filled", relation="source", name=name)).fetchall() == [(0,)]
+def _as_view(db: Database, relation: str, found: Sequence[tuple[Meaning, str]], request: Request) -> list[Meaning]:
+    values = {meaning.input.name: sql for meaning, sql in found} | ({SHARE: SHARE} if request.workers else {})
+    db.execute(render("read/view", relation=relation, values=values))
+    return [meaning for meaning, _ in found]
 
 
 def _check_rows(db: Database, relation: str, parts: Sequence[Part]) -> None:

@@ -8,6 +8,7 @@ from binloom.binning.spec.inputs import Kind
 from binloom.readers.part import Part
 from binloom.settings import Settings
 from binloom.sql.conditions import choosing_columns, condition_columns, rule_columns
+from binloom.sql.shares import Workers
 from binloom.store import Version
 
 ROLE_KINDS: dict[str, Kind] = {"target": "text", "id": "id", "period": "date", "weight": "number", "count": "number"}
@@ -31,6 +32,8 @@ class Request:
     by_position: bool = False
     #: Is given the parts that were read, for a caller that also needs the cells as the source has them.
     on_read: Callable[[Sequence[Part]], None] = lambda _parts: None
+    #: With these, a source of several files is divided into shares, and they parse its text.
+    workers: Workers | None = None
 
 
 def training_request(settings: Settings, champion: Version | None = None) -> Request:

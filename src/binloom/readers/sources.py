@@ -25,6 +25,7 @@ from binloom.readers.typed import duckdb_part, frame_part
 from binloom.readers.workbook import workbook_part
 from binloom.settings.sources import DuckDBTable, PostgresQuery, ReadOptions, Source
 from binloom.sql.database import Database
+from binloom.sql.shares import divided
 
 _FORMATS = {
     "text": (".csv", ".tsv", ".txt", ".csv.gz", ".tsv.gz", ".txt.gz"),
@@ -81,7 +82,9 @@ def open_parts(
         if found is None:
             parts += [_file_part(db, path, request, options, scratch, rewrite) for path in paths]
         else:
-            parts += parquet_parts(db, list(paths), found, request)
+            run = list(paths)
+            for share in divided(len(run)) if request.workers else [slice(None)]:
+                parts += parquet_parts(db, run[share], found, request)
     return parts
 
 

@@ -17,7 +17,7 @@ from binloom.settings.model import local_folder
 from binloom.store.files import checksum, commit, read_record, write_record
 from binloom.store.manifest import Acks, Aliases, Ledger, Manifest, Move, now
 from binloom.store.scratch import run_folder, sweep
-from binloom.store.snapshots import is_whole, keep_snapshot
+from binloom.store.snapshots import is_whole, keep_snapshot, remove
 from binloom.store.version import Version
 
 ALIASES, LEDGER, ACKS, SCORING_LOG = "aliases.json", "ledger.json", "acks.json", "scoring_log"
@@ -122,7 +122,7 @@ class Store:
         """Free the snapshots of those of `versions` that are still prunable."""
         with self.lock:
             for snapshot in {version.snapshot for version in {*versions} & {*self.prunable(keep)}}:
-                snapshot.unlink()
+                remove(snapshot)
 
     @contextmanager
     def scratch(self, if_read_only: Path | None = None) -> Iterator[Path]:
@@ -148,7 +148,7 @@ class Store:
     def _discard_snapshot(self, name: str) -> None:
         """Delete a snapshot that a dead run stored, unless a version uses it, or a damaged one may."""
         if not any(version.damage or version.snapshot.name == name for version in self.versions()):
-            (self.root / "snapshots" / name).unlink(missing_ok=True)
+            remove(self.root / "snapshots" / name)
 
     def _catch_up(self, scratch: Path) -> None:
         """Enter every version in the ledger, and make a first version the champion."""

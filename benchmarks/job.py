@@ -102,13 +102,6 @@ def card(bench: Bench) -> None:
     bench.compare(f"{bench.rows:,} × 100", cards)
 
 
-def scale(bench: Bench) -> None:
-    (limit := bench.folder / "limit.yaml").write_text("memory_limit: 3GB\n")
-    for shapes in ([(bench.rows, 100), (10 * bench.rows, 100)], [(bench.rows // 20, 100), (bench.rows // 20, 2000)]):
-        jobs = {f"{r:,} × {v:,}": partial(bench.whole, dataset(r, v), "-c", limit) for r, v in shapes}
-        bench.compare("`rebin --score`, `memory_limit: 3GB`", jobs)
-
-
 def small(bench: Bench) -> None:
     for name, env in (("temporary server", bench.no_server), ("server running", bench.server)):
         jobs = {
@@ -125,37 +118,7 @@ def small(bench: Bench) -> None:
     bench.compare("Commands that run no flow", light)
 
 
-def survey(bench: Bench) -> None:
-    """Every command on every shape, once, to find the worst gap."""
-    shapes = {
-        "10,000 × 20, CSV": dataset(10_000, 20, "csv"),
-        f"{bench.rows:,} × 100, CSV": dataset(bench.rows, 100, "csv"),
-        f"{bench.rows:,} × 100, no periods": dataset(bench.rows, 100),
-        f"{bench.rows:,} × 100, weights": dataset(bench.rows, 100, weights=True),
-        f"{bench.rows:,} × 20, and 100,000 levels": dataset(bench.rows, 20, levels=100_000),
-        f"{bench.rows // 20:,} × 2,000": dataset(bench.rows // 20, 2000),
-    }
-    out = bench.folder / "out"
-
-    def commands(data: Path) -> dict[str, list[object]]:
-        return {
-            "score": ["score", data, "--out", f"{out}.parquet"],
-            "monitor": ["monitor", data],
-            "reproduce": ["reproduce", 1],
-            "show": ["show", "bins"],
-            "export sql": ["export", "--format", "sql", "--out", f"{out}.sql"],
-            "export xlsx": ["export", "--format", "xlsx", "--out", f"{out}.xlsx"],
-        }
-
-    def measure(name: str, data: Path) -> list[str]:
-        first = bench.rebin(data, *["--weight", "weight"] * ("weights" in name), period="no periods" not in name)
-        timings = [first, *(bench.command(*words) for words in commands(data).values())]
-        return [name, *(f"{t.seconds:.1f}" for t in timings), f"{max(t.gigabytes for t in timings):.1f}"]
-
-    print_table(["Seconds", "rebin", *commands(out), "Most GB"], map(measure, shapes, shapes.values()))
-
-
-PARTS = {part.__name__: part for part in (headline, ordinary, job, card, scale, small, survey)}
+PARTS = {part.__name__: part for part in (headline, ordinary, job, card, small)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

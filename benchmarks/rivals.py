@@ -92,6 +92,13 @@ def floor(path, out):
             writer.write_batch(pa.record_batch([woe[: len(batch)]] * batch.num_columns, schema=writer.schema))
 
 
+def parse(path):
+    """DuckDB's own time to parse every cell of a CSV file, with nothing kept."""
+    import duckdb
+
+    duckdb.read_csv(path).aggregate("count(COLUMNS(*))").fetchall()
+
+
 def toad(path, out):
     """Its decision tree is the fastest of its supervised methods."""
     from toad.transform import Combiner, WOETransformer

@@ -1,14 +1,14 @@
 """Applying a spec to rows in memory. `score` and the estimators both do so here. The exports say the same."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from binloom.binning.fit.counts import Flags, Floats, Ints, locate
+from binloom.binning.fit.counts import CHUNK, Flags, Floats, Ints, locate
 from binloom.binning.scorecard.scoring import grade_of, pd_of
 from binloom.binning.spec import REASONS, Spec
 from binloom.binning.spec.values import code_number
@@ -59,7 +59,8 @@ def locate_rows(spec: Spec, rows: int, columns: Iterable[tuple[str, Values]]) ->
         if not (bounds := spec.input_by_name[name].bounds):
             continue
         low, high = bounds
-        if np.fmin.reduce(values, initial=low) < low or np.fmax.reduce(values, initial=high) > high:
+        chunks = (values[start : start + CHUNK] for start in range(0, rows, CHUNK))
+        if any(np.fmin.reduce(chunk) < low or np.fmax.reduce(chunk) > high for chunk in chunks):
             far.add(name, ((values < low) | (values > high)) & ~np.isin(values, [*map(code_number, variable.codes)]))
     return bins, Strange(rows, unseen.counts, far.counts, 0, int(unseen.any.sum()), int(far.any.sum()))
 
@@ -88,20 +89,28 @@ def columns(spec: Spec, bins: Mapping[str, Ints], outputs: Collection[str]) -> I
     """The scored columns by name, for the outputs woe, bin, label, points and reasons. Text is in Arrow arrays."""
     for name, ids in bins.items():
         if "woe" in outputs:
-            yield f"{name}_woe", np.array([b.woe for b in spec.variable(name).bins]).take(ids)
+            yield f"{name}_woe", _taken([b.woe for b in spec.variable(name).bins], ids)
         if "bin" in outputs:
             yield f"{name}_bin", ids.astype(np.int32)
         if "label" in outputs:
             yield f"{name}_label", pa.array([b.label for b in spec.variable(name).bins]).take(ids)
     if (card := spec.scorecard) and "points" in outputs:
         for term in card.terms:
-            yield f"{term.variable}_points", (np.array(term.points) / 10**card.decimals).take(bins[term.variable])
+            yield f"{term.variable}_points", _taken(np.array(term.points) / 10**card.decimals, bins[term.variable])
         yield "score", (total := scores(spec, bins))
         yield "pd", pd_of(card, total)
         if card.grades:
             yield "grade", pa.array([grade.name for grade in card.grades]).take(grade_of(card, total))
     if "reasons" in outputs:
         yield from _reasons(spec, bins)
+
+
+def _taken(values: Sequence[float] | Floats, ids: Ints) -> Floats:
+    """Each row's value. Taken all at once, the ids would first be copied to a wider type."""
+    values, taken = np.asarray(values, np.float64), np.empty(len(ids))
+    for start in range(0, len(ids), CHUNK):
+        values.take(ids[start : start + CHUNK], out=taken[start : start + CHUNK], mode="clip")
+    return taken
 
 
 def _reasons(spec: Spec, bins: Mapping[str, Ints]) -> Iterator[tuple[str, pa.Array]]:

@@ -47,4 +47,4 @@ class TaskSteps(engine.Steps):
 
     def bin_variables(self, rows: Rows, jobs: Sequence[binned.Job]) -> list[binned.Binned]:
         placed = [ColumnJob(job, self.snapshot, job.name not in self.ungrouped, self.limit) for job in jobs]
-        return each(bin_variable, placed, self.runner, f"Binning {len(jobs):,} variables")
+        return each(bin_variable, placed, self.runner, f"Binning {len(jobs):,} variable{'s' * (len(jobs) > 1)}")

@@ -277,7 +277,7 @@ def _spelled(
     joins = spelling == "any_case" and expected.joins and not expected.scoring
     commonest = {"true": "True", "false": "False"}
     levels: dict[str, str | None] = {}
-    for text in sorted(rows, key=lambda text: (-rows[text], text)):
+    for text in sorted(sorted(rows), key=rows.__getitem__, reverse=True) if joins else rows:
         level = known.find(text)
         if text not in kept and (text in MISSING_WORDS or (level not in kept and absent.find(text) is not None)):
             levels[text] = None

@@ -123,7 +123,7 @@ def main(groups: list[str]) -> None:
     print(machine(), end="\n\n")
     found: dict[Shape, dict[str, Timing]] = {}
     with tempfile.TemporaryDirectory(dir=WORK) as home, prefect_server(Path(home)) as server:
-        for group, shape in ((group, shape) for group in groups for shape in SHAPES[group]):
+        for group, shape in [(name, own) for name in groups for own in SHAPES[name]]:
             with tempfile.TemporaryDirectory(dir=WORK) as folder:
                 found[shape] = dict(commands(shape, Path(folder), server))
                 if shape.ending == "parquet" and group != "long":  # its frame alone would take 8 GB

@@ -10,7 +10,19 @@ import pyarrow as pa
 
 from binloom.binning import scoring
 from binloom.binning.fit import row_hash
-from binloom.binning.fit.counts import BAD, OUTCOMES, UNLABELLED, BinCounts, Counts, Flags, Floats, Ints, Layout, locate
+from binloom.binning.fit.counts import (
+    BAD,
+    OUTCOMES,
+    UNLABELLED,
+    BinCounts,
+    Counts,
+    Flags,
+    Floats,
+    Ints,
+    Layout,
+    Values,
+    locate_in,
+)
 from binloom.binning.rows import Approved, Condition, Patterns, Rejected
 from binloom.binning.rules.mining import hits
 from binloom.binning.spec import Spec, Variable
@@ -21,7 +33,7 @@ from binloom.errors import InputError
 class ArrayRows:
     """Serves `Rows`. Every array has an item per row, and `cells` and `units` are as in `Counts`."""
 
-    columns: Mapping[str, scoring.Values]
+    columns: Mapping[str, Values]
     cells: Ints
     units: Floats | None
     layout: Layout
@@ -46,7 +58,7 @@ class ArrayRows:
         return self._counts(name, *self.columns[name])
 
     def bin_counts(self, variables: Sequence[Variable]) -> list[BinCounts]:
-        return [self.counts(variable.name).on(variable) for variable in variables]
+        return [self._counts("", np.empty(0)).tally(self._bin_ids(v), len(v.bins)) for v in variables]
 
     def scores(self, spec: Spec) -> Counts:
         assert spec.scorecard
@@ -89,11 +101,11 @@ class ArrayRows:
         return Counts(name, values, self.cells, units=self.units, levels=levels, layout=self.layout)
 
     def _bin_ids(self, variable: Variable) -> Ints:
-        return locate(variable, *self.columns[variable.name])
+        return locate_in(variable, self.columns)
 
     def _meets(self, condition: Condition) -> Flags:
         if isinstance(condition, str):
             raise InputError("rules.live is written in SQL, so only `binloom rebin` can apply it.")
         if isinstance(condition, Approved):
             return condition.direction * (self.scores(condition.spec).values - condition.cut_off) >= 0
-        return hits(*condition, self.counts(condition.variable.name))
+        return np.all([hits(rule, v, self.counts(v.name)) for rule, v in condition.parts], axis=0)

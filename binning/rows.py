@@ -14,7 +14,12 @@ class Rejected(NamedTuple):
     """The condition that a rule rejects a row."""
 
     rule: Rule
-    variable: Variable
+    spec: Spec
+
+    @property
+    def parts(self) -> list[tuple[Rule, Variable]]:
+        """Each of its conditions, with that one's variable."""
+        return [(part, self.spec.variable(part.variable)) for part in self.rule.parts]
 
 
 class Approved(NamedTuple):

@@ -8,13 +8,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from binloom.binning.fit.counts import CHUNK, Flags, Floats, Ints, locate
+from binloom.binning.fit.counts import CHUNK, Flags, Floats, Ints, Values, locate, on_grid
 from binloom.binning.scorecard.scoring import grade_of, pd_of
-from binloom.binning.spec import REASONS, Spec
+from binloom.binning.spec import REASONS, Spec, Variable
 from binloom.binning.spec.values import code_number
-
-#: A column's values, with NaN for missing. Those of text are places in its levels, and numbers have no levels.
-Values = tuple[Floats, tuple[str, ...] | None]
 
 
 @dataclass(frozen=True)
@@ -47,13 +44,22 @@ def values_of(array: pa.Array) -> Values:
     return encoded.indices.cast(pa.float64()).to_numpy(zero_copy_only=False), tuple(encoded.dictionary.to_pylist())
 
 
-def locate_rows(spec: Spec, rows: int, columns: Iterable[tuple[str, Values]]) -> tuple[dict[str, Ints], Strange]:
-    """Each of these variables' bin ids, and the counts of what is unlike training."""
-    bins: dict[str, Ints] = {}
+def locate_rows(
+    spec: Spec, variables: Sequence[Variable], rows: int, columns: Iterable[tuple[str, Values]]
+) -> tuple[dict[str, Ints], Strange]:
+    """Each variable's bin ids, and the counts of what is unlike training. `columns` are those that they bin."""
+    on_axes: dict[tuple[str, str], Ints] = {}
     unseen, far = _Hits(rows), _Hits(rows)
+    users: dict[str, list[tuple[Variable, Variable]]] = {}
+    for variable in variables:
+        for single in variable.singles:
+            users.setdefault(single.name, []).append((variable, single))
     for name, (values, levels) in columns:
-        variable = spec.variable(name)
-        ids = bins[name] = locate(variable, values, levels)
+        for user, single in users[name]:
+            ids = on_axes[user.name, name] = locate(single, values, levels)
+        # What training saw of a column is said by its own variable, even where only a pair needs it.
+        variable = spec.binnings[name][0]
+        ids = ids if single is variable else locate(variable, values, levels)
         for place in (place for place, b in enumerate(variable.bins) if not b.seen):
             unseen.add(name, ids == place)
         if not (bounds := spec.input_by_name[name].bounds):
@@ -62,6 +68,7 @@ def locate_rows(spec: Spec, rows: int, columns: Iterable[tuple[str, Values]]) ->
         chunks = (values[start : start + CHUNK] for start in range(0, rows, CHUNK))
         if any(np.fmin.reduce(chunk) < low or np.fmax.reduce(chunk) > high for chunk in chunks):
             far.add(name, ((values < low) | (values > high)) & ~np.isin(values, [*map(code_number, variable.codes)]))
+    bins = {v.name: on_grid(v, [on_axes[v.name, single.name] for single in v.singles]) for v in variables}
     return bins, Strange(rows, unseen.counts, far.counts, 0, int(unseen.any.sum()), int(far.any.sum()))
 
 
@@ -87,7 +94,7 @@ def scores(spec: Spec, bins: Mapping[str, Ints]) -> Floats:
 
 def columns(spec: Spec, bins: Mapping[str, Ints], outputs: Collection[str]) -> Iterator[tuple[str, Any]]:
     """The scored columns by name, for the outputs woe, bin, label, points and reasons. Text is in Arrow arrays."""
-    for name, ids in bins.items():
+    for name, ids in ((name, ids) for name, ids in bins.items() if name in spec.by_name):
         if "woe" in outputs:
             yield f"{name}_woe", _taken([b.woe for b in spec.variable(name).bins], ids)
         if "bin" in outputs:

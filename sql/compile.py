@@ -32,6 +32,10 @@ def case(variable: Variable, results: Iterable[object], portable: bool = False) 
     Unless it is `portable`, it may use what only DuckDB has.
     """
     x, result = ident(variable.name), [str(item) for item in results]
+    if variable.axes:
+        rows = ([result[bin_id] for bin_id in row] for row in variable.grid)
+        inner = (row[0] if len({*row}) == 1 else case(variable.axes[1], row, portable) for row in rows)
+        return case(variable.axes[0], inner, portable)
     branches = [(f"{x} IS NULL", result[variable.missing_bin])]
     if variable.type == "numeric":
         branches += [(f"{x} = {number(code_number(code))}", result[i]) for code, i in variable.codes.items()]
@@ -51,8 +55,12 @@ def case(variable: Variable, results: Iterable[object], portable: bool = False) 
     return f"CASE {' '.join(f'WHEN {test} THEN {value}' for test, value in branches)} ELSE {otherwise} END"
 
 
-def condition(rule: Rule, variable: Variable) -> str:
+def condition(rule: Rule, spec: Spec) -> str:
     """True where the rule rejects. NULL makes it NULL, which passes, unless the rule is about missing values."""
+    return " AND ".join(_one_condition(part, spec.variable(part.variable)) for part in rule.parts)
+
+
+def _one_condition(rule: Rule, variable: Variable) -> str:
     x = ident(rule.variable)
     if rule.missing:
         return f"{x} IS NULL"
@@ -87,12 +95,13 @@ def score(spec: Spec) -> str:
 
 def needed(spec: Spec, outputs: Collection[str]) -> list[Variable]:
     """The variables that these outputs read."""
-    if {"woe", "bin", "label"} & {*outputs}:
-        return list(spec.variables)
     names = {term.variable for term in spec.scorecard.terms} if spec.scorecard else set()
     decisive = spec.rule_set or () if "reject" in outputs else ()
-    names |= {rule.variable for rule in spec.rules if "rules" in outputs or rule.name in decisive}
-    return [variable for variable in spec.variables if variable.name in names]
+    rules = (rule for rule in spec.rules if "rules" in outputs or rule.name in decisive)
+    names |= {part.variable for rule in rules for part in rule.parts}
+    every = bool({"woe", "bin", "label"} & {*outputs})
+    interactions = spec.scorecard.interactions if spec.scorecard and "points" in outputs else ()
+    return [*(variable for variable in spec.variables if every or variable.name in names), *interactions]
 
 
 def select(spec: Spec, version: int, outputs: Collection[str], keep: Sequence[str], table: str) -> str:
@@ -123,7 +132,7 @@ def select(spec: Spec, version: int, outputs: Collection[str], keep: Sequence[st
 
 def decisions(spec: Spec, outputs: Collection[str]) -> list[tuple[str, str]]:
     """The columns of the outputs rules, reject and scope, by name."""
-    tests = {rule.name: condition(rule, spec.variable(rule.variable)) for rule in spec.rules}
+    tests = {rule.name: condition(rule, spec) for rule in spec.rules}
     live = {name: parse_condition(text)[0] for name, text in spec.live_rules.items() if "reject" in outputs}
     columns = [(f"reject_{name}", flag(test)) for name, test in (tests | live).items() if "rules" in outputs]
     if "reject" in outputs:

@@ -32,5 +32,5 @@ def possible(spec: Spec, outputs: Collection[str], present: Collection[str]) -> 
 def _rule_columns(spec: Spec) -> set[str]:
     if spec.rule_set is None:
         return set()
-    mined = {rule.variable for rule in spec.rules if rule.name in spec.rule_set}
+    mined = {part.variable for rule in spec.rules if rule.name in spec.rule_set for part in rule.parts}
     return mined.union(*map(condition_columns, spec.live_rules.values()))

@@ -20,11 +20,11 @@ from binloom.binning.fit.counts import (
     Floats,
     Ints,
     Layout,
-    locate,
+    locate_in,
 )
 from binloom.binning.rows import Approved, Condition, Patterns, Rejected
 from binloom.binning.scoring import values_of
-from binloom.binning.spec import Spec, Variable
+from binloom.binning.spec import Spec, Variable, columns_of
 from binloom.errors import InputError
 from binloom.sql import compile, ident, literal, render
 from binloom.sql.conditions import parse_condition
@@ -62,11 +62,8 @@ class SqlRows:
     def bin_counts(self, variables: Sequence[Variable]) -> list[BinCounts]:
         """In one pass, SQL reads the cells and NumPy bins them. That is far faster than a GROUP BY for each."""
         totals: list[BinCounts] = []
-        for batch in batches(self.db, self._sql("columns", names=[variable.name for variable in variables])):
-            cells, loans, units, *columns = batch.columns
-            amounts = loans.to_numpy() if self.counted else None, units.to_numpy() if self.weighted else None
-            rows = Counts("rows", np.empty(0), cells.to_numpy(), *amounts, layout=self.layout)
-            found = [rows.tally(locate(v, *values_of(c)), len(v.bins)) for v, c in zip(variables, columns, strict=True)]
+        for rows, ids in self._located(variables):
+            found = [rows.tally(own, len(variable.bins)) for variable, own in zip(variables, ids, strict=True)]
             totals = [a + b for a, b in zip(totals, found, strict=True)] if totals else found
         return totals
 
@@ -106,6 +103,16 @@ class SqlRows:
             values = np.array([column.to_numpy(False) for column in batch.columns[3:]])
             labelled = outcomes != UNLABELLED
             yield (outcomes == BAD, values) if labelled.all() else (outcomes[labelled] == BAD, values[:, labelled])
+
+    def _located(self, variables: Sequence[Variable]) -> Iterator[tuple[Counts, list[Ints]]]:
+        """Each batch of rows, with its bin ids on each variable."""
+        names = columns_of(variables)
+        for batch in batches(self.db, self._sql("columns", names=names)):
+            cells, loans, units, *columns = batch.columns
+            amounts = loans.to_numpy() if self.counted else None, units.to_numpy() if self.weighted else None
+            values = dict(zip(names, map(values_of, columns), strict=True))
+            rows = Counts("rows", np.empty(0), cells.to_numpy(), *amounts, layout=self.layout)
+            yield rows, [locate_in(variable, values) for variable in variables]
 
     def _query(self, template: str, **values: object) -> duckdb.DuckDBPyRelation:
         return self.db.sql(self._sql(template, **values))

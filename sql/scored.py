@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from binloom import spreadsheet
 from binloom.binning import scoring
 from binloom.binning.scoring import Strange
-from binloom.binning.spec import Spec
+from binloom.binning.spec import Spec, columns_of
 from binloom.sql import compile, ident, parquet, render
 from binloom.sql.database import Database
 from binloom.sql.scan import batches, parquet_writer
@@ -26,11 +26,14 @@ def scored(
     db: Database, spec: Spec, version: int, outputs: Collection[str], keep: Sequence[str]
 ) -> Iterator[tuple[pa.RecordBatch, Strange]]:
     """The columns of `compile.select`, in batches. SQL reads cells and tests conditions, and NumPy does the rest."""
-    names, decisions = [variable.name for variable in compile.needed(spec, outputs)], compile.decisions(spec, outputs)
+    variables, decisions = compile.needed(spec, outputs), compile.decisions(spec, outputs)
+    names = columns_of(variables)
     selected = [*map(ident, [*names, *keep]), *(sql for _, sql in decisions)]
     for batch in batches(db, f"SELECT {', '.join(f'{sql} AS c{i}' for i, sql in enumerate(selected))} FROM source"):
         arrays = iter(batch.columns)
-        bins, strange = scoring.locate_rows(spec, len(batch), ((n, scoring.values_of(next(arrays))) for n in names))
+        bins, strange = scoring.locate_rows(
+            spec, variables, len(batch), ((n, scoring.values_of(next(arrays))) for n in names)
+        )
         kept = [(name, next(arrays)) for name in keep]
         made = [*scoring.columns(spec, bins, outputs), *((name, next(arrays)) for name, _ in decisions)]
         made.append(("spec_version", np.full(len(batch), version, np.int32)))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from binloom.binning.scoring import Strange
+from binloom.binning.spec import columns_of
 from binloom.errors import InputError
 from binloom.readers.opening import SourceOrFrame, database, opened
 from binloom.readers.request import scoring_request
@@ -50,7 +51,7 @@ def score_into(path: Path, data: SourceOrFrame, version: Version, settings: Sett
     spec = version.spec if settings.scoring.scope else version.spec.changed(scope=())
     variables = compile.needed(spec, wanted)
     keep = list(dict.fromkeys(filter(None, [id_column, *settings.scoring.keep])))
-    request = scoring_request(version, (v.name for v in variables), keep, decisions.tested_columns(spec, wanted))
+    request = scoring_request(version, columns_of(variables), keep, decisions.tested_columns(spec, wanted))
     with opened(data, request, settings, scratch) as (db, meanings):
         spec, wanted, notes = decisions.possible(spec, wanted, [meaning.input.name for meaning in meanings])
         for note in notes:

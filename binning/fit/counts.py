@@ -1,6 +1,6 @@
 """Value counts, and counts per bin: the two shapes that rows are reduced to."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from operator import add
@@ -18,6 +18,8 @@ from binloom.model import Model
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer]
 Flags = NDArray[np.bool_]
+#: A column's values, with NaN for missing. Those of text are places in its levels, and numbers have no levels.
+Values = tuple[Floats, tuple[str, ...] | None]
 
 GOOD, BAD, UNLABELLED = 0, 1, 2
 OUTCOMES = 3
@@ -199,6 +201,16 @@ class SpilledCounts(Counts):
 
     def only(self, slices: Flags) -> Self:
         return replace(self, read=lambda: (piece.only(slices) for piece in self.read()))
+
+
+def locate_in(variable: Variable, columns: Mapping[str, Values]) -> Ints:
+    """The bin id of each row, from the one or two of these columns that the variable bins."""
+    return on_grid(variable, [locate(single, *columns[single.name]) for single in variable.singles])
+
+
+def on_grid(variable: Variable, ids: Sequence[Ints]) -> Ints:
+    """Its bin ids, from those of each of its `singles`."""
+    return np.array(variable.grid, np.uint8)[*ids] if variable.axes else ids[0]
 
 
 def locate(variable: Variable, values: Floats, levels: tuple[str, ...] | None = None) -> Ints:

@@ -12,7 +12,7 @@ from binloom.binning.fit.variable import try_fit
 from binloom.binning.options import Options, resolve
 from binloom.binning.policy import RulePolicy
 from binloom.binning.reasons import Cause, Reason, RuleEvidence
-from binloom.binning.spec import Rule, Variable
+from binloom.binning.spec import Rule, Spec, Variable
 from binloom.binning.spec.values import code_number, level_text, number_text
 from binloom.binning.tables import Columns
 
@@ -119,17 +119,25 @@ def _rounded(rule: Rule, variable: Variable, training: Counts, policy: RulePolic
     return rule
 
 
-def words(rule: Rule, variable: Variable) -> str:
+def words(rule: Rule, spec: Spec) -> str:
+    parts = [part for part in rule.parts if not part.missing]
+    spared = " or a special code" * any(
+        part.code is None and bool(spec.variable(part.variable).codes) for part in parts
+    )
+    passing = f" A missing value{spared} passes." if len(parts) == len(rule.parts) else ""
+    return f"Reject when {' and '.join(map(_clause, rule.parts))}.{passing}"
+
+
+def _clause(rule: Rule) -> str:
     if rule.missing:
-        return f"Reject when {rule.variable} is missing."
-    if rule.at_least is not None:
+        test = "missing"
+    elif rule.at_least is not None:
         test = f"{number_text(rule.at_least)} or more"
     elif rule.below is not None:
         test = f"under {number_text(rule.below)}"
     else:
         test = " or ".join(rule.levels) or level_text(rule.code)
-    spared = " or a special code" if variable.codes and rule.code is None else ""
-    return f"Reject when {rule.variable} is {test}. A missing value{spared} passes."
+    return f"{rule.variable} is {test}"
 
 
 def figures(counts: BinCounts, slices: Flags | None = None, tail: float = 0.05) -> dict[str, Any]:

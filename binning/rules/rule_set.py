@@ -22,7 +22,7 @@ def choose_rules(
     rows: Rows, candidates: Sequence[Candidate], spec: Spec, policy: RulePolicy
 ) -> tuple[Spec, dict[str, pd.DataFrame]]:
     """The spec with the confirmed rules and the set, and the tables about all candidates."""
-    tests = [Rejected(candidate.rule, spec.variable(candidate.rule.variable)) for candidate in candidates]
+    tests = [Rejected(candidate.rule, spec) for candidate in candidates]
     described = [
         {"rule": test.rule.name, "variable": test.rule.variable, "condition": rows.text(test), "words": words(*test)}
         | dict(verdict)

@@ -4,6 +4,7 @@ from binloom.binning.spec.model import (
     FORMAT,
     REASONS,
     Bin,
+    Derived,
     Grade,
     Rule,
     Scorecard,
@@ -12,6 +13,7 @@ from binloom.binning.spec.model import (
     Variable,
     VariableType,
     WoeSign,
+    columns_of,
     stored_json,
 )
 
@@ -19,6 +21,7 @@ __all__ = [
     "FORMAT",
     "REASONS",
     "Bin",
+    "Derived",
     "Grade",
     "Rule",
     "Scorecard",
@@ -27,5 +30,6 @@ __all__ = [
     "Variable",
     "VariableType",
     "WoeSign",
+    "columns_of",
     "stored_json",
 ]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from binloom.binning.spec.inputs import Input, Kind, Mark, Spelling
-from binloom.binning.spec.model import Spec, Variable
+from binloom.binning.spec.model import Spec
 from binloom.binning.spec.values import boolean_words, level_text
 
 
@@ -27,8 +27,8 @@ class Expected:
 
     @classmethod
     def by_spec(cls, spec: Spec, name: str) -> Self:
-        trained, variable = spec.input_by_name[name], spec.by_name.get(name)
-        levels, codes = _levels(variable), map(level_text, variable.codes if variable else ())
+        trained, levels = spec.input_by_name[name], _levels(spec, name)
+        codes = (level_text(code) for binning in spec.binnings.get(name, ()) for code in binning.codes)
         return cls(trained.kind, True, levels.union(codes), levels, trained.spelling, trained=trained, scoring=True)
 
     def after(self, champion: Spec, name: str, keeps_kind: bool) -> Self:
@@ -36,7 +36,7 @@ class Expected:
 
         With `keeps_kind`, levels such as 1, 2 and X stay levels in a month with no X, and booleans in one of 1 and 0.
         """
-        levels = _levels(champion.by_name.get(name))
+        levels = _levels(champion, name)
         stays_text = keeps_kind and (any(map(str.isdecimal, levels)) or boolean_words(levels))
         kind = self.kind or ("text" if stays_text else None)
         return replace(self, kind=kind, levels=self.levels | levels, trained=champion.input_by_name.get(name))
@@ -54,5 +54,5 @@ class Expected:
         return tuple(dict.fromkeys([*(self.trained.missing if self.trained and self.scoring else ()), *given]))
 
 
-def _levels(variable: Variable | None) -> frozenset[str]:
-    return frozenset(level for b in (variable.bins if variable else ()) for level in b.levels)
+def _levels(spec: Spec, name: str) -> frozenset[str]:
+    return frozenset(level for binning in spec.binnings.get(name, ()) for b in binning.bins for level in b.levels)

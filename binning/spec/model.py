@@ -15,7 +15,7 @@ FORMAT = 2
 #: The most reasons that a scored row is given.
 REASONS = 3
 
-BinKind = Literal["range", "categories", "special", "missing", "unseen"]
+BinKind = Literal["range", "categories", "rectangle", "special", "missing", "unseen"]
 VariableType = Literal["numeric", "categorical"]
 WoeSign = Literal["good_over_bad", "bad_over_good"]
 
@@ -42,21 +42,30 @@ class Variable(Model):
     """A variable's bins; a bin's id is its place here.
 
     Ordered bins (ranges or categories) come first, then one bin per special code, then the missing bin.
-    A categorical variable ends with a bin for levels that training never saw.
+    A categorical variable ends with a bin for levels that training never saw. A pair's ordered bins are rectangles.
     """
 
     name: str
-    type: VariableType
+    type: VariableType | Literal["pair"]
     bins: tuple[Bin, ...]
     #: Whether its levels have an order of their own, which its bins follow. Others' bins are in order of risk.
     ordinal: bool = False
+    #: Of a pair: a binning of each of its two columns, and the pair's bin id for each two of their bin ids.
+    axes: tuple["Variable", ...] = ()
+    grid: tuple[tuple[int, ...], ...] = ()
 
     def with_bins(self, bins: Iterable[Bin]) -> Self:
-        return type(self)(name=self.name, type=self.type, bins=tuple(bins), ordinal=self.ordinal)
+        """Unlike `model_copy`, it keeps nothing that was cached."""
+        return type(self)(**{name: getattr(self, name) for name in type(self).model_fields} | {"bins": tuple(bins)})
+
+    @property
+    def singles(self) -> tuple["Variable", ...]:
+        """The binnings of one column each that it rests on: a pair's axes, or else itself."""
+        return self.axes or (self,)
 
     @property
     def ordered(self) -> tuple[Bin, ...]:
-        return tuple(b for b in self.bins if b.kind in ("range", "categories"))
+        return tuple(b for b in self.bins if b.kind in ("range", "categories", "rectangle"))
 
     @property
     def cuts(self) -> tuple[float, ...]:
@@ -88,6 +97,22 @@ class Rule(Model):
     levels: tuple[str, ...] = ()
     code: float | str | None = None
     missing: bool = False
+    #: A second condition, on another variable, that a row must meet too.
+    also: "Rule | None" = None
+
+    @property
+    def parts(self) -> tuple["Rule", ...]:
+        """Its one or two conditions, each as a rule."""
+        return (self.model_copy(update={"also": None}), self.also) if self.also else (self,)
+
+
+class Derived(Model):
+    """A column that is worked out from others of the same row. `sql` names only columns of the source."""
+
+    name: str
+    sql: str
+    #: The columns that it reads, each with the numbers of its special codes, which are no quantities.
+    columns: dict[str, tuple[float, ...]]
 
 
 class Term(Model):
@@ -136,6 +161,10 @@ class Scorecard(Model):
     grades: tuple[Grade, ...] = ()
     #: The constant of an imported card, in units of the last decimal.
     base: int = 0
+    #: The variables of those terms that are interactions. Each is a pair, with a rectangle and a bin for all else.
+    interactions: tuple[Variable, ...] = ()
+    #: Where each bin has its own points, how strongly they were drawn towards those of the regression on WOE.
+    shrinkage: float | None = None
 
     @property
     def direction(self) -> int:
@@ -158,6 +187,8 @@ class Spec(Model):
     #: learnt from it, so the hash leaves them out.
     inputs: tuple[Input, ...] = ()
     variables: tuple[Variable, ...]
+    #: The variables that are no column of the source. Each is among `inputs` too.
+    derived: tuple[Derived, ...] = ()
     rules: tuple[Rule, ...] = ()
     scorecard: Scorecard | None = None
     #: A row is rejected by the user's own rules, which are SQL conditions by name, and by the `rules` named here.
@@ -178,6 +209,7 @@ class Spec(Model):
         for place, term in enumerate(self.scorecard.terms if self.scorecard else ()):
             for bin_id, (b, points) in enumerate(zip(self.variable(term.variable).bins, term.points, strict=True)):
                 text = term.variable if term.average is None else f"{term.variable}: {b.label}"
+                text = b.label if b.kind == "rectangle" or term.variable not in self.by_name else text  # it names them
                 if (gap := direction * (points - term.reference)) <= -0.5:  # less would print as no points at all
                     found.append((round(gap, 6), Shortfall(place, bin_id, text)))
         return [shortfall for _, shortfall in sorted(found)]
@@ -191,9 +223,23 @@ class Spec(Model):
         return {variable.name: variable for variable in self.variables}
 
     def variable(self, name: str) -> Variable:
-        if name not in self.by_name:
+        """A binned variable, or an interaction of the scorecard."""
+        if name not in self._with_interactions:
             raise InputError(f"No binned variable is named {name!r}.{suggest(name, self.by_name)}")
-        return self.by_name[name]
+        return self._with_interactions[name]
+
+    @cached_property
+    def _with_interactions(self) -> dict[str, Variable]:
+        return self.by_name | {v.name: v for v in (self.scorecard.interactions if self.scorecard else ())}
+
+    @cached_property
+    def binnings(self) -> dict[str, list[Variable]]:
+        """Each binned column, derived or not, with all its binnings: as a variable, and then as an axis of pairs."""
+        found: dict[str, list[Variable]] = {}
+        for variable in sorted(self._with_interactions.values(), key=lambda variable: bool(variable.axes)):
+            for single in variable.singles:
+                found.setdefault(single.name, []).append(single)
+        return found
 
     @cached_property
     def input_by_name(self) -> dict[str, Input]:
@@ -208,7 +254,7 @@ class Spec(Model):
         """The spec, with these descriptions of its columns. Only the levels that it lists keep their spellings."""
         kept = []
         for described in inputs:
-            listed = self.by_name[described.name].level_bins if described.name in self.by_name else {}
+            listed = {level for binning in self.binnings.get(described.name, ()) for level in binning.level_bins}
             spellings = {cell: level for cell, level in sorted(described.spellings.items()) if level in listed}
             kept.append(described.model_copy(update={"spellings": spellings}))
         return self.changed(inputs=tuple(kept))
@@ -220,6 +266,11 @@ class Spec(Model):
         # Defaults are left out so that a field added by a later release does not change an old hash.
         content = self.model_dump(mode="json", exclude_defaults=True, exclude=exclude)
         return {"format": self.format, "woe_sign": self.woe_sign} | content
+
+
+def columns_of(variables: Iterable[Variable]) -> list[str]:
+    """The columns, derived or not, that these variables bin."""
+    return list(dict.fromkeys(single.name for variable in variables for single in variable.singles))
 
 
 def stored_json(path: Path, remedy: str) -> dict[str, Any]:

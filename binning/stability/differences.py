@@ -54,7 +54,7 @@ def differences(old: Spec, new: Spec, changes: pd.DataFrame, tables: Tables) -> 
 def rejecting(spec: Spec) -> dict[str, str]:
     """What each rule that is in force rejects. A spec that chose no set counts every confirmed rule."""
     chosen = [rule for rule in spec.rules if spec.rule_set is None or rule.name in spec.rule_set]
-    return spec.live_rules | {rule.name: words(rule, spec.variable(rule.variable)) for rule in chosen}
+    return spec.live_rules | {rule.name: words(rule, spec) for rule in chosen}
 
 
 def _reasons(tables: Tables, name: str, key: str = "variable") -> dict[str, str]:

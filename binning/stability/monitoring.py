@@ -51,7 +51,7 @@ def monitoring_tables(
     first = next(iter(counts.values()))
     totals, (goods, bads) = first.rows.sum(axis=1), first.effective_by_month()[0][..., [GOOD, BAD]].sum(axis=1).T
     expected = (goods + bads) * made.bad_rate
-    conditions: dict[str, Condition] = {rule.name: Rejected(rule, spec.variable(rule.variable)) for rule in spec.rules}
+    conditions: dict[str, Condition] = {rule.name: Rejected(rule, spec) for rule in spec.rules}
     conditions |= spec.live_rules
     if conditions:
         patterns = rows.patterns(list(conditions.values()))

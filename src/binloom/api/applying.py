@@ -12,7 +12,7 @@ import pyarrow as pa
 from binloom.api import frames
 from binloom.binning import scoring
 from binloom.binning.fit.counts import Floats, Ints
-from binloom.binning.spec import Spec
+from binloom.binning.spec import Spec, columns_of
 from binloom.binning.spec.expected import Expected
 from binloom.binning.spec.inputs import FAR_ADVICE, fold
 from binloom.errors import InputError
@@ -34,9 +34,11 @@ class Located:
         """Warns of values that are unlike those of training."""
         used = [name for name in spec.offered if name in spec.by_name]
         columns = frames.named_columns(frames.as_frame(X, {len(used): used, len(spec.offered): spec.offered}, who))
+        variables = [spec.variable(name) for name in names]
+        names = columns_of(variables)
         cells = frames.read(frames.find(columns, names), {name: Expected.by_spec(spec, name) for name in names}, read)
         rows = len(next(iter(columns.values())))
-        bins, strange = scoring.locate_rows(spec, rows, ((name, (c.values, c.levels)) for name, c in cells))
+        bins, strange = scoring.locate_rows(spec, variables, rows, ((name, (c.values, c.levels)) for name, c in cells))
         far, unseen = (
             ", ".join(f"{name} ({n:,})" for name, n in found.items()) for found in (strange.far, strange.unseen)
         )
@@ -79,7 +81,9 @@ class Located:
 
         trained = {fold(described.name): described.name for described in self.spec.inputs}
         tested = (trained.get(fold(name), name) for name in decisions.tested_columns(self.spec, ["points"]))
-        table = self._table(dict.fromkeys([next(iter(self.bins)), *self._present(*tested)]))
+        table = self._table(
+            dict.fromkeys([self.spec.variable(next(iter(self.bins))).singles[0].name, *self._present(*tested)])
+        )
         spec, wanted, notes = decisions.possible(self.spec, ["points"], table.column_names)
         with connect() as db:
             found = {

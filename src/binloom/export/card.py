@@ -175,7 +175,7 @@ class Card:
         if "reject" not in self.outputs:
             return None
         decisive = (rule for rule in self.spec.rules if rule.name in (self.spec.rule_set or ()))
-        mined = {rule.name: compile.condition(rule, self.spec.variable(rule.variable)) for rule in decisive}
+        mined = {rule.name: compile.condition(rule, self.spec) for rule in decisive}
         return [self._condition(name, sql) for name, sql in (self.live_rules | mined).items()]
 
     @cached_property

@@ -60,6 +60,14 @@ class ArrayRows:
     def bin_counts(self, variables: Sequence[Variable]) -> list[BinCounts]:
         return [self._counts("", np.empty(0)).tally(self._bin_ids(v), len(v.bins)) for v in variables]
 
+    def joint_counts(self, axes: Sequence[Variable]) -> Counts:
+        first, second = axes
+        cells, size = (
+            self._bin_ids(first).astype(np.intp) * len(second.bins) + self._bin_ids(second),
+            len(first.bins) * len(second.bins),
+        )
+        return self._counts("", np.empty(0)).tally(cells, size).as_counts("cells", np.arange(size, dtype=np.float64))
+
     def scores(self, spec: Spec) -> Counts:
         assert spec.scorecard
         bins = {term.variable: self._bin_ids(spec.variable(term.variable)) for term in spec.scorecard.terms}
@@ -86,7 +94,7 @@ class ArrayRows:
         chosen = slices[self.cells // OUTCOMES] & (outcomes != UNLABELLED)
         bad, units, bins = outcomes[chosen] == BAD, self._units[chosen], [self._bin_ids(v)[chosen] for v in variables]
         taken = np.lexsort([units, *bins[::-1], bad])[stride - 1 :: stride] if stride > 1 else slice(None)
-        return [column[taken] for column in (bad, units, *bins)]
+        return [column[taken] for column in (bad, np.ones(len(bad), np.intp), units, *bins)]
 
     def numbers(self, names: Sequence[str]) -> Iterator[tuple[Flags, Floats]]:
         outcomes = self.cells % OUTCOMES

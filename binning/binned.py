@@ -5,9 +5,11 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from binloom.binning import manual
+from binloom.binning.fit.axis import axis_of
 from binloom.binning.fit.baseline import Baseline
 from binloom.binning.fit.counts import Counts, Flags
 from binloom.binning.fit.metrics import bin_table, summary
+from binloom.binning.fit.pairs import PairCounts
 from binloom.binning.fit.settings_check import check_failure, check_settings
 from binloom.binning.fit.variable import Fit, fit, try_fit
 from binloom.binning.options import Options
@@ -39,6 +41,8 @@ class Job:
     contenders: int = 1
     #: The last month whose outcomes the champion saw.
     last_labelled: str | None = None
+    #: Whether it is in a pair, and so needs an axis.
+    is_paired: bool = False
 
 
 @dataclass(frozen=True)
@@ -89,7 +93,10 @@ def bin_variable(job: Job, counts: Counts) -> Binned:
         if not defender or (defender.type == "categorical" and len(defender.ordered) == 1 and not job.options.lock):
             return _failed(job, failure, is_numeric)
     training = counts.training() if defender or policies.scorecard or policies.rules else counts
-    trial = try_fit(training, job.options) if defender or policies.scorecard else None
+    needs_axis = job.is_paired or (policies.seeks_corners and not isinstance(counts, PairCounts))
+    trial = (
+        try_fit(training, job.options) if defender or policies.scorecard or (needs_axis and policies.rules) else None
+    )
     decision: Decision | None
     if defender and job.options.lock:
         decision = Decision(Action.KEEP, defender, [Cause.LOCKED.reason()])
@@ -106,7 +113,9 @@ def bin_variable(job: Job, counts: Counts) -> Binned:
     if job.champion and (later := later_gain(counts, _later(job, counts), job.champion, decision, job.options)):
         row = {**row, "later_gain": later.size, "later_p": later.p_value}
     trial_evidence, candidates = None, {}
-    if trial and policies.scorecard:
+    if needs_axis and fresh:
+        evidence = replace(evidence, axis=axis_of(fresh.ordered, decision.variable, job.options))
+    if trial and (policies.scorecard or needs_axis):
         figures = summary(trial.variable, trial.counts, job.options)
         case = Evidence.of(trial.variable, trial.counts, figures, trial, job.options)
         # A leak or a clock is barred here too, so that it cannot flatter the held-out figures. No other doubt is taken
@@ -114,8 +123,9 @@ def bin_variable(job: Job, counts: Counts) -> Binned:
         doubt = (
             evidence.doubt if evidence.doubt and evidence.doubt.cause is Cause.CLOCK else _doubt(training, case, job)
         )
-        trial_evidence = replace(case, leakage=case.leakage or evidence.leakage, doubt=doubt)
-    if policies.rules and fresh:
+        axis = axis_of(trial.ordered, trial.variable, job.options) if needs_axis else None
+        trial_evidence = replace(case, leakage=case.leakage or evidence.leakage, doubt=doubt, axis=axis)
+    if policies.rules and fresh and not isinstance(counts, PairCounts):
         cap = policies.rules.score_cap if job.name in policies.model_scores else policies.rules.cap
         mined = mine(counts, training, job.options, policies.rules, cap)
         candidates = {c.rule.name: replace(c, leakage=fresh.leakage) for c in mined}
@@ -153,7 +163,7 @@ def _must_recut(job: Job, counts: Counts) -> Reason | None:
         return None
     if job.changed:
         return Cause.SETTINGS_CHANGED.reason(", ".join(job.changed))
-    kind = "numeric" if counts.levels is None else "categorical"
+    kind = "pair" if isinstance(counts, PairCounts) else "numeric" if counts.levels is None else "categorical"
     if kind != job.champion.type and job.options.lock:
         raise InputError(f"{job.name} is locked, but it is now {kind}. Check the extract, or remove its `lock`.")
     return None if kind == job.champion.type else Cause.TYPE_CHANGED.reason(kind)

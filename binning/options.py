@@ -1,7 +1,7 @@
 """How a variable is binned. The command line imports this, so it imports no NumPy."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
@@ -53,6 +53,13 @@ SHARED: dict[str, Any] = {
 #: The keys that take a decision away from the method.
 MANUAL_KEYS = frozenset({"cuts", "groups", "woe", "lock", "note"})
 
+#: The keys that a pair takes.
+PAIR_KEYS = frozenset(
+    {"max_bins", "min_bins", "min_share", "max_share", "min_goods", "min_bads", "penalty"}
+    | {"zero_count", "woe_sign", "description", "lock", "note"}
+)
+#: The default method's defaults where a scorecard fits each bin's points, and shrinking makes finer bins safe.
+FINER = {"max_bins": 20, "penalty": 0.02}
 DEFAULT_METHOD = "optimal"
 DEFAULTS = {name: {k: v for k, v in keys.items() if v is not None} for name, keys in METHODS.items()}
 
@@ -76,6 +83,27 @@ def _text_keys(values: Any) -> Any:
 Method = Annotated[str, AfterValidator(_known_method)]
 Value = Annotated[FiniteFloat | str, BeforeValidator(_not_boolean)]
 Level = Annotated[str, BeforeValidator(lambda level: level_text(_not_boolean(level)))]
+
+
+def _two_each(pairs: Any) -> Any:
+    is_listed = isinstance(pairs, list | tuple) and all(isinstance(p, list | tuple) and len(p) == 2 for p in pairs)
+    if not is_listed:
+        raise ValueError("list pairs of two variables, as in [[age, utilisation], [income, amount]]")
+    halves = [frozenset(str(name).casefold() for name in pair) for pair in pairs]
+    if len({*halves}) < len(halves) or any(len(pair) < 2 for pair in halves):
+        raise ValueError("each pair is of two different variables, and is listed once")
+    return [tuple(map(str, pair)) for pair in pairs]
+
+
+Pairs = Annotated[tuple[tuple[str, str], ...], BeforeValidator(_two_each)]
+
+
+class Pairing(Model):
+    pairs: Pairs = ()
+
+    @property
+    def by_name(self) -> dict[str, tuple[str, str]]:
+        return {pair_name(halves): halves for halves in self.pairs}
 
 
 class Options(Model):
@@ -177,6 +205,25 @@ def resolve(common: Options, own: Options | None, name: str) -> Options:
     resolved = Options.model_construct(set(keys), **dict(options))
     resolved._own_keys, resolved._automatic = frozenset(given), automatic
     return resolved
+
+
+def pair_name(halves: Sequence[str]) -> str:
+    return "_x_".join(halves)
+
+
+def resolve_pair(common: Options, own: Options | None, name: str) -> Options:
+    """The options of a pair. Of the common ones it takes the limits on its bins, unless they are another method's."""
+    given, inherited = _given(own or Options()), _given(common)
+    if stray := given.keys() - PAIR_KEYS:
+        raise InputError(f"{name}: a pair does not take {min(stray)}. It takes {', '.join(sorted(PAIR_KEYS))}.")
+    usable = PAIR_KEYS if _method(inherited, DEFAULT_METHOD) == DEFAULT_METHOD else PAIR_KEYS & SHARED.keys()
+    keys = {key: value for key, value in inherited.items() if key in usable}
+    return resolve(Options(**keys, trend="none"), Options(**given), name)
+
+
+def with_finer_bins(common: Options) -> Options:
+    is_default = _method(_given(common), DEFAULT_METHOD) == DEFAULT_METHOD
+    return Options(**FINER | _given(common)) if is_default else common
 
 
 def without_edits(keys: dict[str, Any]) -> dict[str, Any]:

@@ -1,8 +1,9 @@
 """Settings for what follows the binning of a variable: monitoring, rebinning, rules and the scorecard."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PositiveFloat, PositiveInt, field_validator, model_validator
 
@@ -49,6 +50,7 @@ class RulePolicy(Model):
     confirm_lift: float = Field(2.0, ge=1)
     significance: Chance = 0.05
     budget: Share = 0.1
+    max_conditions: int = Field(2, ge=1, le=2)
     amount: str | None = None
     #: The rules in force today: a SQL condition by name.
     live: dict[str, str] = {}
@@ -61,6 +63,9 @@ class RulePolicy(Model):
 
 
 class ScorecardPolicy(Model):
+    #: woe gives each variable one coefficient, and joint gives each bin its own points.
+    fit: Literal["woe", "joint"] = "woe"
+    interactions: int = Field(0, ge=0, le=50)
     base_score: float = 600
     base_odds: PositiveFloat = 50
     pdo: PositiveFloat = 20
@@ -81,6 +86,12 @@ class ScorecardPolicy(Model):
     bad_rate: Chance | None = None
     #: The highest PD of each grade.
     grades: dict[str, Annotated[float, Field(gt=0, le=1)]] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _weak_variables_too(cls, keys: Any) -> Any:
+        """A joint fit shrinks a weak variable, which does better than to leave it out."""
+        return {"max_p_value": 0.5} | keys if isinstance(keys, dict) and keys.get("fit") == "joint" else keys
 
     @field_validator("include", "exclude", "only", mode="before")
     @classmethod
@@ -140,5 +151,14 @@ class Policies:
     scorecard: ScorecardPolicy | None = None
     #: The variables that are another model's score, whose rules may reject up to `score_cap`.
     model_scores: tuple[str, ...] = ()
+    #: The two variables of each pair, by its name.
+    pairs: Mapping[str, tuple[str, str]] = field(default_factory=dict)
     #: Columns that were never read, and that `scorecard.exclude` may name all the same.
     excluded: tuple[str, ...] = ()
+
+    @property
+    def seeks_corners(self) -> bool:
+        """Whether interactions or two-condition rules are wanted."""
+        return bool(self.scorecard and self.scorecard.interactions) or bool(
+            self.rules and self.rules.max_conditions > 1
+        )

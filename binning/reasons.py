@@ -37,6 +37,7 @@ class Cause(StrEnum):
     CUTS_ON_TEXT = "cuts_on_text", "it holds text, so it takes groups, not cuts"
     NO_MISSING_BIN = "no_missing_bin", "missing: {} is not own, nearest, first, last, or a value that a bin holds"
     NO_SUCH_BIN = "no_such_bin", "woe names the bin {!r}, but {}"
+    HALF_A_PAIR = "half_a_pair", "{} was not binned"
     # Manual bins are kept, though they break a limit.
     BREAKS_LIMIT = "breaks_limit", "manual bins: {}"
     # A variable has fewer bins than its method would give.
@@ -51,6 +52,7 @@ class Cause(StrEnum):
     TWIN = "twin", "it nearly repeats {}"
     PART_OF = "part_of", "it is one of the amounts that add up to {}"
     NAMED_AFTER = "named_after", "its name is that of money received or lost on the loan itself"
+    OF_ITS_HALF = "of_its_half", "in {}, {}"
     # A variable's bins were not made here.
     IMPORTED = "imported", "its bins were imported"
     # A champion's variable is recut, refreshed or kept.
@@ -99,6 +101,7 @@ class Cause(StrEnum):
     RULE_CARRIED = "rule_carried", "kept from the champion: no evidence, as its hits have too few outcomes"
     RULE_UNTESTED = "rule_untested", "no held-out evidence"
     RULE_WEAK = "rule_weak", "{}, under {:g}"
+    RULE_NO_BETTER = "rule_no_better", "{}, but one of its conditions alone has {:.2f}"
     RULE_BY_CHANCE = "rule_by_chance", "{} could be chance, with {} tried"
     # A challenger is not promoted automatically.
     ROLLED_BACK = "rolled_back", "it was promoted before, and then rolled back"

@@ -64,6 +64,9 @@ class Rows(Protocol):
     def bin_counts(self, variables: Sequence[Variable]) -> list[BinCounts]:
         """The counts on each variable's bins."""
 
+    def joint_counts(self, axes: Sequence[Variable]) -> Counts:
+        """The counts of the cells of two variables' bins, which are numbered row by row."""
+
     def scores(self, spec: Spec) -> Counts:
         """The value counts of the total score."""
 
@@ -76,7 +79,7 @@ class Rows(Protocol):
         """A column's weighted sum, indexed [all rows and then each condition, labelled rows or bad rows]."""
 
     def sample(self, variables: Sequence[Variable], slices: Flags, stride: int) -> list[np.ndarray]:
-        """For each labelled row of the flagged slices: whether it is bad, its loans' weight units, and its bin ids.
+        """For each labelled row of the flagged slices: is it bad, its loans, each one's weight units, its bin ids.
 
         Only every `stride`-th loan is given, counting in the order of (is bad, bin ids, units).
         """

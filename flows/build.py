@@ -65,11 +65,20 @@ def build(path: Path, data: TrainingData, settings: Settings, parent: Version | 
     options = {column.name: settings.options(column.name).in_order(column.order) for column in data.variables}
     model_scores = tuple(name for name, own in settings.variables.items() if own.model_score)
     policies = Policies(
-        settings.monitoring, settings.rebinning, settings.rules, settings.scorecard, model_scores, settings.exclude
+        settings.monitoring,
+        settings.rebinning,
+        settings.rules,
+        settings.scorecard,
+        model_scores,
+        settings.named_pairs,
+        settings.exclude,
     )
     memory = int(settings.memory_limit * DUCKDB_SHARE)
     room = memory // (BYTES_PER_ENTRY * data.rows)
     runner = settings.runner.model_copy(update={"threads": min(max(room, 1), threads(settings.runner))})
+    for name in settings.named_pairs.keys() & {column.name for column in data.columns}:
+        raise InputError(f"pairs: the data already has a column {name!r}. Rename it, or exclude it.")
+    options |= {name: settings.options(name) for name in settings.named_pairs}
     ungrouped = set(options)
     if data.rows > FEW_ROWS:
         with database(settings, scratch) as db:  # closed at once, to free its memory for the variables' tasks

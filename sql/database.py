@@ -1,10 +1,13 @@
 """Opening DuckDB."""
 
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 import duckdb
 
 Database = duckdb.DuckDBPyConnection
+BYTES_A_COLUMN = 2**19
 
 
 def connect(scratch: Path | None = None, memory_limit: str | None = None, threads: int | None = None) -> Database:
@@ -24,3 +27,17 @@ def connect(scratch: Path | None = None, memory_limit: str | None = None, thread
     database.execute("SET GLOBAL enable_external_file_cache = false; SET GLOBAL read_ahead_depth = 0")
     database.execute("SET GLOBAL disable_parquet_prefetching = true")
     return database
+
+
+@contextmanager
+def fewer_threads(db: Database, most: int) -> Iterator[None]:
+    [(threads,)] = db.execute("SELECT current_setting('threads')").fetchall()
+    db.execute(f"SET threads = {max(1, min(most, threads))}")
+    yield
+    db.execute(f"SET threads = {threads}")
+
+
+def filling_table(db: Database, columns: int) -> AbstractContextManager[None]:
+    """While a table is filled, each thread holds blocks for every column, and those cannot be spilled."""
+    [(memory,)] = db.execute("SELECT parse_formatted_bytes(current_setting('memory_limit'))").fetchall()
+    return fewer_threads(db, memory // (columns * BYTES_A_COLUMN))

@@ -67,6 +67,10 @@ class SqlRows:
             totals = [a + b for a, b in zip(totals, found, strict=True)] if totals else found
         return totals
 
+    def joint_counts(self, axes: Sequence[Variable]) -> Counts:
+        down, across = _bin_ids(axes)
+        return self._counts("cells", f"({down}) * {len(axes[1].bins)} + ({across})")
+
     def scores(self, spec: Spec) -> Counts:
         return self._counts("score", compile.score(spec))
 
@@ -94,8 +98,22 @@ class SqlRows:
 
     def sample(self, variables: Sequence[Variable], slices: Flags, stride: int) -> list[np.ndarray]:
         cells = [int(i) * OUTCOMES + outcome for i in np.flatnonzero(slices) for outcome in (GOOD, BAD)]
-        table = self._query("sample", bin_ids=_bin_ids(variables), cells=cells, stride=stride).to_arrow_table()
-        return [column.to_numpy() for column in table.columns]
+        if stride > 1:
+            table = self._query("sample", bin_ids=_bin_ids(variables), cells=cells, stride=stride).to_arrow_table()
+            return [column.to_numpy() for column in table.columns]
+        parts = []
+        for rows, ids in self._located(variables):
+            loans = np.ones(len(rows.cells), np.intp) if rows.rows is None else rows.rows
+            units = np.ones(len(loans)) if rows.units is None else rows.units / loans
+            chosen = np.flatnonzero(np.isin(rows.cells, cells))
+            whole = [
+                rows.cells % OUTCOMES == BAD,
+                loans,
+                units,
+                *(own.astype(np.uint16) if own.itemsize > 2 else own for own in ids),
+            ]
+            parts.append(whole if len(chosen) == len(loans) else [column.take(chosen) for column in whole])
+        return [np.concatenate(column) for column in zip(*parts, strict=True)]
 
     def numbers(self, names: Sequence[str]) -> Iterator[tuple[Flags, Floats]]:
         for batch in batches(self.db, self._sql("columns", names=names)):

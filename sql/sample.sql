@@ -1,4 +1,4 @@
--- The labelled rows of some cells, as bin ids.
+-- Every so-many-th labelled loan of some cells, as bin ids, in an order that depends on content alone.
 {% set ids %}{% for _ in bin_ids %}b{{ loop.index }}, {% endfor %}{% endset %}
 WITH binned AS (
     SELECT
@@ -11,12 +11,6 @@ WITH binned AS (
     FROM {{ relation }}
     WHERE list_contains({{ cells }}, _binloom_cell)
 )
-{% if stride > 1 %}
--- Every so-many-th loan in an order that depends on content alone: the same sample for any order of input.
-SELECT bad, (upto // {{ stride }} - (upto - loans) // {{ stride }}) * unit AS units, {{ ids }}
+SELECT bad, (upto // {{ stride }} - (upto - loans) // {{ stride }})::BIGINT, unit, {{ ids }}
 FROM (SELECT *, (sum(loans) OVER (ORDER BY bad, {{ ids }} unit ROWS UNBOUNDED PRECEDING))::BIGINT AS upto FROM binned)
 WHERE upto // {{ stride }} > (upto - loans) // {{ stride }}
-{% else %}
-SELECT bad, loans * unit AS units, {{ ids }}
-FROM binned
-{% endif %}

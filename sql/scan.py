@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from binloom.sql.database import Database
+from binloom.sql.database import Database, fewer_threads
 
 #: A batch is also a row group of the file that is written. Those of a wide table are shorter.
 CELLS, LEAST_ROWS, MOST_ROWS = 3_500_000, 4096, 122_880
@@ -20,16 +20,14 @@ def batches(db: Database, query: str) -> Iterator[pa.RecordBatch]:
 
     One thread keeps ahead of the caller. More would each hold a whole row group until its turn came.
     """
-    [(threads,)] = db.execute("SELECT current_setting('threads')").fetchall()
-    rows = db.execute("SET threads = 1").sql(query)
-    reader = rows.to_arrow_reader(max(LEAST_ROWS, min(MOST_ROWS, CELLS // len(rows.columns))))
-    with ThreadPoolExecutor(1) as pool:
+    with fewer_threads(db, 1), ThreadPoolExecutor(1) as pool:
+        rows = db.sql(query)
+        reader = rows.to_arrow_reader(max(LEAST_ROWS, min(MOST_ROWS, CELLS // len(rows.columns))))
         batch = next(reader, pa.RecordBatch.from_pylist([], reader.schema))
         while batch is not None:
             coming = pool.submit(next, reader, None)
             yield batch
             batch = coming.result()
-    db.execute(f"SET threads = {threads}")
 
 
 @contextmanager

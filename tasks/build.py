@@ -42,6 +42,7 @@ class TaskSteps(engine.Steps):
     runner: Runner
     limit: tuple[int, Path] | None
 
+    bin_pair = staticmethod(step(engine.Steps.bin_pair))
     choose_rules = staticmethod(step(engine.Steps.choose_rules))
     fit_scorecard = staticmethod(step(engine.Steps.fit_scorecard))
 

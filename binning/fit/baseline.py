@@ -66,7 +66,7 @@ class Baseline:
 
 
 def _split(variable: Variable, splits: Iterable[float]) -> Variable:
-    if variable.type == "categorical":
+    if variable.type != "numeric":
         return variable
     edges = [None, *sorted({*variable.cuts, *splits}), None]
     host = variable.bins[variable.missing_bin]

@@ -182,9 +182,12 @@ class Counts:
         size = len(self.levels or ())
         return self.unsliced().tally(np.fmin(self.values, size).astype(np.intp), size + 1)
 
+    def bin_ids(self, variable: Variable) -> Ints:
+        return locate(variable, self.values, self.levels)
+
     def on(self, variable: Variable) -> BinCounts:
         """The counts on a variable's bins."""
-        return self.tally_by(lambda piece: locate(variable, piece.values, piece.levels), len(variable.bins))
+        return self.tally_by(lambda piece: piece.bin_ids(variable), len(variable.bins))
 
 
 @dataclass(frozen=True, kw_only=True)

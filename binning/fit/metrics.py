@@ -183,7 +183,7 @@ def summary(variable: Variable, counts: BinCounts, options: Options) -> Columns:
         "iv": float(iv(good, bad, options.zero_count)),
         "ks": float(ks(good, bad)),
         "gini": float(gini(good[riskiest], bad[riskiest])),
-        "trend": "by risk" if is_by_risk else shape(good[:ordered], bad[:ordered]),
+        "trend": "none" if variable.axes else "by risk" if is_by_risk else shape(good[:ordered], bad[:ordered]),
         "bins": ordered + int(total.rows[0, ordered:].any(axis=1).sum()),
         "missing_share": float(shares(good + bad)[variable.missing_bin]) if own_bin else np.nan,
     }

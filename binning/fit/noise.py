@@ -6,6 +6,7 @@ fitted to simulation, and the tests repeat it.
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from scipy.special import chdtri
 
 from binloom.binning.fit.ordered import Ordered
 from binloom.binning.options import METHODS, Options
+from binloom.binning.spec import Variable
 
 #: A variable that is pure noise passes its floor about this often.
 LEVEL = 0.05
@@ -21,6 +23,8 @@ LEVEL = 0.05
 TREND_FREEDOM = {"ascending": 1.3, "descending": 1.3, "monotonic": 1.5, "peak": 3, "valley": 3, "auto": 4.2}
 #: The same under `auto`, where a penalty keeps out most turns.
 PENALISED_FREEDOM = 2.5
+#: Under its penalty, a pair of pure noise is as good as one with so many cuts.
+PENALISED_PAIR_CUTS = 2.5
 
 
 class Noise(NamedTuple):
@@ -43,6 +47,13 @@ def noise(ordered: Ordered, bins: int, options: Options) -> Noise:
     if not ordered.labelled.total:
         freedom -= 1
     return Noise(freedom, ordered.chance_iv)
+
+
+def pair_noise(ordered: Ordered, axes: Sequence[Variable], other_bins: int, options: Options) -> Noise:
+    places = math.prod(len(axis.ordered) for axis in axes) - 1
+    cuts = min((options.max_bins or 1) - 1, PENALISED_PAIR_CUTS if (options.penalty or 0) >= 1 else math.inf)
+    reach = math.log1p(min(places, 2 / max(options.min_share or 0, 0.005)))
+    return Noise(min(places, 1.2 * reach * cuts) + other_bins, ordered.chance_iv)
 
 
 def _degrees_of_freedom(ordered: Ordered, bins: int, options: Options) -> float:

@@ -124,7 +124,7 @@ def best_cuts(ordered: Ordered, candidates: Floats, options: Options) -> Floats 
     moves = {way: Neighbours(way, steps, months, ordered.effective, options) for way in (UP, DOWN)}
     trend = options.trend or "none"
     phases = ["none"] if trend == "none" else [phase for phase in PHASES if phase in SHAPES[trend]]
-    cost = (options.penalty or 0) * (ordered.chance_iv + MATERIAL_IV)
+    cost = bin_cost(ordered, options)
     layers = _layers(_worth(steps, ordered, options) - cost, phases, moves, options.max_bins or 1)
 
     top, end = -np.inf, None
@@ -137,9 +137,19 @@ def best_cuts(ordered: Ordered, candidates: Floats, options: Options) -> Floats 
     return None if end is None else candidates[_trace(layers[: end[0]], end[1], moves) - 1]
 
 
+def bin_cost(ordered: Ordered, options: Options) -> float:
+    return (options.penalty or 0) * (ordered.chance_iv + MATERIAL_IV)
+
+
 def _worth(steps: Steps, ordered: Ordered, options: Options) -> Floats:
-    """Each possible bin's IV, or -inf where it breaks a limit."""
-    good, bad = spans(steps)
+    worth = worth_of(*spans(steps), ordered, options)
+    for step in steps.cuts.searchsorted(options.pinned or ()) + 1:
+        worth[:step, step + 1 :] = -np.inf
+    return worth
+
+
+def worth_of(good: Floats, bad: Floats, ordered: Ordered, options: Options) -> Floats:
+    """The IV of each of all possible bins, or -inf where it breaks a limit."""
     goods, bads = ordered.classes
     usable = well_sized(good, bad, ordered, options)
     for absent, present, share, least in (
@@ -148,10 +158,7 @@ def _worth(steps: Steps, ordered: Ordered, options: Options) -> Floats:
     ):
         if least is None:
             by_chance = (absent == 0) & (present * ordered.effective < np.log(PURE_CHANCE) / np.log(share))
-            by_chance[0, -1] = False  # leaving the variable whole claims nothing
-            usable &= ~by_chance
-    for step in steps.cuts.searchsorted(options.pinned or ()) + 1:
-        usable[:step, step + 1 :] = False
+            usable &= ~by_chance | (good + bad == (good + bad).max())  # leaving the variable whole claims nothing
     worth = np.full(good.shape, -np.inf)
     worth[usable] = ordered.iv(good[usable], bad[usable], options)
     return worth

@@ -1,6 +1,6 @@
 """Bin one variable."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -10,8 +10,9 @@ from binloom.binning.fit.counts import OUTCOMES, UNLABELLED, BinCounts, Counts, 
 from binloom.binning.fit.leakage import leakage
 from binloom.binning.fit.limits import LIMITS, named, size_checks
 from binloom.binning.fit.methods import Choice, choose
-from binloom.binning.fit.noise import Noise, noise
+from binloom.binning.fit.noise import Noise, noise, pair_noise
 from binloom.binning.fit.ordered import Ordered, order
+from binloom.binning.fit.pairs import PairCounts, best_pair
 from binloom.binning.options import Options
 from binloom.binning.reasons import CannotBin, Cause, Reason
 from binloom.binning.spec import Variable
@@ -45,6 +46,8 @@ class Fit:
     constant: float | None
     #: Whether it holds many different numbers, as amounts of money do.
     is_amount: bool
+    #: The rows as the method saw them.
+    ordered: Ordered = field(compare=False, repr=False)
 
 
 def fit(counts: Counts, options: Options) -> Fit:
@@ -52,6 +55,8 @@ def fit(counts: Counts, options: Options) -> Fit:
     if counts.levels is not None:
         options = _for_levels(options)
     ordered = order(counts, options)
+    if isinstance(counts, PairCounts):
+        return _fit_pair(counts, ordered, options)
     choice = _choose(ordered, options)
     variable = lay_out(ordered, choice.cuts, options)
     if (
@@ -77,6 +82,26 @@ def fit(counts: Counts, options: Options) -> Fit:
         else [],
         constant=float(ordered.labelled.distinct[0]) if is_constant else None,
         is_amount=counts.levels is None and ordered.labelled.distinct_count > AMOUNTS,
+        ordered=ordered,
+    )
+
+
+def _fit_pair(counts: PairCounts, ordered: Ordered, options: Options) -> Fit:
+    variable = best_pair(counts, ordered, options)
+    binned = counts.on(variable).total()
+    return Fit(
+        variable=reweigh(variable, binned, options),
+        counts=binned,
+        status="binned",
+        reason=None if len(variable.ordered) > 1 else _why_one_bin(ordered, options),
+        search=None,
+        noise=pair_noise(ordered, counts.axes, int(binned.rows[0, len(variable.ordered) :].any(axis=1).sum()), options),
+        leakage=None,
+        top_share=np.nan,
+        deciles=[],
+        constant=None,
+        is_amount=False,
+        ordered=ordered,
     )
 
 

@@ -32,6 +32,8 @@ class Candidate:
     leakage: Reason | None = None
     #: A rule of the champion's that the held-out rows cannot judge.
     is_carried: bool = False
+    #: Of a rule with two conditions, the counts of each alone.
+    halves: tuple[BinCounts, ...] = ()
 
 
 def mine(counts: Counts, training: Counts, options: Options, policy: RulePolicy, cap: float) -> list[Candidate]:
@@ -176,6 +178,8 @@ def confirm(candidates: Sequence[Candidate], policy: RulePolicy) -> list[Columns
             reason = Cause.RULE_WEAK.reason(reason, policy.confirm_lift)
         elif later["lift_lower"] <= 1:
             reason = Cause.RULE_BY_CHANCE.reason(reason, len(candidates))
+        elif (alone := max((figures(half, held_out)["lift"] for half in candidate.halves), default=0)) >= later["lift"]:
+            reason = Cause.RULE_NO_BETTER.reason(reason, alone)
         stands = reason.cause in (Cause.RULE_HOLDS, Cause.RULE_CARRIED)
         verdict = {"status": "confirmed" if stands else "rejected", "reason": reason.text}
         held = {f"held_out_{key}": later[key] for key in ("hits", "bads", "lift", "lift_lower")}

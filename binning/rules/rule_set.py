@@ -12,21 +12,33 @@ from binloom.binning.fit.metrics import rate_interval, ratio
 from binloom.binning.policy import RulePolicy
 from binloom.binning.rows import Rejected, Rows
 from binloom.binning.rules.mining import Candidate, confirm, figures, live_name, words
-from binloom.binning.spec import Spec
+from binloom.binning.rules.two_conditions import two_condition_candidates
+from binloom.binning.scorecard.eligibility import Evidence
+from binloom.binning.spec import Rule, Spec
 from binloom.binning.tables import Columns, conform, stack
 
 log = logging.getLogger("binloom")
 
 
 def choose_rules(
-    rows: Rows, candidates: Sequence[Candidate], spec: Spec, policy: RulePolicy
+    rows: Rows,
+    candidates: Sequence[Candidate],
+    spec: Spec,
+    policy: RulePolicy,
+    trials: Sequence[Evidence] = (),
+    kept: Sequence[Rule] = (),
 ) -> tuple[Spec, dict[str, pd.DataFrame]]:
-    """The spec with the confirmed rules and the set, and the tables about all candidates."""
+    """The spec with the confirmed rules and the set, and the tables about all candidates.
+
+    Rules with two conditions are sought on the axes of `trials`, beside those `kept` from the champion.
+    """
+    doubles = two_condition_candidates(rows, spec, trials, kept, policy) if policy.max_conditions > 1 else []
+    verdicts, candidates = [*confirm(candidates, policy), *confirm(doubles, policy)], [*candidates, *doubles]
     tests = [Rejected(candidate.rule, spec) for candidate in candidates]
     described = [
         {"rule": test.rule.name, "variable": test.rule.variable, "condition": rows.text(test), "words": words(*test)}
         | dict(verdict)
-        for test, verdict in zip(tests, confirm(candidates, policy), strict=True)
+        for test, verdict in zip(tests, verdicts, strict=True)
     ]
     table = conform("rules", stack(described).assign(in_set=False))
     confirmed = list(compress(tests, table["status"] == "confirmed"))

@@ -40,6 +40,19 @@ class Evidence:
     is_manual: bool
     #: What a validator should know if it is chosen.
     caution: str = ""
+    #: Its fine bins, if pairs or corners are to be made of it.
+    axis: Variable | None = None
+    is_interaction: bool = False
+
+    @property
+    def is_unreliable(self) -> bool:
+        """Whether its values would mislead, alone or beside any other variable's."""
+        return bool(self.leakage or (self.doubt and self.doubt.cause not in (Cause.NEUTRAL, Cause.SEPARATES)))
+
+    @classmethod
+    def of_interaction(cls, variable: Variable, woe: float, share: float) -> Self:
+        figures = np.array([woe, 0.0]), np.array([share, 1 - share])
+        return cls(variable, *figures, 0, 0, 0, Noise(0, 0), None, None, is_manual=False, is_interaction=True)
 
     @classmethod
     def of(cls, variable: Variable, counts: BinCounts, summary: Columns, fit: Fit | None, options: Options) -> Self:
@@ -74,8 +87,14 @@ def faults(evidence: Mapping[str, Evidence], policy: ScorecardPolicy) -> dict[st
     return {name: fault for name, known in evidence.items() if (fault := _fault(known, policy, level))}
 
 
+def may_interact(known: Evidence, fault: Reason | None, policy: ScorecardPolicy) -> bool:
+    """To say nothing alone is no bar."""
+    is_barred = fault and fault.cause in (Cause.EXCLUDED, Cause.NOT_LISTED)
+    return bool(known.axis) and not (is_barred or known.is_unreliable or known.missing_share > policy.max_missing)
+
+
 def _fault(known: Evidence, policy: ScorecardPolicy, level: float) -> Reason | None:
-    if known.variable.name in policy.exclude:
+    if {known.variable.name, *(axis.name for axis in known.variable.axes)} & {*policy.exclude}:
         return Cause.EXCLUDED.reason()
     if known.leakage:
         return Cause.LEAKAGE.reason(known.leakage)

@@ -1,9 +1,8 @@
 """The engine's scorecard step. It fits twice: on all rows to publish, and as a trial without the held-out rows."""
 
-import math
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -16,11 +15,10 @@ from binloom.binning.rows import Rows
 from binloom.binning.scorecard.assessment import assess, band_options, refit_figures
 from binloom.binning.scorecard.cautions import cautions
 from binloom.binning.scorecard.comparison import Incumbent, compare
-from binloom.binning.scorecard.eligibility import Evidence, faults
-from binloom.binning.scorecard.points import coefficient_table, points_tables, scale, shift_to
-from binloom.binning.scorecard.regression import Design, Regression
-from binloom.binning.scorecard.selection import select
-from binloom.binning.spec import Scorecard, Spec, WoeSign
+from binloom.binning.scorecard.eligibility import Evidence
+from binloom.binning.scorecard.model import Model, fit_model
+from binloom.binning.scorecard.points import coefficient_table, interaction_table, points_tables, scale, shift_to
+from binloom.binning.spec import Scorecard, Spec, WoeSign, columns_of
 from binloom.binning.tables import Columns, stack
 from binloom.errors import GateError, InputError, suggest
 
@@ -43,7 +41,7 @@ class Contest:
 class Fitted:
     spec: Spec
     card: Scorecard
-    model: Regression
+    model: Model
     #: Of all rows, also those that it was not fitted on.
     scores: Counts
 
@@ -63,23 +61,25 @@ def fit_scorecard(
     card = final.card.model_copy(update={"bands": fit(final.scores, band_options(final.spec)).variable})
     spec = Spec(woe_sign=contest.woe_sign, variables=final.spec.variables, scorecard=card)
     tables = defaultdict(list, assess(spec, final.scores, samples))
-    tables["scorecard"] = points_tables(
-        card, evidence, dict(zip(final.model.names, final.model.errors[1:], strict=True))
-    )
-    tables["coefficients"] = [coefficient_table(final.model)]
-    tables["selection"] = _selection(contest.columns, reasons, final.model.names, policy, kept)
+    regression = final.model.regression
+    errors = dict(zip(regression.names, regression.errors[1:], strict=True))
+    tables["scorecard"] = points_tables(card, final.model.evidence, errors)
+    tables["coefficients"] = [coefficient_table(regression)]
+    tables["selection"] = _selection(contest.columns, reasons, regression.names, policy, kept)
+    if policy.interactions:
+        tables["interactions"] = interaction_table(card, final.model)
     trial = None
     if held_out.any() and (incumbent or not samples):
         # The champion's choice of variables may have seen the held-out rows, so the trial does not start from it.
         trial, _ = _fit(rows, ~held_out, contest.trials, [], policy, contest.woe_sign)
     if trial:
-        manual = [name for name in trial.model.names if contest.trials[name].is_manual]
+        manual = [name for name, known in trial.model.evidence.items() if known.is_manual]
         tables["performance"] += [] if samples else refit_figures(trial.card, trial.scores, manual)
         if incumbent:
             is_manual = bool({*manual} - {*incumbent.unmoved})
             tables |= compare(rows, incumbent, spec, final.scores, trial.scores, is_manual, policy.approval)
     limits = policies.monitoring or MonitoringPolicy()
-    tables["cautions"] = list(cautions(card, evidence, tables["performance"], contest.shifts, limits))
+    tables["cautions"] = list(cautions(card, final.model.evidence, tables["performance"], contest.shifts, limits))
     return card, {name: stack(parts) for name, parts in tables.items()}
 
 
@@ -92,27 +92,17 @@ def _fit(
     woe_sign: WoeSign,
 ) -> tuple[Fitted | None, dict[str, Reason]]:
     """A scorecard from the flagged slices alone, if any variable qualifies. And what speaks against each variable."""
-    reasons = faults(evidence, policy)
-    if policy.only:
-        reasons |= dict.fromkeys(evidence.keys() - {*policy.only}, Cause.NOT_LISTED.reason())
-    names = [name for name in evidence if name in policy.forced or name not in reasons]
-    if not slices.all():  # a forced variable may have no signal without the held-out rows
-        names = [name for name in names if np.ptp(evidence[name].woe[evidence[name].shares > 0])]
-    if not names:
-        return None, reasons
-    names.sort(key=lambda name: (name not in incumbents, -evidence[name].iv, name))
-    stride = math.ceil(evidence[names[0]].labelled_rows / policy.max_rows)
-    bad, units, *bins = rows.sample([evidence[name].variable for name in names], slices, stride)
-    sign = -1 if woe_sign == "good_over_bad" else 1
-    design = Design([sign * evidence[name].woe for name in names], bins, bad, units * rows.layout.weighting.effective)
-    model, against = select(design, names, incumbents, policy)
+    model, reasons = fit_model(rows, slices, evidence, incumbents, policy, woe_sign)
     if model is None:
-        return None, against | reasons
-    model = replace(model, coefficients=model.coefficients * np.append(1, [sign] * len(model.names)))
+        return None, reasons
+    terms = [known.variable for known in model.evidence.values()]
+    variables = tuple(
+        evidence[name].variable for name in sorted({*model.effects, *columns_of(terms)} & evidence.keys())
+    )
 
     def scored(shift: float) -> Fitted:
-        card = scale(model, evidence, policy, shift)
-        spec = Spec(woe_sign=woe_sign, variables=tuple(evidence[n].variable for n in model.names), scorecard=card)
+        card = scale(model, policy, shift)
+        spec = Spec(woe_sign=woe_sign, variables=variables, scorecard=card)
         return Fitted(spec, card, model, rows.scores(spec))
 
     fitted = scored(0)
@@ -120,7 +110,7 @@ def _fit(
         distinct, places = np.unique(fitted.scores.values, return_inverse=True)
         volume = fitted.scores.tally(places, len(distinct)).total(slices).units[0].sum(axis=1)
         fitted = scored(shift_to(policy.bad_rate, (fitted.card.offset - distinct) / fitted.card.factor, volume))
-    return fitted, against | reasons
+    return fitted, reasons
 
 
 def _spelled_out(policies: Policies, columns: Mapping[str, Evidence | Reason]) -> ScorecardPolicy:
@@ -148,7 +138,7 @@ def _selection(
 ) -> list[Columns]:
     """Each column's fate. One that the settings force in is listed with any test that it would have failed."""
     fates = {name: found for name, found in columns.items() if isinstance(found, Reason)} | dict(reasons)
-    for name in chosen:
+    for name in {*chosen} & columns.keys():
         merit = Cause.INCLUDED if name in policy.forced else Cause.INCUMBENT if name in incumbents else Cause.QUALIFIES
         fates[name] = Cause.OVERRULED.reason(fates[name]) if name in fates else merit.reason()
     order = sorted(columns, key=lambda name: (name not in chosen, isinstance(columns[name], Reason), name))

@@ -8,26 +8,35 @@ from scipy.special import expit
 from binloom.binning.fit.counts import Floats
 from binloom.binning.policy import ScorecardPolicy
 from binloom.binning.scorecard.eligibility import Evidence
+from binloom.binning.scorecard.model import Model
 from binloom.binning.scorecard.regression import Regression
 from binloom.binning.spec import Grade, Scorecard, Term
 from binloom.binning.tables import Columns
 
 
-def scale(model: Regression, evidence: Mapping[str, Evidence], policy: ScorecardPolicy, shift: float = 0) -> Scorecard:
-    """Points that put `base_odds` at `base_score`. The intercept, with `shift`, is shared evenly among the terms."""
+def scale(model: Model, policy: ScorecardPolicy, shift: float = 0) -> Scorecard:
+    """Points that put `base_odds` at `base_score`.
+
+    The intercept, with `shift`, is shared evenly among the variables, so an interaction gives none outside its corner.
+    """
     factor, unit = policy.pdo / np.log(2), 10**policy.decimals
     offset = policy.base_score - factor * np.log(policy.base_odds)
-    intercept, *coefficients = model.coefficients.tolist()
-    base = (offset - factor * (intercept + shift)) / len(model.names)
+    whole, variables = offset - factor * (model.intercept + shift), len(model.effects) - len(model.interactions)
     terms = []
-    for name, coefficient in sorted(zip(model.names, coefficients, strict=True)):
-        points = np.rint((base - factor * coefficient * evidence[name].woe) * unit)
-        average = round(float(points @ evidence[name].shares), 3)
+    for name, coefficient in sorted(
+        zip(model.regression.names, model.regression.coefficients[1:].tolist(), strict=True)
+    ):
+        base = 0 if name in model.interactions else whole / variables
+        points = np.rint((base - factor * model.effects[name]) * unit)
+        average = round(float(points @ model.evidence[name].shares), 3)
         terms.append(Term(variable=name, coefficient=coefficient, points=tuple(map(int, points)), average=average))
     return Scorecard(
-        intercept=intercept,
+        intercept=model.intercept,
         shift=shift,
         terms=tuple(terms),
+        base=0 if variables else round(whole * unit),
+        interactions=tuple(model.evidence[name].variable for name in sorted(model.interactions)),
+        shrinkage=model.shrinkage,
         offset=offset,
         factor=factor,
         decimals=policy.decimals,
@@ -74,4 +83,21 @@ def points_tables(card: Scorecard, evidence: Mapping[str, Evidence], errors: Map
             "unshrunk_woe": [b.woe for b in evidence[term.variable].variable.bins],
         }
         for term in card.terms
+    ]
+
+
+def interaction_table(card: Scorecard, model: Model) -> list[Columns]:
+    """A line for each, the greatest first."""
+    points = {term.variable: term.points[0] / 10**card.decimals for term in card.terms}
+    return [
+        {
+            "variable": variable.name,
+            "line": f"{variable.bins[0].label}: {points[variable.name]:+.{min(card.decimals, 1)}f} points".replace(
+                ": -", ": −"
+            ),
+            "points": points[variable.name],
+            "share": model.evidence[variable.name].shares[0],
+            "p_value": model.interactions[variable.name],
+        }
+        for variable in sorted(card.interactions, key=lambda variable: -abs(points[variable.name]))
     ]

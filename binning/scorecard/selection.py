@@ -30,13 +30,18 @@ Terms = list[int]
 
 
 def select(
-    design: Design, names: Sequence[str], incumbents: Collection[str], policy: ScorecardPolicy
+    design: Design,
+    names: Sequence[str],
+    incumbents: Collection[str],
+    policy: ScorecardPolicy,
+    extra: Collection[str] = (),
 ) -> tuple[Regression | None, dict[str, Reason]]:
     """The regression, unless no variable qualifies, and what speaks against each other or forced variable.
 
     The design's values rise with risk, so a coefficient has the right sign if it is positive. Ties go to earlier names.
+    The `extra` names do not count towards max_variables.
     """
-    search = _first_guess(design, ["", *names], incumbents, policy)
+    search = _first_guess(design, ["", *names], incumbents, extra, policy)
     terms = search.best([0, *np.flatnonzero(search.forced | search.incumbent).tolist()], is_open=True)
     coefficients = search.solve(terms)[0]
     coefficients[1:] = coefficients[1:].clip(-1, 1)
@@ -58,7 +63,9 @@ def select(
     return model if chosen else None, reasons
 
 
-def _first_guess(design: Design, names: list[str], incumbents: Collection[str], policy: ScorecardPolicy) -> "_Search":
+def _first_guess(
+    design: Design, names: list[str], incumbents: Collection[str], extra: Collection[str], policy: ScorecardPolicy
+) -> "_Search":
     """A quadratic by which each variable, alone, has the coefficient 1, as any WOE has."""
     start = np.zeros(len(names))
     start[0] = np.log(design.weights[design.bad].sum() / design.weights[~design.bad].sum())
@@ -66,9 +73,13 @@ def _first_guess(design: Design, names: list[str], incumbents: Collection[str], 
     moments = null.information / null.information[0, 0]
     covariance = moments - np.outer(moments[0], moments[0])
     spreads = np.sqrt(np.maximum(covariance.diagonal(), 1e-18))
-    forced, incumbent = (np.array([name in listed for name in names]) for listed in (policy.forced, incumbents))
+    forced, incumbent, is_extra = (
+        np.array([n in listed for n in names]) for listed in (policy.forced, incumbents, extra)
+    )
     guess = null._replace(gradient=covariance.diagonal() * null.information[0, 0])
-    search = _Search(names, forced, incumbent, spreads, covariance / np.outer(spreads, spreads), policy, guess)
+    search = _Search(
+        names, forced, incumbent, spreads, covariance / np.outer(spreads, spreads), policy, guess, is_extra
+    )
     fixed = [0, *np.flatnonzero(forced).tolist()]
     for place, inflation in zip(fixed[1:], search.inflation(fixed), strict=True):
         if inflation > 1e8 or spreads[place] < 1e-7:
@@ -102,6 +113,11 @@ class _Search:
     correlation: Floats
     policy: ScorecardPolicy
     quadratic: Quadratic
+    is_extra: Flags
+
+    def _size(self, terms: Terms) -> int:
+        """The variables among these terms."""
+        return int(np.count_nonzero(~self.is_extra[terms[1:]]))
 
     @cached_property
     def _bar(self) -> float:
@@ -156,9 +172,9 @@ class _Search:
             alike = self._too_alike[np.ix_(terms[1:], terms[1:])] & ~np.eye(len(free), dtype=bool)
             inflated = (self.inflation(terms) > self.policy.max_vif) & free
             broken = free & ((strength <= self._bar) | alike.any(axis=1) | inflated)
-            if not broken.any() and len(free) <= self.policy.max_variables:
+            if not broken.any() and self._size(terms) <= self.policy.max_variables:
                 break
-            places = np.flatnonzero(broken if broken.any() else free)[::-1]
+            places = np.flatnonzero(broken if broken.any() else free & ~self.is_extra[terms[1:]])[::-1]
             weakest = terms[1 + places[strength[places].round(3).argmin()]]
             terms = [place for place in terms if place != weakest]
         return terms
@@ -184,7 +200,7 @@ class _Search:
         alike = self._too_alike[terms]
         allowed = (gains > self._bar) & (alike.sum(axis=0) == alike)
         allowed[:, terms] = allowed[self.forced[terms]] = False
-        allowed[0] &= len(terms) <= self.policy.max_variables
+        allowed[0] &= self.is_extra | (self._size(terms) < self.policy.max_variables)
         losses = np.append(self._bar, losses[1:]) + INCUMBENT_MARGIN * self.incumbent[terms]
         net = (gains + INCUMBENT_MARGIN * self.incumbent - losses[:, None]).round(3)
         rows, columns = np.nonzero(allowed & (net > 0))
@@ -210,7 +226,7 @@ class _Search:
     def why_not(self, terms: Terms, place: int) -> Reason:
         if fault := self.fault(terms, place):
             return fault
-        if len(terms) > self.policy.max_variables:
+        if self._size(terms) >= self.policy.max_variables:
             return Cause.NO_ROOM.reason(self.policy.max_variables)
         left = self._pruned([*terms, place])
         displaced = [self.names[term] for term in terms if term not in left]

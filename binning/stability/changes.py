@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 
-from binloom.binning.fit.counts import Counts, Floats, Ints, locate
+from binloom.binning.fit.counts import Counts, Floats, Ints
 from binloom.binning.fit.metrics import shares
 from binloom.binning.spec import Variable
 from binloom.binning.spec.values import number_text
@@ -16,7 +16,7 @@ def crossed(counts: Counts, old: Variable, new: Variable, slices: np.ndarray | N
     """A cross table of two binnings of one variable: effective counts indexed [old bin, new bin, outcome]."""
 
     def pairs(piece: Counts) -> Ints:
-        before, after = (locate(variable, piece.values, piece.levels) for variable in (old, new))
+        before, after = (piece.bin_ids(variable) for variable in (old, new))
         return before.astype(np.intp) * len(new.bins) + after
 
     table = counts.tally_by(pairs, len(old.bins) * len(new.bins)).total(slices)
@@ -26,7 +26,8 @@ def crossed(counts: Counts, old: Variable, new: Variable, slices: np.ndarray | N
 def same_edges(old: Variable, new: Variable) -> bool:
     """Whether the bins are the same. New levels that joined a group move no edge."""
     shape = [[(b.kind, b.lower, b.code, b.with_missing) for b in variable.bins] for variable in (old, new)]
-    return shape[0] == shape[1] and old.level_bins.items() <= new.level_bins.items()
+    is_same_grid = old.grid == new.grid and all(map(same_edges, old.axes, new.axes))
+    return shape[0] == shape[1] and old.level_bins.items() <= new.level_bins.items() and is_same_grid
 
 
 def change(name: str, old: Variable | None, new: Variable | None, counts: Counts | None) -> Columns:
@@ -68,6 +69,8 @@ def edges_text(variable: Variable | None) -> str:
     """The cuts, or the groups with all their levels, as in {A, B}, {C}."""
     if variable is None:
         return ""
+    if variable.axes:
+        return "; ".join(b.label for b in variable.ordered)
     if variable.type == "numeric":
         return ", ".join(map(number_text, variable.cuts))
     return ", ".join(f"{{{', '.join(map(quoted, b.levels))}}}" for b in variable.ordered)

@@ -10,9 +10,9 @@ from scipy.special import ndtri
 
 from binloom.binning.fit.baseline import Baseline
 from binloom.binning.fit.counts import BAD, Floats
-from binloom.binning.fit.metrics import gini_error
+from binloom.binning.fit.metrics import gini_error, shares
 from binloom.binning.scorecard.performance import strictest
-from binloom.binning.spec import Spec
+from binloom.binning.spec import Spec, columns_of
 
 #: With no scorecard, a variable carries signal if its IV is over its noise floor and at least this.
 SIGNAL_IV = 0.02
@@ -94,20 +94,37 @@ class Development:
         return {term.variable: np.array(term.points) / 10**card.decimals for term in card.terms} if card else {}
 
     @cached_property
+    def scored(self) -> set[str]:
+        """The variables that the score rests on: alone, in a pair or in an interaction."""
+        return {*self.points, *columns_of(map(self.spec.variable, self.points))} & self.spec.by_name.keys()
+
+    @cached_property
+    def shares(self) -> dict[str, Floats]:
+        """Each bin's share of the training rows, for each term of the scorecard."""
+        lines = self.tables["scorecard"].groupby("variable")["share"]
+        return {
+            n: shares(self.baselines[n].rows) if n in self.baselines else lines.get_group(n).to_numpy()
+            for n in self.points
+        }
+
+    @cached_property
     def weights(self) -> dict[str, float]:
         """Each scorecard variable's share of the gap between the mean scores of goods and bads."""
         terms = self.spec.scorecard.terms if self.spec.scorecard else ()
-        gaps = {term.variable: abs(term.coefficient) * self.variables.at[term.variable, "iv"] for term in terms}
+        gaps = {t.variable: abs(t.coefficient) * self.variables["iv"].get(t.variable, 0) for t in terms}
+        gaps = gaps if any(gaps.values()) else dict.fromkeys(gaps, 1)
         return {name: gap / sum(gaps.values()) for name, gap in gaps.items()}
 
     @cached_property
     def in_rules(self) -> set[str]:
         tested = {name for name in self.spec.by_name if name.casefold() in self.live_columns}
-        return tested | {rule.variable for rule in self.spec.rules if rule.name in self.rules.index}
+        return tested | {
+            part.variable for rule in self.spec.rules if rule.name in self.rules.index for part in rule.parts
+        }
 
     @cached_property
     def used(self) -> set[str]:
         """The variables that can raise an alert."""
         table = self.variables
         signal = table.index[(table["iv"] >= SIGNAL_IV) & (table["iv"] > table["noise_floor"])]
-        return self.in_rules | set(self.points or signal)
+        return self.in_rules | set(self.scored or signal)

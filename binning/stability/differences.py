@@ -105,7 +105,9 @@ def _terms(old: Spec, new: Spec, binning: Mapping[str, str], selection: Mapping[
     scales = {(card.offset, card.factor, card.decimals) for card in (old.scorecard, new.scorecard) if card}
     for name in sorted(before | after):
         kind, reason = _kind(before.get(name), after.get(name)), ""
-        if kind == "added":
+        if name not in old.by_name | new.by_name:
+            reason = "an interaction, which each fit seeks afresh" * (kind != "same")
+        elif kind == "added":
             reason = selection.get(name, "in the new scorecard")
         elif kind == "removed" and name not in new.by_name:
             reason = binning.get(name, Cause.ABSENT.sentence)
@@ -125,7 +127,17 @@ def _bins(name: str, old: Points | None, new: Points | None) -> Iterator[Columns
         return
     before, after = (
         {
-            place if kind == "points" else (b.kind, b.lower, b.upper, frozenset(b.levels), b.code, b.with_missing): row
+            place
+            if kind == "points"
+            else (
+                b.kind,
+                b.lower,
+                b.upper,
+                frozenset(b.levels),
+                b.code,
+                b.with_missing,
+                b.label * bool(side.variable.axes),
+            ): row
             for place, b in enumerate(side.variable.bins)
             for row in [(whole_label(b), side.points[place])]
         }

@@ -79,6 +79,8 @@ def monitoring_tables(
         shown = {key: overall[key] for key in ("period", "rows", "psi", "psi_p", "status", "bad_rate")}
         judged = {"gini": gini, "gini_error": gini_error(gini, goods, bads), "predicted": ratio(expected, goods + bads)}
         tables["monitoring_score"].append(shown | judged)
+        if corners := spec.scorecard.interactions:
+            counts |= {v.name: found.by_month() for v, found in zip(corners, rows.bin_counts(corners), strict=True)}
         tables["monitoring_shift"] += _score_shift(made, counts)
     all_rows = totals.sum(axis=1)
     tables["monitoring_months"].append(
@@ -111,7 +113,7 @@ def _grades(period: str, ranked: performance.Ranking, card: Scorecard, loans: fl
 def _score_shift(made: Development, counts: Mapping[str, BinCounts]) -> Iterator[Columns]:
     """How many points each variable has moved each month's mean score from training, and its share of all moves."""
     shifts = {
-        name: (shares(counts[name].effective.sum(axis=2)) - shares(made.baselines[name].rows)) @ points
+        name: (shares(counts[name].effective.sum(axis=2)) - made.shares[name]) @ points
         for name, points in made.points.items()
     }
     movement = np.abs(list(shifts.values())).sum(axis=0)

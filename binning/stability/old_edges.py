@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from binloom.binning.fit.counts import BAD, GOOD, BinCounts, Counts, Floats, Ints, locate
+from binloom.binning.fit.counts import BAD, GOOD, BinCounts, Counts, Floats, Ints
 from binloom.binning.fit.limits import breach, keeps_trend, named, size_checks
 from binloom.binning.fit.metrics import ratio, shape, signed, woe
 from binloom.binning.fit.ordered import Ordered, order
@@ -125,7 +125,7 @@ class OldEdges:
         """The rows as a method would see them, with each value replaced by its bin's place."""
 
         def bin_or_missing(piece: Counts) -> Ints:
-            ids = locate(self.variable, piece.values, piece.levels).astype(np.intp)
+            ids = piece.bin_ids(self.variable).astype(np.intp)
             return np.where(np.isnan(piece.values), len(self._places), ids)
 
         counted = self.counts.tally_by(bin_or_missing, len(self._places) + 1)

@@ -231,8 +231,8 @@ def _rules(review: Review) -> Iterator[Finding]:
     table = review.history.get("monitoring_rules")
     for name, developed in review.made.rules.iterrows():
         if table is not None:
-            tested = [rule.variable for rule in review.made.spec.rules if rule.name == name]
-            usable = ~review.empty[tested[0]] if tested else np.ones_like(review.new)
+            tested = [part.variable for rule in review.made.spec.rules if rule.name == name for part in rule.parts]
+            usable = ~np.any([np.zeros_like(review.new), *map(review.empty.__getitem__, tested)], axis=0)
             with np.errstate(divide="ignore", invalid="ignore"):
                 found = _rule(review, str(name), developed, table[table["rule"] == name], usable)
             yield from found

@@ -52,7 +52,7 @@ def judge(
     counts = binned(history["monitoring_bins"], whole, {v.name: len(v.bins) for v in made.spec.variables})
     empty = {name: empty_months(made, name, counts[name]) for name in counts}
     absences = [accepted(fault, acks) for fault in _absences(made, whole, empty)]
-    blind = [empty[fault.name] for fault in absences if fault.level is Level.ALERT and fault.name in made.points]
+    blind = [empty[fault.name] for fault in absences if fault.level is Level.ALERT and fault.name in made.scored]
     review = Review(
         made=made,
         history=history,

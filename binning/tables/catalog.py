@@ -181,6 +181,14 @@ TABLES = {
         "variable coefficient std_error p_value reliance vif",
         "The logistic regression on WOE. Reliance is each variable's share of the spread in the score.",
     ),
+    "interactions": Table(
+        "Interactions",
+        "interaction in the scorecard",
+        "variable line points share:corner p_value:interaction",
+        "Points that are added where two conditions hold. Each was found on half of the rows, and held on the rest.",
+        terminal="line share p_value",
+        report="line share p_value variable",
+    ),
     "selection": Table(
         "Selection",
         "variable",

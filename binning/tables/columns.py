@@ -22,7 +22,7 @@ COLUMNS = {
     "status:variable": t.TEXT("binned, fallback (its method or limits could not be met) or dropped"),
     "reason:variable": t.TEXT("Why it has that status and decision"),
     "decision": t.TEXT("Against the champion: keep, refresh, recut or new"),
-    "type": t.TEXT("numeric or categorical"),
+    "type": t.TEXT("numeric, categorical or pair"),
     "method": t.TEXT("The binning method"),
     "trend": t.TEXT(
         "Of the bad rate: ascending, descending, peak, valley, flat, none, or for unordered levels by risk"
@@ -40,7 +40,7 @@ COLUMNS = {
     "description": t.TEXT("Your own, from the settings"),
     # Bins
     "bin": t.COUNT("The bin's place in the spec, from 0", "Bin id"),
-    "kind": t.TEXT("range, categories, special, missing or unseen"),
+    "kind": t.TEXT("range, categories, rectangle, special, missing or unseen"),
     "label": t.TEXT("The bin's range, levels or code", "Bin"),
     "lower": t.NUMBER_4("A range's lower edge, which it holds"),
     "upper": t.NUMBER_4("A range's upper edge, which it does not hold"),
@@ -174,6 +174,9 @@ COLUMNS = {
     "p_value": t.P_VALUE("The two-sided test that the coefficient is 0", "p-value"),
     "reliance": t.SHARE("Its share of the spread in the score: |coefficient| × the standard deviation of its WOE"),
     "points": t.POINTS("What the bin adds to the score"),
+    "line": t.TEXT("Its two conditions and its points, in words", "Interaction"),
+    "share:corner": t.SHARE("The share of the rows with an outcome that meet both conditions"),
+    "p_value:interaction": t.P_VALUE("One-sided, on the rows that it was not found on", "Held-out p-value"),
     "selected": t.FLAG("Whether it is in the score"),
     "reason:selection": t.TEXT("Why it is, or is not"),
     "woe:card": t.NUMBER_4("The WOE that the regression used: the spec's, shrunk towards 0 if the bin is thin", "WOE"),

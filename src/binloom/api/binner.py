@@ -16,8 +16,9 @@ from binloom.api import saving
 from binloom.api.applying import Located
 from binloom.api.edits import Edits
 from binloom.api.training import Kept, Training
-from binloom.binning.binned import Job, bin_variable, dropped
-from binloom.binning.options import SHARED, Options
+from binloom.binning import engine
+from binloom.binning.options import SHARED, Options, Pairing, resolve_pair, with_finer_bins
+from binloom.binning.policy import Policies
 from binloom.binning.reasons import Reason
 from binloom.binning.spec import Spec
 from binloom.binning.spec.inputs import tidy
@@ -59,13 +60,21 @@ class Binner(Edits, TransformerMixin, BaseEstimator):
     #: The number and the id column of the version that it was loaded from, if it was.
     _version: tuple[int | None, str | None] = None, None
 
-    @keywords_of(["variables", "read", *Options.model_fields])
+    #: Whether it serves a scorecard with `fit: joint`, whose bins are finer by default.
+    _is_finer = False
+
+    @keywords_of(["variables", "read", "pairs", *Options.model_fields])
     def __init__(
-        self, *, variables: dict[str, dict[str, Any]] | None = None, read: dict[str, Any] | None = None, **options: Any
+        self,
+        *,
+        variables: dict[str, dict[str, Any]] | None = None,
+        read: dict[str, Any] | None = None,
+        pairs: Any = None,
+        **options: Any,
     ) -> None:
         for key in options.keys() - Options.model_fields.keys():
             raise InputError(f"Binner takes no {key!r}.{suggest(key, Options.model_fields)}")
-        self.variables, self.read = variables, read
+        self.variables, self.read, self.pairs = variables, read, pairs
         for key in Options.model_fields:
             setattr(self, key, options.get(key))
 
@@ -74,7 +83,7 @@ class Binner(Edits, TransformerMixin, BaseEstimator):
         """An unfitted Binner with a settings file's `binning`, `variables` and `read`, earlier edits included."""
         settings = load_settings(path)
         read = ReadOptions(missing=settings.read.missing, decimal=settings.read.decimal)
-        return cls(**parameters(settings.binning, settings.variables, read))
+        return cls(**parameters(settings.binning, settings.variables, read), pairs=[*map(list, settings.pairs)] or None)
 
     def __repr__(self) -> str:
         given = (f"{key}={value!r}" for key, value in self.get_params().items() if value is not None)
@@ -90,24 +99,23 @@ class Binner(Edits, TransformerMixin, BaseEstimator):
 
         `period` is each row's date, or the name of that column. The editor then shows WOE by month.
         """
-        common, own = self._options()
-        training = Training.read(X, y, sample_weight, period, common, own, self._read())
-        options, variables, bins, rows = training.options(common, own), {}, {}, []
-        for name in training.values:
-            if name in training.screened_out:
-                rows.append(dropped(name, training.screened_out[name]).row)
-                continue
-            found = bin_variable(Job(name, options[name]), training.counts(name))
-            rows.append(found.row)
-            if isinstance(found.result, Reason):
-                warnings.warn(f"{name} is left out: {found.result}", stacklevel=2)
-            else:
-                variables[name], bins[name] = found.result.variable, found.tables["bins"]
+        training = self._training(X, y, sample_weight, period)
+        options, pairs = self._resolved_for(training), self._pairs()
+        found = engine.bin_all(training.rows(), options, Policies(pairs=pairs), None, training.screened_out)
+        binned = {name: found[name] for name in (*training.values, *pairs)}
+        variables, bins, rows = {}, {}, [own.row for own in binned.values()]
+        for name, own in binned.items():
+            if not isinstance(own.result, Reason):
+                variables[name], bins[name] = own.result.variable, own.tables["bins"]
+            elif name not in training.screened_out:
+                warnings.warn(f"{name} is left out: {own.result}", stacklevel=2)
         if not variables:
             reasons = "; ".join(f"{row['variable']}: {row['reason']}" for row in rows)
             raise InputError(f"No column can be binned. {reasons}")
         ordered = tuple(variables[name] for name in sorted(variables))
-        spec = Spec(woe_sign=common.woe_sign or SHARED["woe_sign"], variables=ordered).with_inputs(training.inputs)
+        spec = Spec(woe_sign=self._options()[0].woe_sign or SHARED["woe_sign"], variables=ordered).with_inputs(
+            training.inputs
+        )
         for described in spec.inputs:
             if len({*described.spellings.values()} - {"True", "False"}):
                 joined = ", ".join(f"{cell!r} as {level!r}" for cell, level in [*described.spellings.items()][:5])
@@ -132,7 +140,7 @@ class Binner(Edits, TransformerMixin, BaseEstimator):
         offered = self.spec_.offered
         given = offered if input_features is None or [*input_features] == [*self.feature_names_in_] else input_features
         renamed = dict(zip(offered, given, strict=True))
-        return np.array([f"{renamed[name]}_woe" for name in self._bins], object)
+        return np.array([f"{renamed.get(name, name)}_woe" for name in self._bins], object)
 
     @property
     def spec_hash(self) -> str:
@@ -155,10 +163,10 @@ class Binner(Edits, TransformerMixin, BaseEstimator):
         return filled.sort_values("iv", ascending=False, kind="stable", ignore_index=True)
 
     def plot(self, variable: str) -> Any:
-        """An Altair chart of one variable's bins."""
+        """An Altair chart of one variable's bins. That of a pair is a heat map."""
         from binloom.report.charts import bin_chart
 
-        return bin_chart(self.table(variable))
+        return bin_chart(self.table(variable), self.spec_.variable(variable))
 
     def save(self, path: str | Path) -> None:
         """Write the settings, the spec and the tables as JSON, which `load` reads."""
@@ -171,8 +179,24 @@ class Binner(Edits, TransformerMixin, BaseEstimator):
         own = {tidy(str(name)): Options.parse(keys, name) for name, keys in (variables or self.variables or {}).items()}
         return Options.parse(given, "Binner"), own
 
+    def _pairs(self) -> dict[str, tuple[str, str]]:
+        return Pairing.parse({"pairs": self.pairs or ()}, "Binner").by_name if self.pairs else {}
+
+    def _training(self, X: Any, y: Any, sample_weight: Any, period: Any) -> Training:
+        (common, own), pairs = self._options(), self._pairs()
+        singles = {name: keys for name, keys in own.items() if name not in pairs}
+        return Training.read(X, y, sample_weight, period, common, singles, self._read())
+
+    def _resolved_for(self, training: Training) -> dict[str, Options]:
+        """The options of each column that is to be binned, and of each pair."""
+        (common, own), pairs = self._options(), self._pairs()
+        for name in pairs.keys() & training.values.keys():
+            raise InputError(f"pairs: X already has a column {name!r}. Rename it.")
+        singles = training.options(with_finer_bins(common) if self._is_finer else common, own)
+        return singles | {name: resolve_pair(common, own.get(name), name) for name in pairs}
+
     def _parameters(self) -> dict[str, Any]:
-        return parameters(*self._options(), self._read())
+        return parameters(*self._options(), self._read()) | ({"pairs": [*map(list, self.pairs)]} if self.pairs else {})
 
     def _read(self) -> ReadOptions:
         return ReadOptions.parse(self.read or {}, "read")

@@ -41,7 +41,7 @@ class Editor(anywidget.AnyWidget):
         super().__init__()
         self.binner, self._level_query = binner, ""
         self._status: dict[str, Any] = {}
-        summary = binner.summary().set_index("variable")
+        summary = binner.summary().query("type != 'pair'").set_index("variable")
         self._before = summary["iv"].to_dict()
         self._open = next(name for name in summary.index if name in binner.spec_.by_name)
         self.refresh()
@@ -98,7 +98,10 @@ class Editor(anywidget.AnyWidget):
         return f"{name}: {binner._history[-1].what}." if len(binner._history) > edits else ""
 
     def refresh(self) -> None:
-        summary, edited = self.binner.summary(), {edit.variable for edit in self.binner._history}
+        summary, edited = (
+            self.binner.summary().query("type != 'pair'"),
+            {edit.variable for edit in self.binner._history},
+        )
         signs = {"edited": summary["variable"].isin(edited), "limit": summary["cause"] == "breaks_limit"}
         signs |= {"leak": summary["leaks"], "noise": summary["noise"], "dropped": summary["status"] == "dropped"}
         flags = [

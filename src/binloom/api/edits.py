@@ -110,7 +110,7 @@ class Edits:
         check_is_fitted(self)
         parts = []
         for name, variable in self.spec_.by_name.items():
-            if (options := self._resolved(name, self._own_keys(name))).automatic:
+            if not variable.axes and (options := self._resolved(name, self._own_keys(name))).automatic:
                 counts, found = self._coarse(variable), self._automatic(name, options.automatic)
                 on_bins = counts.on(variable)
                 flag = manual.flag(variable, counts, on_bins, options.automatic)
@@ -151,6 +151,10 @@ class Edits:
 
     def _editable(self, name: str) -> manual.Editable:
         check_is_fitted(self)
+        if self.spec_.variable(name).axes:
+            raise InputError(
+                f"{name} is a pair, which cannot be edited. Change its limits in `variables`, and fit again."
+            )
         return manual.Editable.of(self.spec_.variable(name))
 
     def _coarse(self, variable: Variable) -> Counts:

@@ -29,7 +29,13 @@ def load(path: str | Path, version: str | int = "champion") -> Any:
     if "scorecard" not in content:
         return Binner(**content["settings"])._hold_tables(spec, content["columns"], tables, Kept())
     own = content["settings"]
-    card = Scorecard(variables=own.pop("variables"), read=own.pop("read"), binning=own or None, **content["scorecard"])
+    card = Scorecard(
+        variables=own.pop("variables"),
+        read=own.pop("read"),
+        pairs=own.pop("pairs", None),
+        binning=own or None,
+        **content["scorecard"],
+    )
     tables = {name: conform(name, table) for name, table in tables.items()}
     return card._hold(spec, content["columns"], tables, Kept(), content["classes"])
 
@@ -45,5 +51,6 @@ def _of_version(stored: Version) -> Binner:
     binner = Binner(
         **parameters(made.settings.binning, made.settings.variables, ReadOptions(missing=made.settings.read.missing))
     )
+    binner.pairs = [*map(list, made.settings.pairs)] or None
     binner._version = stored.number, made.settings.id
     return binner._hold_tables(spec, spec.offered, stored.tables(), Kept(counts, made.data.order))

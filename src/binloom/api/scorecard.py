@@ -26,7 +26,7 @@ from binloom.binning.spec import Spec
 from binloom.errors import GateError, InputError, suggest
 from binloom.settings.file import load_settings
 
-KEYWORDS = ("binning", "variables", "read", "bad", *ScorecardPolicy.model_fields)
+KEYWORDS = ("binning", "variables", "read", "pairs", "bad", *ScorecardPolicy.model_fields)
 #: The share of rows that the refit behind the held-out figures does without, as in the flows.
 HOLDOUT = 0.3
 
@@ -42,7 +42,9 @@ class Scorecard(ClassifierMixin, BaseEstimator):
     binning: dict[str, Any] | Binner | None
     variables: dict[str, dict[str, Any]] | None
     read: dict[str, Any] | None
+    pairs: Any
     bad: Any
+    _fit_keyword: str | None
     #: The bins, to look at and to edit before `refit`.
     binner_: Binner
 
@@ -51,7 +53,15 @@ class Scorecard(ClassifierMixin, BaseEstimator):
         for key in keywords.keys() - KEYWORDS:
             raise InputError(f"Scorecard takes no {key!r}.{suggest(key, KEYWORDS)}")
         for key in KEYWORDS:
-            setattr(self, key, keywords.get(key))
+            setattr(self, "_fit_keyword" if key == "fit" else key, keywords.get(key))
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The keyword `fit` has the name of a method, so it is held under another."""
+        return {**super().get_params(deep), "fit": self._fit_keyword}
+
+    def set_params(self, **keywords: Any) -> Self:
+        self._fit_keyword = keywords.pop("fit", self._fit_keyword)
+        return super().set_params(**keywords)
 
     @classmethod
     def from_settings(cls, path: str | Path = "binloom.yaml") -> Self:
@@ -67,7 +77,7 @@ class Scorecard(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None, period: Any = None) -> Self:
         """`period` is each row's date, or the name of that column. The latest months are then the held-out ones."""
         binner, (classes, outcomes) = self._binner(), self._labels(y)
-        training = Training.read(X, outcomes, sample_weight, period, *binner._options(), binner._read())
+        training = binner._training(X, outcomes, sample_weight, period)
         return self._fit(training, classes, getattr(self.binning, "spec_", None))
 
     def refit(self) -> Self:
@@ -157,10 +167,17 @@ class Scorecard(ClassifierMixin, BaseEstimator):
         """An unfitted Binner with this scorecard's settings."""
         keys = self.binning.get_params() if isinstance(self.binning, Binner) else dict(self.binning or {})
         variables = {**(keys.get("variables") or {}), **(self.variables or {})} or None
-        return Binner(**keys | {"variables": variables, "read": self.read or keys.get("read")})
+        binner = Binner(
+            **keys
+            | {"variables": variables, "read": self.read or keys.get("read"), "pairs": self.pairs or keys.get("pairs")}
+        )
+        binner._is_finer = self._policy().fit == "joint"
+        return binner
 
     def _policy(self) -> ScorecardPolicy:
-        given = {key: value for key in ScorecardPolicy.model_fields if (value := getattr(self, key)) is not None}
+        given = {
+            key: v for key, v in self.get_params(False).items() if key in ScorecardPolicy.model_fields and v is not None
+        }
         return ScorecardPolicy.parse(given, "Scorecard")
 
     def _labels(self, y: Any) -> tuple[list[Any], Any]:
@@ -186,14 +203,14 @@ class Scorecard(ClassifierMixin, BaseEstimator):
 
     def _fit(self, training: Training, classes: list[Any], bins: Spec | None) -> Self:
         """`bins` are to be kept, if there are any."""
-        options, champion, screened_out = training.options(*self._binner()._options()), None, training.screened_out
+        options, champion, screened_out = self._binner()._resolved_for(training), None, training.screened_out
         if bins:
             for name in bins.by_name.keys() - options.keys():
                 raise InputError(f"The fitted Binner has {name!r}, which X lacks, or has with only one value.")
             options = {name: options[name].model_copy(update={"lock": True}) for name in bins.by_name}
             champion = engine.Champion(Spec(woe_sign=bins.woe_sign, variables=bins.variables), options.__getitem__)
-        rows = _rows(training, options)
-        policies = Policies(MonitoringPolicy() if rows.layout.months else None, scorecard=self._policy())
+        rows, pairs = _rows(training, options), {n: own for n, own in self._binner()._pairs().items() if n in options}
+        policies = Policies(MonitoringPolicy() if rows.layout.months else None, scorecard=self._policy(), pairs=pairs)
         try:
             built = engine.build(rows, options, policies, champion, screened_out)
             spec, tables, self._failure = built.spec, {**built.tables}, ""
@@ -237,12 +254,11 @@ class Scorecard(ClassifierMixin, BaseEstimator):
 
 
 def _rows(training: Training, names: Mapping[str, object]) -> ArrayRows:
-    target, columns = (
-        training.target,
-        {name: (training.values[name].values, training.values[name].levels) for name in names},
-    )
+    target, rows = training.target, training.rows()
     slices, outcomes = np.divmod(target.cells.astype(np.intp), OUTCOMES)
-    rows = ArrayRows(columns, target.cells.astype(np.intp), target.units, target.layout)
+    rows = replace(
+        rows, columns={n: own for n, own in rows.columns.items() if n in names}, cells=target.cells.astype(np.intp)
+    )
     layout = target.layout.holding_out(
         np.bincount(slices[outcomes != UNLABELLED], minlength=len(target.layout.periods)), HOLDOUT
     )

@@ -7,6 +7,7 @@ from typing import Any, Self
 from weakref import WeakSet
 
 from binloom.api import frames
+from binloom.binning.array_rows import ArrayRows
 from binloom.binning.fit.counts import Counts
 from binloom.binning.fit.fine_counts import FineCounts
 from binloom.binning.fit.screen import drop_reason
@@ -49,6 +50,10 @@ class Training:
         """Those of each column that is to be binned."""
         usable = {name: column for name, column in self.values.items() if name not in self.screened_out}
         return {name: resolve(common, own.get(name), name).in_order(c.meaning.order) for name, c in usable.items()}
+
+    def rows(self) -> ArrayRows:
+        columns = {name: (own.values, own.levels) for name, own in self.values.items() if name not in self.screened_out}
+        return ArrayRows(columns, self.target.cells, self.target.units, self.target.layout)
 
     def counts(self, name: str) -> Counts:
         return self.target.counts(name, self.values[name].values, self.values[name].levels)

@@ -153,7 +153,12 @@ def _rules(tables: Mapping[str, pd.DataFrame]) -> None:
 
 def _scorecard(tables: Mapping[str, pd.DataFrame], samples: Collection[str]) -> None:
     terms, selection = tables["coefficients"].dropna(subset="reliance"), tables["selection"]
-    say(f"\nScorecard: {len(terms)} variable{'s' * (len(terms) > 1)}.", "bold")
+    lines = tables["interactions"]["line"] if "interactions" in tables else None
+    count = len(terms) - (0 if lines is None else len(lines))
+    more = "" if lines is None else f", and {len(lines) or 'no'} interaction{'s' * (len(lines) != 1)}"
+    say(f"\nScorecard: {count} variable{'s' * (count != 1)}{more}.", "bold")
+    for line in () if lines is None else lines:
+        say(f"  {line}")
     print_table(tables["performance"][PERFORMANCE], "performance")
     if len(tables["performance"]) == 1:
         say("There is no held-out Gini: other rows lack outcomes, or no variable qualified without them.", "yellow")

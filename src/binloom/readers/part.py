@@ -14,7 +14,7 @@ import pyarrow as pa
 from binloom.errors import InputError
 from binloom.readers.frames import PER_SECOND, plain
 from binloom.sql import literal
-from binloom.sql.database import Database
+from binloom.sql.database import Database, filling_table
 
 #: How a source holds a column. A decimal (DECIMAL or float32) means the number it prints as.
 Storage = Literal["integer", "double", "decimal", "boolean", "date", "text"]
@@ -72,13 +72,17 @@ def new_table() -> str:
 
 
 def stored_part(db: Database, name: str, rows: pa.Table | pa.RecordBatchReader) -> Part:
-    """Copy Arrow rows into a table, which every cursor of `db` can see."""
+    """Arrow rows, where they lie. A stream of them is copied into a table."""
     schema, table = rows.schema, new_table()
     names = positions(len(schema))
     batches = rows.to_batches() if isinstance(rows, pa.Table) else rows
     converted = (pa.record_batch(list(map(_for_duckdb, batch.columns)), names) for batch in batches)
     types = pa.schema(zip(names, (_for_duckdb(pa.nulls(0, type_)).type for type_ in schema.types), strict=True))
-    db.from_arrow(pa.RecordBatchReader.from_batches(types, converted)).create(table)
+    if isinstance(rows, pa.Table):
+        db.register(table, pa.Table.from_batches(converted, types))
+    else:
+        with filling_table(db, len(names)):
+            db.from_arrow(pa.RecordBatchReader.from_batches(types, converted)).create(table)
     return typed_part(db, name, table, schema.names, schema.types)
 
 

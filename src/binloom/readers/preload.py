@@ -19,7 +19,7 @@ from binloom.readers.columns import cells_of
 from binloom.readers.part import Part, new_table
 from binloom.settings.sources import ReadOptions
 from binloom.sql import literal, parquet, render
-from binloom.sql.database import Database
+from binloom.sql.database import Database, filling_table
 from binloom.sql.shares import SHARE, Workers
 
 _SAMPLE_CELLS = 30_000
@@ -82,7 +82,8 @@ def _store(
     """Store the rows, and return the columns whose guess some cell proved wrong."""
     select = partial(render, "read/preload", columns=columns, guesses=guesses)
     if workers is None:
-        db.execute(f"CREATE TABLE source AS {select(relation=stacked(parts, columns), more=[])}")
+        with filling_table(db, len(columns)):
+            db.execute(f"CREATE TABLE source AS {select(relation=stacked(parts, columns), more=[])}")
         return _broken(db, "source", guesses)
     queries = [select(relation=relation, more=[SHARE]) for relation in in_shares(parts, columns)]
     paths = [workers.scratch / f"{new_table()}.parquet" for _ in queries]
@@ -93,7 +94,8 @@ def _store(
 
 
 def _write(query: str, path: Path, guessed: Collection[str], db: Database) -> set[str]:
-    db.execute(f"CREATE TABLE share AS {query}; COPY share TO {literal(path)} (FORMAT parquet, COMPRESSION lz4)")
+    with filling_table(db, len(db.sql(query).columns)):
+        db.execute(f"CREATE TABLE share AS {query}; COPY share TO {literal(path)} (FORMAT parquet, COMPRESSION lz4)")
     return _broken(db, "share", guessed)
 
 

@@ -38,7 +38,11 @@ class Request:
 
 def training_request(settings: Settings, champion: Version | None = None) -> Request:
     """Every column but the excluded ones, unless something other than binning needs them."""
-    columns = {name: settings.options(name).expected(own.levels or ()) for name, own in settings.variables.items()}
+    columns = {
+        name: settings.options(name).expected(own.levels or ())
+        for name, own in settings.variables.items()
+        if name not in settings.named_pairs
+    }
     columns |= {name: Expected(ROLE_KINDS[role]) for role, name in settings.roles.items()}
     if settings.rules and settings.rules.amount:
         columns.setdefault(settings.rules.amount, Expected("number"))

@@ -1,10 +1,12 @@
 """The charts of one variable. `Binner.plot` and the reports draw the same ones."""
 
 import json
+from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
 
+from binloom.binning.spec import Variable
 from binloom.report.vega_lite import (
     BLUE,
     KEY_TEXT,
@@ -24,6 +26,7 @@ from binloom.report.vega_lite import (
 #: The page gives long labels a `short` form that tells them apart.
 _BY_BIN = [{"calculate": "datum.short || datum.label", "as": "name"}, keyed("bin", "name")]
 _ORDERED = "datum.kind == 'range' || datum.kind == 'categories'"
+_PAIR_TIPS = "label obs obs_share bad bad_rate woe"
 _LINES = rf"split(replace({KEY_TEXT}, regexp('(,|^Special) | [|] ', 'g'), '$1\n'), '\n')"
 #: Labels break between edges or levels, and stop at three lines, so that they need no tilting.
 _BIN = {
@@ -45,12 +48,43 @@ _BIN_COLOUR = {
 }
 
 
-def bin_chart(table: pd.DataFrame) -> Any:
+def bin_chart(table: pd.DataFrame, variable: Variable) -> Any:
     """An Altair chart of one variable's rows of the bins table."""
     import altair as alt  # slow, and the reports do without it
 
-    data = {"values": json.loads(table.to_json(orient="records", double_precision=15))}
-    return alt.VConcatChart.from_dict(bins() | {"data": data, "title": str(table["variable"].iloc[0])})
+    drawn, rows = (pair(), pair_cells([variable], table)) if variable.axes else (bins(), table)
+    data = {"values": json.loads(rows.to_json(orient="records", double_precision=15))}
+    return (alt.LayerChart if variable.axes else alt.VConcatChart).from_dict(
+        drawn | {"data": data, "title": variable.name}
+    )
+
+
+def pair_cells(pairs: Iterable[Variable], bins: pd.DataFrame) -> pd.DataFrame:
+    """What `pair` draws: a row for each cell of each rectangle, with that rectangle's row of the bins table."""
+    cells = [
+        {"variable": v.name, "bin": bin_id, "row": i, "down": down.label, "column": j, "across": across.label}
+        for v in pairs
+        for i, down in enumerate(v.axes[0].ordered)
+        for j, (across, bin_id) in enumerate(zip(v.axes[1].ordered, v.grid[i], strict=False))
+    ]
+    return pd.DataFrame(cells).merge(bins.filter(["variable", "bin", *_PAIR_TIPS.split()]))
+
+
+def pair() -> Chart:
+    """Cells that share a rectangle share its bad rate, and so its colour."""
+    axis = {"title": None, "labelExpr": KEY_TEXT, "labelLimit": 190}
+    cell = {
+        "x": {"field": "x", "type": "ordinal", "axis": axis | {"labelAngle": -30}},
+        "y": {"field": "key", "type": "ordinal", "sort": "descending", "axis": axis},
+        "tooltip": tooltip(_PAIR_TIPS, "bins"),
+    }
+    colour = {"field": "bad_rate", "type": "quantitative", "scale": {"range": ["#fdf3ee", "#e2786b"]}, "legend": None}
+    text = {"text": {"field": "bad_rate", "type": "quantitative", "format": ".1%"}}
+    return chart(
+        transform=[keyed("column", "across") | {"as": "x"}, keyed("row", "down")],
+        layer=[layer("rect", cell | {"color": colour}, stroke="white"), layer("text", cell | text, fontSize=11)],
+        height=300,
+    )
 
 
 def bins() -> Chart:

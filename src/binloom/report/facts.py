@@ -109,6 +109,11 @@ def method(manifest: Manifest, spec: Spec, tables: Tables) -> dict[str, str]:
     if card := spec.scorecard:
         is_fitted = "coefficients" in tables
         facts["Model"] = "A logistic regression of bad on WOE." if is_fitted else "The points were given, not fitted."
+        if card.shrinkage:
+            facts["Model"] = (
+                "Each bin has its own points, fitted together and drawn towards those of the logistic regression on WOE"
+                f" that the coefficients describe. Cross-validation chose a shrinkage of {card.shrinkage:g}."
+            )
         base = f", and {card.base / 10**card.decimals:.10g}" if card.base else ""
         outcome = "good" if card.direction > 0 else "bad, so a cut-off is the highest score that is approved"
         facts["Score"] = (

@@ -24,6 +24,7 @@ from binloom.store.outputs import check_ours
 
 CHARTS = (
     charts.bins,
+    charts.pair,
     charts.ends,
     charts.rate_by_month,
     charts.share_by_month,
@@ -126,6 +127,8 @@ def _page(
         if name in LISTED and name != "variables"
     }
     embedded["variables"] = _table("variables", listed)
+    if pairs := [variable for variable in spec.variables if variable.axes]:
+        embedded["pair_cells"] = _table("bins", charts.pair_cells(pairs, tables["bins"]))
     if month_bins is not None:  # by far the largest table, and it is only drawn
         rates = month_bins["bad_rate"].where(month_bins["good"] + month_bins["bad"] >= FEW_OUTCOMES)
         drawn = narrowed("period_bins", month_bins).assign(bad_rate=rates)

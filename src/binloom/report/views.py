@@ -36,7 +36,7 @@ def filled(manifest: Manifest, spec: Spec, tables: Tables) -> dict[str, pd.DataF
     found = {name: conform(name, t).drop(columns=idle, errors="ignore") for name, t in tables.items() if len(t)}
     for name in found.keys() & {"bins", "scorecard"}:
         places = zip(found[name]["variable"], found[name]["bin"], strict=True)
-        found[name]["label"] = [whole_label(spec.by_name[variable].bins[place]) for variable, place in places]
+        found[name]["label"] = [whole_label(spec.variable(variable).bins[place]) for variable, place in places]
     if "waterfall" in found and "rule_changes" in found:  # as stored, "new" means only that a rule is not live
         steps, kinds = found["waterfall"], found["rule_changes"].set_index("rule")["change"]
         earlier = steps["rule"].map(kinds).map({"same": "kept", "changed": "changed"})

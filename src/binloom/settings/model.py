@@ -16,7 +16,7 @@ from pydantic import (
     model_validator,
 )
 
-from binloom.binning.options import Options, resolve
+from binloom.binning.options import Options, Pairing, Pairs, resolve, resolve_pair, with_finer_bins
 from binloom.binning.policy import MonitoringPolicy, RebinningPolicy, RulePolicy, ScorecardPolicy, Share
 from binloom.binning.spec.values import level_text
 from binloom.errors import InputError
@@ -108,6 +108,7 @@ class Settings(Model):
 
     binning: Options = Options()
     variables: dict[str, VariableSettings] = {}
+    pairs: Pairs = ()
     checks: Checks = Checks()
     scoring: Scoring = Scoring()
     monitoring: MonitoringPolicy = MonitoringPolicy()
@@ -180,7 +181,14 @@ class Settings(Model):
         return {role: name for role, name in roles.items() if name is not None}
 
     def options(self, variable: str) -> Options:
-        return resolve(self.binning, self.variables.get(variable), variable)
+        if variable in self.named_pairs:
+            return resolve_pair(self.binning, self.variables.get(variable), variable)
+        common = with_finer_bins(self.binning) if self.scorecard and self.scorecard.fit == "joint" else self.binning
+        return resolve(common, self.variables.get(variable), variable)
+
+    @property
+    def named_pairs(self) -> dict[str, tuple[str, str]]:
+        return Pairing(pairs=self.pairs).by_name if self.pairs else {}
 
     def maturity_after(self, made: "Settings") -> int:
         """This run's maturity, if it was given, or else that of the settings that made a version."""
@@ -188,7 +196,10 @@ class Settings(Model):
 
     def resolved_options(self) -> dict[str, dict[str, Any]]:
         """The options of each named variable, and under "" of all others, with every default written out."""
-        return {name: self.options(name).model_dump(mode="json", exclude_none=True) for name in ("", *self.variables)}
+        return {
+            name: self.options(name).model_dump(mode="json", exclude_none=True)
+            for name in ("", *self.variables, *self.named_pairs)
+        }
 
     def recipe(self) -> dict[str, Any]:
         """The settings that shape a version, as against those that say where and how it runs."""

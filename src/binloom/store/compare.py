@@ -3,9 +3,12 @@
 import pandas as pd
 
 from binloom.binning.fit.counts import Counts
+from binloom.binning.fit.pairs import PairCounts
+from binloom.binning.spec import Variable
 from binloom.binning.stability.changes import change
 from binloom.binning.stability.differences import differences
 from binloom.binning.tables import stack
+from binloom.sql.database import connect
 from binloom.store import Version
 
 
@@ -14,8 +17,9 @@ def compare(old: Version, new: Version) -> dict[str, pd.DataFrame]:
     rows = []
     for name in sorted(old.spec.by_name.keys() | new.spec.by_name.keys()):
         before, after = old.spec.by_name.get(name), new.spec.by_name.get(name)
+        is_changed = before and after and before != after
         rows.append(
-            change(name, before, after, _counts(name, new, old) if before and after and before != after else None)
+            change(name, before, after, _counts(before, after, new, old) if before and after and is_changed else None)
         )
     tables = differences(old.spec, new.spec, stack(rows), new.tables())
     table = tables["changes"]
@@ -25,10 +29,13 @@ def compare(old: Version, new: Version) -> dict[str, pd.DataFrame]:
     return tables
 
 
-def _counts(name: str, *versions: Version) -> Counts | None:
+def _counts(before: Variable, after: Variable, *versions: Version) -> Counts | None:
     """From the first version whose snapshot can be read."""
-    for version in versions:
-        if version.has_snapshot:
-            made = version.manifest
-            return made.data.in_snapshot(version.snapshot, made.settings).count_column(name)
-    return None
+    made = next((version for version in versions if version.has_snapshot), None)
+    if made is None or [(v.name, v.type) for v in before.singles] != [(v.name, v.type) for v in after.singles]:
+        return None
+    snapshot = made.manifest.data.in_snapshot(made.snapshot, made.manifest.settings)
+    if not after.axes:
+        return snapshot.count_column(after.name)
+    with connect() as db:
+        return PairCounts.of(after.name, snapshot.rows(db).joint_counts, after.axes, after.axes, [before.axes])

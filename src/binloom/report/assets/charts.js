@@ -24,12 +24,12 @@ function toldApart(texts, room) {
 /** Whether a variable's levels are so long that its charts and its table also give each bin a number. */
 function needsNumbers(bins) {
   const isLong = ({ label }) => widthOf(label.split(" | ")[0]) > AXIS_ROOM;
-  return bins.some((row) => row.kind === "categories" && isLong(row));
+  return bins.some((row) => row.kind === "rectangle" || (row.kind === "categories" && isLong(row)));
 }
 
 /** The rows, each with a `short` name for an axis or a legend. */
 function named(name, rows, variable) {
-  if (variable !== undefined) {
+  if (variable !== undefined && name !== "pair") {
     const bins = rowsOf("bins", variable);
     if (!needsNumbers(bins)) return rows;
     const short = toldApart(rows.map((row) => row.label), AXIS_ROOM);

@@ -1,0 +1,151 @@
+"""Interactions: corners of two variables whose risk is not what the card makes of the two apart.
+
+Each is found on one half of the loans and must hold on the other, and then the halves change places. The test allows
+for any effect of either variable alone, so coarse bins do not pass for an interaction.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import expit, ndtr
+
+from binloom.binning.fit.corners import Corner, Sides, grids, quarters, rows_to_screen
+from binloom.binning.fit.counts import Flags, Floats
+from binloom.binning.fit.loans import Loans
+from binloom.binning.fit.pairs import as_pair
+from binloom.binning.spec import Bin, Variable
+
+#: The pairs that are looked at in full, after all have been in a sample.
+SHORTLIST = 40
+#: The one-sided p-value that the first must reach on the other half, and that each later one must.
+FIRST_LEVEL, LATER_LEVEL = 0.005, 0.05
+#: The search ends after this many have failed: before the first is found, and in all.
+FIRST_TRIES, TRIES = 4, 20
+#: A corner holds at least this share of the information, and moves their log-odds by at least this much.
+LEAST_SHARE, LEAST_EFFECT = 0.01, 0.15
+#: Each quarter of its two-by-two table has at least this much information, which is about as many of the rarer class.
+LEAST_INFORMATION = 4
+
+
+class Interaction(NamedTuple):
+    #: Bin 0 is the corner.
+    variable: Variable
+    inside: Flags
+    #: What it adds to the log-odds of bad, and its p-value on the half that it was not found on.
+    effect: float
+    p_value: float
+
+
+def find_interactions(
+    loans: Loans, axes: Sequence[Variable], log_odds: Floats, in_card: Sequence[bool], most: int, room: int
+) -> list[Interaction]:
+    """`loans` are on the axes, and `log_odds` are the card's. `room` is how many axes from outside it may be used."""
+    if len(axes) < 2:
+        return []
+    search = _Search(loans, [Sides(axis) for axis in axes], log_odds.copy(), in_card)
+    halves, found, failures = loans.folds(2), list[Interaction](), 0
+    shortlists, outside = [search.shortlist(half) for half in halves], set[int]()
+    while len(found) < most and failures < (TRIES if found else FIRST_TRIES) and any(shortlists):
+        # Whichever half it is the turn of, since to choose by their evidence would look at both.
+        side = (len(found) + failures) % 2 if all(shortlists) else int(not shortlists[0])
+        _, corner, sign = max(search.best_corners(halves[side], shortlists[side]), key=lambda best: best[0])
+        effect, z = search.beyond_main_effects(corner, halves[1 - side])
+        p_value, needs = float(ndtr(-sign * z)), outside | {axis for axis in corner.axes if not in_card[axis]}
+        if p_value < (LATER_LEVEL if found else FIRST_LEVEL) and abs(effect) >= LEAST_EFFECT and len(needs) <= room:
+            outside = needs
+            found.append(search.add(corner, p_value, {term.variable.name for term in found}))
+        else:
+            failures += 1
+            shortlists[side].remove(corner.axes)
+    return found
+
+
+@dataclass(frozen=True)
+class _Search:
+    loans: Loans
+    sides: Sequence[Sides]
+    #: With the interactions so far.
+    log_odds: Floats
+    in_card: Sequence[bool]
+
+    def shortlist(self, half: slice) -> list[tuple[int, int]]:
+        places, shift = self.loans[half].telling(rows_to_screen(len(self.sides)) // 2)
+        loans, risk = self.loans[half][places], expit(self.log_odds[half][places] + shift)
+        merits = {
+            pair: self._best(pair, grid, grid)[0] for pair, grid in grids(self.sides, loans.bins, _amounts(loans, risk))
+        }
+        return sorted(sorted(filter(merits.get, merits), key=merits.__getitem__, reverse=True)[:SHORTLIST])
+
+    def best_corners(self, half: slice, pairs: Sequence[tuple[int, int]]) -> list[tuple[float, Corner, int]]:
+        found = grids(self.sides, self.loans[half].bins, _amounts(self.loans[half], expit(self.log_odds[half])), pairs)
+        return [self._best(pair, grid, _without_main_effects(grid)) for pair, grid in found]
+
+    def beyond_main_effects(self, corner: Corner, half: slice) -> tuple[float, float]:
+        """The corner's effect beside one for each bin of both axes, and its z score."""
+        return _effect(self._grid(corner, half), corner.grid(self.sides), (True, True))
+
+    def add(self, corner: Corner, p_value: float, taken: set[str]) -> Interaction:
+        """Put it in `log_odds`, with what the card's own variables would then give up to it."""
+        held, cells = corner.grid(self.sides), tuple(self.loans.bins[axis] for axis in corner.axes)
+        free = [self.in_card[axis] for axis in corner.axes]
+        columns = _columns(held, free)
+        steps = _solved(self._grid(corner, slice(None)), columns)[0]
+        self.log_odds[:] += (steps @ columns).reshape(held.shape)[cells]
+        axes, text = tuple(self.sides[axis].axis for axis in corner.axes), corner.text(self.sides)
+        stem = f"{axes[0].name}_and_{axes[1].name}"
+        name = next(name for n in range(1, len(taken) + 2) if (name := f"{stem}_{n}".removesuffix("_1")) not in taken)
+        bins = [Bin(kind="rectangle", label=text, woe=0), Bin(kind="missing", label=f"not ({text})", woe=0)]
+        return Interaction(as_pair(name, axes, (~held).astype(np.intp), bins), held[cells], float(steps[0]), p_value)
+
+    def _grid(self, corner: Corner, rows: slice) -> Floats:
+        amounts = _amounts(self.loans[rows], expit(self.log_odds[rows]))
+        return next(grids(self.sides, self.loans[rows].bins, amounts, [corner.axes]))[1]
+
+    def _best(self, pair: tuple[int, int], grid: Floats, net: Floats) -> tuple[float, Corner, int]:
+        """The pair's best corner, with its merit and whether it raises risk.
+
+        The merit is the χ² of the difference of differences in its two-by-two table, in the grid `net` of main
+        effects. The four corners of one table tie on that, so half of what the corner would gain alone is added.
+        """
+        parts = np.array(quarters(np.array([*grid, net[0]]), *(self.sides[axis] for axis in pair)))
+        pull, information = parts[:, 0], np.maximum(parts[:, 1], 1e-9)
+        effects = parts[:, 2] / information
+        contrast = effects[0] - effects[1] - effects[2] + effects[3]
+        alone = pull[0] / information[0] - pull[1:].sum(axis=0) / information[1:].sum(axis=0)
+        merit = contrast**2 / (1 / information).sum(axis=0)
+        merit += alone**2 / (1 / information[0] + 1 / information[1:].sum(axis=0)) / 2
+        least = LEAST_SHARE * grid[1].sum()
+        merit *= (contrast * alone > 0) & (information.min(axis=0) >= LEAST_INFORMATION) & (information[0] >= least)
+        first, second = np.unravel_index(merit.round(6).argmax(), merit.shape)
+        return merit[first, second], Corner(pair, (int(first), int(second))), int(np.sign(contrast[first, second]))
+
+
+def _amounts(loans: Loans, risk: Floats) -> tuple[Floats, Floats]:
+    """Each loan's part of the log-likelihood's gradient, and of its information."""
+    return loans.weights * (loans.bad - risk), loans.weights * risk * (1 - risk)
+
+
+def _columns(held: Flags, free: Sequence[bool]) -> Floats:
+    """Over a grid's cells: the corner, a constant, and each bin of the axes that are `free`."""
+    ids = np.indices(held.shape).reshape(2, -1)
+    dummies = (np.eye(size)[:, own] for size, own, is_free in zip(held.shape, ids, free, strict=True) if is_free)
+    return np.vstack([held.ravel(), np.ones(held.size), *dummies])
+
+
+def _solved(grid: Floats, columns: Floats) -> tuple[Floats, Floats]:
+    """A Newton step for these columns, and its covariance. A light ridge keeps empty and repeated ones at rest."""
+    pull, information = grid.reshape(2, -1)
+    covariance: Any = np.linalg.inv((columns * information) @ columns.T + 0.5 * np.eye(len(columns)))
+    return covariance @ (columns @ pull), covariance
+
+
+def _effect(grid: Floats, held: Flags, free: Sequence[bool]) -> tuple[float, float]:
+    steps, covariance = _solved(grid, _columns(held, free))
+    return float(steps[0]), float(steps[0] / np.sqrt(covariance[0, 0]))
+
+
+def _without_main_effects(grid: Floats) -> Floats:
+    columns = _columns(np.zeros(grid.shape[1:], bool), (True, True))
+    return np.array([grid[0] - grid[1] * (_solved(grid, columns)[0] @ columns).reshape(grid.shape[1:]), grid[1]])

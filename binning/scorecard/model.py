@@ -1,0 +1,127 @@
+"""From the rows and each variable's bins to a model of the log-odds: selection, interactions and the joint fit."""
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from binloom.binning.fit.counts import Flags, Floats
+from binloom.binning.fit.loans import Loans
+from binloom.binning.policy import ScorecardPolicy
+from binloom.binning.reasons import Cause, Reason
+from binloom.binning.rows import Rows
+from binloom.binning.scorecard.eligibility import Evidence, faults, may_interact
+from binloom.binning.scorecard.interactions import Interaction, find_interactions
+from binloom.binning.scorecard.regression import Design, Regression
+from binloom.binning.scorecard.selection import select
+from binloom.binning.spec import WoeSign
+
+#: Interactions are sought among this many variables: those of the card, and then those of highest IV.
+MOST_AXES = 200
+
+
+@dataclass(frozen=True)
+class Model:
+    """The log-odds of bad are the intercept plus each term's effect in the row's bin."""
+
+    regression: Regression
+    #: Of each term, interactions too.
+    evidence: Mapping[str, Evidence]
+    intercept: float
+    effects: Mapping[str, Floats]
+    #: Each interaction's p-value on the rows that it was not found on.
+    interactions: Mapping[str, float] = field(default_factory=dict)
+    shrinkage: float | None = None
+
+
+def fit_model(
+    rows: Rows,
+    slices: Flags,
+    evidence: Mapping[str, Evidence],
+    incumbents: Collection[str],
+    policy: ScorecardPolicy,
+    woe_sign: WoeSign,
+) -> tuple[Model | None, dict[str, Reason]]:
+    """A model from the flagged slices alone, if any term qualifies. And what speaks against each variable."""
+    reasons = faults(evidence, policy)
+    if policy.only:
+        reasons |= dict.fromkeys(evidence.keys() - {*policy.only}, Cause.NOT_LISTED.reason())
+    names = [name for name in evidence if name in policy.forced or name not in reasons]
+    if not slices.all():  # a forced variable may have no signal without the held-out rows
+        names = [name for name in names if np.ptp(evidence[name].woe[evidence[name].shares > 0])]
+    names.sort(key=lambda name: (name not in incumbents, -evidence[name].iv, name))
+    partners = [
+        name for name in evidence if policy.interactions and may_interact(evidence[name], reasons.get(name), policy)
+    ]
+    partners = sorted(sorted(partners, key=lambda name: (name not in names, -evidence[name].iv, name))[:MOST_AXES])
+    if not names and len(partners) < 2:
+        return None, reasons
+    axes = [axis for name in partners if (axis := evidence[name].axis)]
+    stride = math.ceil(evidence[(names or partners)[0]].labelled_rows / policy.max_rows)
+    bad, counts, units, *bins = rows.sample([*(evidence[name].variable for name in names), *axes], slices, stride)
+    weights = units * rows.layout.weighting.effective
+    is_plain = policy.fit == "woe" and not policy.interactions
+    loans = Loans(bad, counts * weights, bins) if is_plain else Loans.shuffled(bad, counts, weights, bins)
+    sign = -1 if woe_sign == "good_over_bad" else 1
+    fitter = _Fitter(loans.with_bins(loans.bins[: len(names)]), names, evidence, incumbents, policy, sign)
+    model, against = fitter.fit()
+    if axes:
+        chosen = model.regression.names if model else []
+        log_odds = fitter.log_odds(model)
+        in_card, room = [name in chosen for name in partners], policy.max_variables - len(chosen)
+        on_axes = loans.with_bins(loans.bins[len(names) :])
+        if found := find_interactions(on_axes, axes, log_odds, in_card, policy.interactions, room):
+            model, against = fitter.with_interactions(found).fit()
+            p_values = {term.variable.name: term.p_value for term in found}
+            model = model and replace(model, interactions={n: p for n, p in p_values.items() if n in model.effects})
+    return model, {name: reason for name, reason in (against | reasons).items() if name in evidence}
+
+
+@dataclass(frozen=True)
+class _Fitter:
+    #: On the bins of the candidates `names`.
+    loans: Loans
+    names: Sequence[str]
+    evidence: Mapping[str, Evidence]
+    incumbents: Collection[str]
+    policy: ScorecardPolicy
+    #: What makes a WOE rise with risk.
+    sign: int
+
+    def fit(self) -> tuple[Model | None, dict[str, Reason]]:
+        if not self.names:
+            return None, {}
+        risks = {name: self.sign * self.evidence[name].woe for name in self.names}
+        design = Design([*risks.values()], self.loans.bins, self.loans.bad, self.loans.weights)
+        interactions = [name for name in self.names if self.evidence[name].is_interaction]
+        found, against = select(design, self.names, self.incumbents, self.policy, interactions)
+        if found is None:
+            return None, against
+        terms, (intercept, *slopes) = {name: self.evidence[name] for name in found.names}, found.coefficients.tolist()
+        effects, shrinkage = [slope * risks[name] for name, slope in zip(terms, slopes, strict=True)], None
+        if self.policy.fit == "joint":
+            from binloom.binning.scorecard.joint import fit_jointly  # its library is slow to import
+
+            variables, own = [known.variable for known in terms.values()], [risks[name] for name in terms]
+            intercept, effects, shrinkage = fit_jointly(self._on(terms), variables, own, found.coefficients)
+        regression = replace(found, coefficients=found.coefficients * np.append(1, [self.sign] * len(terms)))
+        return Model(regression, terms, intercept, dict(zip(terms, effects, strict=True)), {}, shrinkage), against
+
+    def log_odds(self, model: Model | None) -> Floats:
+        if model is None:
+            bads, goods = (self.loans.weights[side].sum() for side in (self.loans.bad, ~self.loans.bad))
+            return np.full(len(self.loans), np.log(bads / goods))
+        return self._on(model.effects).totals(model.intercept, [*model.effects.values()])
+
+    def with_interactions(self, found: Sequence[Interaction]) -> "_Fitter":
+        """Each is a candidate whose WOE is its effect as it was found, inside its corner, and 0 elsewhere."""
+        added = {}
+        for term in found:
+            share = self.loans.weights[term.inside].sum() / self.loans.weights.sum()
+            added[term.variable.name] = Evidence.of_interaction(term.variable, self.sign * round(term.effect, 4), share)
+        loans = self.loans.with_bins([*self.loans.bins, *((~term.inside).view(np.uint8) for term in found)])
+        return replace(self, loans=loans, names=[*self.names, *added], evidence={**self.evidence, **added})
+
+    def _on(self, names: Collection[str]) -> Loans:
+        return self.loans.with_bins([self.loans.bins[self.names.index(name)] for name in names])

@@ -101,7 +101,7 @@ class Cause(StrEnum):
     RULE_CARRIED = "rule_carried", "kept from the champion: no evidence, as its hits have too few outcomes"
     RULE_UNTESTED = "rule_untested", "no held-out evidence"
     RULE_WEAK = "rule_weak", "{}, under {:g}"
-    RULE_NO_BETTER = "rule_no_better", "{}, but one of its conditions alone has {:.2f}"
+    RULE_NO_BETTER = "rule_no_better", "{} does not clearly beat the {:.2f} of one of its conditions alone"
     RULE_BY_CHANCE = "rule_by_chance", "{} could be chance, with {} tried"
     # A challenger is not promoted automatically.
     ROLLED_BACK = "rolled_back", "it was promoted before, and then rolled back"

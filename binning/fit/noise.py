@@ -24,7 +24,7 @@ TREND_FREEDOM = {"ascending": 1.3, "descending": 1.3, "monotonic": 1.5, "peak": 
 #: The same under `auto`, where a penalty keeps out most turns.
 PENALISED_FREEDOM = 2.5
 #: Under its penalty, a pair of pure noise is as good as one with so many cuts.
-PENALISED_PAIR_CUTS = 2.5
+PENALISED_PAIR_CUTS = 3
 
 
 class Noise(NamedTuple):
@@ -53,7 +53,7 @@ def pair_noise(ordered: Ordered, axes: Sequence[Variable], other_bins: int, opti
     places = math.prod(len(axis.ordered) for axis in axes) - 1
     cuts = min((options.max_bins or 1) - 1, PENALISED_PAIR_CUTS if (options.penalty or 0) >= 1 else math.inf)
     reach = math.log1p(min(places, 2 / max(options.min_share or 0, 0.005)))
-    return Noise(min(places, 1.2 * reach * cuts) + other_bins, ordered.chance_iv)
+    return Noise(min(places, 1.3 * reach * cuts) + other_bins, ordered.chance_iv)
 
 
 def _degrees_of_freedom(ordered: Ordered, bins: int, options: Options) -> float:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from binloom.binning.fit.counts import BAD, GOOD, BinCounts, Counts, Flags, Floats
-from binloom.binning.fit.metrics import rate_interval, ratio, z_score
+from binloom.binning.fit.metrics import critical_z, rate_interval, ratio, z_score
 from binloom.binning.fit.variable import try_fit
 from binloom.binning.options import Options, resolve
 from binloom.binning.policy import RulePolicy
@@ -178,13 +178,19 @@ def confirm(candidates: Sequence[Candidate], policy: RulePolicy) -> list[Columns
             reason = Cause.RULE_WEAK.reason(reason, policy.confirm_lift)
         elif later["lift_lower"] <= 1:
             reason = Cause.RULE_BY_CHANCE.reason(reason, len(candidates))
-        elif (alone := max((figures(half, held_out)["lift"] for half in candidate.halves), default=0)) >= later["lift"]:
-            reason = Cause.RULE_NO_BETTER.reason(reason, alone)
+        elif as_good := [half for half in candidate.halves if not _beats(candidate.counts, half, policy.significance)]:
+            reason = Cause.RULE_NO_BETTER.reason(reason, figures(as_good[0], held_out)["lift"])
         stands = reason.cause in (Cause.RULE_HOLDS, Cause.RULE_CARRIED)
         verdict = {"status": "confirmed" if stands else "rejected", "reason": reason.text}
         held = {f"held_out_{key}": later[key] for key in ("hits", "bads", "lift", "lift_lower")}
         verdicts.append(verdict | figures(candidate.counts) | held)
     return verdicts
+
+
+def _beats(rule: BinCounts, half: BinCounts, level: float) -> bool:
+    """Whether a rule's held-out hits are clearly riskier than the others that one of its conditions would reject."""
+    both, alone = (counts.total(np.array(rule.layout.held_out)).effective[0, 1, :2, None] for counts in (rule, half))
+    return bool(z_score(*np.maximum(alone - both, 0), *both)[0] > critical_z(2 * level))
 
 
 def has_evidence(counts: BinCounts, slices: Flags) -> bool:

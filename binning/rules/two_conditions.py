@@ -18,7 +18,7 @@ from binloom.binning.spec.values import level_text
 #: They are sought among so many variables of highest IV, in at most so many loans, and so many are tried.
 MOST_AXES, MOST_ROWS, MOST_RULES = 40, 1_000_000, 10
 #: A corner must be riskier than the rest of each of its conditions' rows at this level.
-BETTER = critical_z(0.002)
+BETTER = critical_z(0.0002)
 #: No variable is in more candidates than this, or the strongest would be in them all.
 MOST_EACH = 3
 

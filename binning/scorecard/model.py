@@ -69,7 +69,9 @@ def fit_model(
     if axes:
         chosen = model.regression.names if model else []
         log_odds = fitter.log_odds(model)
-        in_card, room = [name in chosen for name in partners], policy.max_variables - len(chosen)
+        # One that is all but noise has no bins that could take over part of an interaction.
+        in_card = [name in chosen and evidence[name].iv > evidence[name].noise.floor for name in partners]
+        room = policy.max_variables - sum(in_card)
         on_axes = loans.with_bins(loans.bins[len(names) :])
         if found := find_interactions(on_axes, axes, log_odds, in_card, policy.interactions, room):
             model, against = fitter.with_interactions(found).fit()

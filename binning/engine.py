@@ -19,7 +19,7 @@ from binloom.binning.rules.rule_set import choose_rules
 from binloom.binning.scorecard.assessment import band_options
 from binloom.binning.scorecard.comparison import Incumbent
 from binloom.binning.scorecard.fitting import Contest, fit_scorecard
-from binloom.binning.spec import Rule, Spec
+from binloom.binning.spec import Rule, Spec, columns_of
 from binloom.binning.spec.values import level_text, number_text
 from binloom.binning.stability.changes import same_edges
 from binloom.binning.stability.decision import changed_settings
@@ -44,6 +44,8 @@ class Champion:
     redefined: Sequence[str] = ()
     #: The last month whose outcomes it saw.
     last_labelled: str | None = None
+    #: Its columns that `derive` now defines otherwise. Their old bins are of other quantities.
+    rederived: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -161,6 +163,7 @@ def _job(name: str, options: Options, policies: Policies, champion: Champion | N
         return Job(name, options, policies)
     rules = tuple(rule for rule in champion.spec.rules if rule.variable == name and not rule.also)
     changed = [*(() if options.lock else champion.redefined), *changed_settings(champion.options(name), options)]
+    changed += ["derive"] * (name in champion.rederived)
     old = champion.spec.by_name
     if name in old and {*map(level_text, old[name].codes)} == {*map(level_text, options.special or ())}:
         changed = [key for key in changed if key != "special"]  # an imported card has codes that no setting gave it
@@ -186,6 +189,7 @@ def _incumbent(champion: Champion, spec: Spec, binned: Mapping[str, Binned]) -> 
     used = [champion.spec.variable(term.variable) for term in champion.spec.scorecard.terms]
     singles = [single for variable in used for single in variable.singles]
     lacking = sorted({v.name for v in singles if binned[v.name].is_numeric != (v.type == "numeric")})
+    lacking += [v.name for v in used if v.name not in lacking and {*columns_of([v])} & {*champion.rederived}]
     unmoved = [v.name for v in used if v.name in spec.by_name and same_edges(v, spec.variable(v.name))]
     return Incumbent(champion.spec, [v.name for v in used], lacking, champion.last_labelled, unmoved)
 

@@ -178,8 +178,10 @@ class Options(Model):
         return Expected(_KINDS.get(self.type), words=words, levels=frozenset(levels), spelling=spelling)
 
 
-def resolve(common: Options, own: Options | None, name: str) -> Options:
+def resolve(common: Options, own: Options | None, name: str, is_derived: bool = False) -> Options:
     """The options of the variable `name`: its own, over the common ones, over its method's defaults."""
+    if is_derived:  # the common codes are those of the source, and a difference of -9 is no code
+        common = common.model_copy(update={"special": None})
     inherited, given = _given(common), _given(own or Options())
     if "woe_sign" in given:
         raise InputError(f"{name}: woe_sign holds for all variables, so set it with the common settings.")

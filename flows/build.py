@@ -1,5 +1,6 @@
 """From a source to the engine's result. `rebin` publishes it, `draft` shows it, and `reproduce` compares it."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from binloom.errors import InputError
 from binloom.flows.inputs import input_data, run_settings
 from binloom.readers.opening import DUCKDB_SHARE, SourceOrFrame, database
 from binloom.settings import Settings
+from binloom.sql.conditions import condition_columns, rule_columns
 from binloom.sql.snapshot import BYTES_PER_ENTRY
 from binloom.store import Version
 from binloom.store.lineage import outcomes_until, saw_later
@@ -62,6 +64,7 @@ def build(path: Path, data: TrainingData, settings: Settings, parent: Version | 
     if parent:
         old = parent.manifest
         champion = engine.Champion(parent.spec, old.options, old.redefined_by(data, settings), outcomes_until(parent))
+        champion = replace(champion, rederived=parent.spec.rederived(data.derived))
     options = {column.name: settings.options(column.name).in_order(column.order) for column in data.variables}
     model_scores = tuple(name for name, own in settings.variables.items() if own.model_score)
     policies = Policies(
@@ -85,6 +88,13 @@ def build(path: Path, data: TrainingData, settings: Settings, parent: Version | 
             ungrouped = snapshot.rows(db).near_unique([c.name for c in data.variables if c.kind == "number"])
     with database(settings, scratch) as db:
         steps = TaskSteps(snapshot, ungrouped, runner, None if room else (memory, scratch))
-        return engine.build(
+        built = engine.build(
             snapshot.rows(db), options, policies, champion, data.dropped, steps, snapshot.sample_rows(db)
         )
+    return with_derived(built, data, settings)
+
+
+def with_derived(built: engine.Built, data: TrainingData, settings: Settings) -> engine.Built:
+    """The engine takes a derived column for any other. Its spec needs the definitions of those that it uses."""
+    tested = condition_columns(settings.where) | rule_columns(settings)
+    return replace(built, spec=built.spec.with_derived(data.derived, tested))

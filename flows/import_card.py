@@ -8,7 +8,7 @@ from binloom.binning.imported import Remarks
 from binloom.binning.policy import Policies
 from binloom.cards.card import read_card
 from binloom.cards.checks import settle
-from binloom.flows.build import training_run
+from binloom.flows.build import training_run, with_derived
 from binloom.flows.rebin import Rebinned
 from binloom.flows.runtime.flow import binloom_flow
 from binloom.readers.opening import database
@@ -71,7 +71,7 @@ def import_card(
             remarks.refuse_doubts()
         notes = (*remarks.notes, *(f"Overruled by --as-is: {doubt}" for doubt in remarks.doubts))
         record = ImportedCard(name=read.name, sha256=read.sha256, style=read.style, notes=notes)
-        built = replace(built, tables={**built.tables, "checks": checks})
+        built = replace(with_derived(built, loaded.data, resolved), tables={**built.tables, "checks": checks})
         version, is_new = publish(built, loaded, resolved, None, True, scratch, record)
         if not is_new:
             storage.restore(loaded.data.snapshot, loaded.snapshot)

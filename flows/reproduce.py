@@ -70,7 +70,9 @@ def _spec_differences(stored: Spec, rerun: Spec) -> Iterator[str]:
     if rerun.hash != stored.hash:
         old, new = stored.by_name, rerun.by_name
         parts = [name for name in sorted(old.keys() | new.keys()) if old.get(name) != new.get(name)]
-        parts += [key for key in ("rules", "rule_set", "scorecard") if getattr(stored, key) != getattr(rerun, key)]
+        parts += [
+            key for key in ("derived", "rules", "rule_set", "scorecard") if getattr(stored, key) != getattr(rerun, key)
+        ]
         yield f"the spec differs in: {', '.join(parts)}"
 
 

@@ -91,8 +91,9 @@ def load(
         filter_columns=tuple(column for column in columns if column.name.casefold() in filtered),
         dropped=table.dropped,
         samples={name: Sample(**_sizes(part), layout=layouts[name]) for name, part in aside.items()},
+        derived=tuple(meaning.derived for meaning in meanings if meaning.derived),
     )
-    places = {column.name: place for place, column in enumerate(table.candidates)}
+    places = {c.name: None if c.name in settings.derive else place for place, c in enumerate(table.candidates)}
     read = (meaning.input for meaning in meanings)
     inputs = [table.figures[i.name].describe(i, places[i.name]) if i.name in places else i for i in read]
     return Loaded(snapshot, stored, inputs, found, suite)

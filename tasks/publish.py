@@ -47,6 +47,8 @@ def publish(
 def complete_spec(built: Built, loaded: Loaded, settings: Settings) -> Spec:
     """The engine's spec, with what its inputs' cells mean and which applicants it is for."""
     described = [i.model_copy(update={"constant": built.constants.get(i.name, i.constant)}) for i in loaded.inputs]
+    unused = settings.derive.keys() - built.spec.derived_by_name.keys()
+    described = [i for i in described if i.name not in unused]
     scope = scope_of(settings, [i.name for i in loaded.inputs if i.kind == "date"])
     return built.spec.with_inputs(described).changed(scope=scope)
 

@@ -79,7 +79,7 @@ class Profile:
         low, high = float(np.fmin(self.minimum, other.minimum)), float(np.fmax(self.maximum, other.maximum))
         return replace(self, minimum=low, maximum=high, whole=self.whole and other.whole, **sums)
 
-    def describe(self, read: Input, position: int) -> Input:
+    def describe(self, read: Input, position: int | None) -> Input:
         """The description of a candidate variable, with what its cells have shown."""
         facts: dict[str, object] = {"position": position}
         if self.is_constant:

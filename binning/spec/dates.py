@@ -1,12 +1,14 @@
 """The spellings of dates and months, and which of them a column uses."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 
+from binloom.binning.spec.values import MISSING_WORDS
 from binloom.errors import InputError
 
 _NAMES = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+MONTHS = _NAMES.split("|")
 PARTS = rf"\d+|{_NAMES}"
 _YEAR, _N, _S = r"(?:19|20)\d\d", r"\d\d?", "[-/. ]"
 _DAY, _GAP = rf"{_N}(?:st|nd|rd|th)?", "[-/., ]*"
@@ -64,6 +66,11 @@ def formats_of(
             formats[shape] = _settle(name, found, candidates, order)
             order = _order(formats[shape])
     return formats, order
+
+
+def missing_days(own: Iterable[str]) -> list[str]:
+    """The cells, in lower case, that a derived variable takes for a missing date. `own` are the user's words."""
+    return list(dict.fromkeys(word.lower() for word in (*MISSING_WORDS, *own)))
 
 
 def _order(format_: str) -> str:

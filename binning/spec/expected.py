@@ -20,6 +20,8 @@ class Expected:
     spelling: Spelling = "any_case"
     #: Whether new levels may be joined by letter case. A SQL condition on the column needs them as they are typed.
     joins: bool = True
+    #: Whether a cell of a column of dates that is neither a date nor missing is an error.
+    all_dates: bool = False
     #: Its description in a spec, whose unit must hold, and whose marks hold for what these cells leave open.
     trained: Input | None = None
     #: Whether that spec is being applied, so that nothing is learnt from these cells.
@@ -28,7 +30,7 @@ class Expected:
     @classmethod
     def by_spec(cls, spec: Spec, name: str) -> Self:
         trained, levels = spec.input_by_name[name], _levels(spec, name)
-        codes = (level_text(code) for binning in spec.binnings.get(name, ()) for code in binning.codes)
+        codes = map(level_text, spec.codes(name))
         return cls(trained.kind, True, levels.union(codes), levels, trained.spelling, trained=trained, scoring=True)
 
     def after(self, champion: Spec, name: str, keeps_kind: bool) -> Self:

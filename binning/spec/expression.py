@@ -18,7 +18,9 @@ from binloom.binning.spec.inputs import Input
 from binloom.errors import InputError
 
 #: A bare NULL has the type None, which goes with any other.
-Type = Literal["number", "text", "condition"] | None
+Type = Literal["number", "text", "date", "condition"] | None
+#: A number of this size is no quantity: it is infinite, or stands for a special code that is a word.
+LARGEST_QUANTITY = 1e300
 
 _ARITHMETIC: dict[type, str] = {exp.Add: "+", exp.Sub: "-", exp.Mul: "*", exp.Div: "/"}
 _EXACT = {"+": operator.add, "-": operator.sub, "*": operator.mul}
@@ -43,7 +45,9 @@ class Node:
 
     - column and constant, which have a `value` instead: the column's name, or a float, a text or None;
     - + - * /, abs, coalesce, if (condition, then, else), and number, which reads a text as one;
-    - = <> < <= > >=, in and "not in" (a value, then constants), missing, and, or, not.
+    - = <> < <= > >=, in and "not in" (a value, then constants), missing, and, or, not;
+    - in a derived variable only: floor, least, greatest, and three that may give a missing value: sqrt, nonzero, and
+      quantity (a column, then its special codes).
     """
 
     op: str
@@ -63,16 +67,18 @@ class Node:
 
 def parse_value(sql: str, inputs: Mapping[str, Input]) -> Node:
     """An expression in DuckDB's SQL that gives a number or a text. The keys of `inputs` are in lower case."""
-    return _Parser(inputs).value(sqlglot.parse_one(sql, read="duckdb"))
+    return Parser(inputs).value(sqlglot.parse_one(sql, read="duckdb"))
 
 
 def parse_test(sql: str, inputs: Mapping[str, Input]) -> Node:
     """Likewise, a condition."""
-    return _Parser(inputs).test(sqlglot.parse_one(sql, read="duckdb"))
+    return Parser(inputs).test(sqlglot.parse_one(sql, read="duckdb"))
 
 
 @dataclass(frozen=True)
-class _Parser:
+class Parser:
+    """Reads the user's conditions. `formula` adds what a derived variable may use."""
+
     inputs: Mapping[str, Input]
 
     def test(self, tree: Any, negated: bool = False) -> Node:
@@ -94,12 +100,12 @@ class _Parser:
             case exp.Between() if not tree.args.get("symmetric"):
                 return self.test(exp.and_(tree.this >= tree.args["low"], tree.this <= tree.args["high"]), negated)
             case exp.In() if tree.expressions:
-                values = self._alike(tree, tree.this, *tree.expressions)
+                values = self.alike(tree, tree.this, *tree.expressions)
                 if all(item.op == "constant" and item.type for item in values[1:]):
                     return _condition("not in" if negated else "in", *values)
                 return self.test(exp.or_(*map(tree.this.eq, tree.expressions)), negated)
             case _ if type(tree) in _COMPARISONS:
-                return _condition(_COMPARISONS[type(tree)][negated], *self._alike(tree, tree.this, tree.expression))
+                return _condition(_COMPARISONS[type(tree)][negated], *self.alike(tree, tree.this, tree.expression))
         raise Inexpressible(tree.sql("duckdb"))
 
     def value(self, tree: Any) -> Node:
@@ -116,29 +122,29 @@ class _Parser:
             case exp.Neg():
                 return self.value(exp.Literal.number(0) - tree.this)
             case exp.Abs():
-                return Node("abs", "number", self._alike(tree, tree.this, kind="number"))
+                return Node("abs", "number", self.alike(tree, tree.this, kind="number"))
             case exp.Cast() if tree.to.is_type("double") and not isinstance(tree, exp.TryCast):
                 inner = self.value(tree.this)
                 return Node("number", "number", (inner,)) if inner.type == "text" else inner
             case exp.Coalesce():
-                values = self._alike(tree, tree.this, *tree.expressions)
+                values = self.alike(tree, tree.this, *tree.expressions)
                 return Node("coalesce", _type(values), values)
             case exp.Nullif():
                 return self.value(exp.case().when(tree.this.eq(tree.expression), exp.null()).else_(tree.this))
             case exp.Case() if not tree.this:
                 branches = tree.args["ifs"]
-                *results, node = self._alike(tree, *(b.args["true"] for b in branches), tree.args.get("default"))
+                *results, node = self.alike(tree, *(b.args["true"] for b in branches), tree.args.get("default"))
                 for branch, result in reversed([*zip(branches, results, strict=True)]):
                     node = Node("if", _type((result, node)), (self.test(branch.this), result, node))
                 return node
             case _ if op := _ARITHMETIC.get(type(tree)):
-                sides = self._alike(tree, tree.this, tree.expression, kind="number")
+                sides = self.alike(tree, tree.this, tree.expression, kind="number")
                 if op in _EXACT and all(side.op == "constant" and side.type for side in sides):
                     return _number(_EXACT[op](*(Decimal(repr(side.value)) for side in sides)))  # 0.1 * 3 is 0.3 in SQL
                 return Node(op, "number", sides)
         raise Inexpressible(tree.sql("duckdb"))
 
-    def _alike(self, whole: Any, *parts: Any, kind: Type = None) -> tuple[Node, ...]:
+    def alike(self, whole: Any, *parts: Any, kind: Type = None) -> tuple[Node, ...]:
         """Values that must all be numbers, or all be texts."""
         values = tuple(self.value(part or exp.null()) for part in parts)
         if len({kind, *(value.type for value in values)} - {None}) > 1:

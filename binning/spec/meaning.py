@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from binloom.binning.spec import dates, numerals
 from binloom.binning.spec.expected import Expected
 from binloom.binning.spec.inputs import Column, Input, Kind
+from binloom.binning.spec.model import Derived
 from binloom.binning.spec.numerals import Marks, Survey, matching
 from binloom.binning.spec.values import (
     MAX_LEVELS,
@@ -98,6 +99,8 @@ class Meaning:
     #: Whether it has bare numbers where training had percentages. The reader must then call `check_fractions`.
     may_lack_percent: bool = False
     order: tuple[str, ...] = ()
+    #: Its definition, if it is worked out and not read.
+    derived: Derived | None = None
 
     @property
     def column(self) -> Column:

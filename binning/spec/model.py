@@ -2,12 +2,14 @@
 
 import json
 import math
+import re
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
 from binloom.binning.spec.inputs import Input
+from binloom.binning.spec.values import level_text
 from binloom.errors import Damaged, InputError, suggest
 from binloom.model import Model, digest
 
@@ -111,8 +113,17 @@ class Derived(Model):
 
     name: str
     sql: str
-    #: The columns that it reads, each with the numbers of its special codes, which are no quantities.
-    columns: dict[str, tuple[float, ...]]
+    #: The columns that it reads, each with its special codes, which are no quantities.
+    columns: dict[str, tuple[float | str, ...]]
+
+    def __str__(self) -> str:
+        codes = [f"{name}: {', '.join(map(level_text, own))}" for name, own in self.columns.items() if own]
+        return f"{self.sql} (special codes of {'; '.join(codes)})" if codes else self.sql
+
+    @property
+    def definition(self) -> tuple[object, ...]:
+        """What decides its values. Spaces between the parts of `sql` do not."""
+        return re.sub(r"""('[^']*'|"[^"]*")|\s+""", r"\1", self.sql), self.columns
 
 
 class Term(Model):
@@ -240,6 +251,33 @@ class Spec(Model):
             for single in variable.singles:
                 found.setdefault(single.name, []).append(single)
         return found
+
+    @cached_property
+    def derived_by_name(self) -> dict[str, Derived]:
+        return {derived.name: derived for derived in self.derived}
+
+    def sources(self, columns: Iterable[str]) -> list[str]:
+        """The columns of the source that give these columns, of which some may be derived."""
+        derived = self.derived_by_name
+        return list(
+            dict.fromkeys(n for name in columns for n in (derived[name].columns if name in derived else [name]))
+        )
+
+    def codes(self, column: str) -> list[float | str]:
+        """A column's special codes, whether it is binned or only read by a derived variable."""
+        binned = [code for binning in self.binnings.get(column, ()) for code in binning.codes]
+        return list(dict.fromkeys([*binned, *(code for d in self.derived for code in d.columns.get(column, ()))]))
+
+    def with_derived(self, derived: Iterable[Derived], tested: Iterable[str] = ()) -> Self:
+        """The spec, with those of these columns that it bins or that a condition tests."""
+        used = {name.casefold() for name in (*self.binnings, *tested)}
+        kept = (one for one in derived if one.name.casefold() in used)
+        return self.changed(derived=tuple(sorted(kept, key=lambda one: one.name)))
+
+    def rederived(self, derived: Iterable[Derived]) -> list[str]:
+        """Its binned columns that would have another definition, if these were the derived ones."""
+        old, new = ({one.name: one.definition for one in listed} for listed in (self.derived, derived))
+        return [name for name in self.binnings if old.get(name) != new.get(name)]
 
     @cached_property
     def input_by_name(self) -> dict[str, Input]:

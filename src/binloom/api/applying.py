@@ -1,7 +1,7 @@
 """Applying a spec to a frame."""
 
 import warnings
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -32,11 +32,11 @@ class Located:
     @classmethod
     def of(cls, X: Any, spec: Spec, names: Sequence[str], read: ReadOptions, who: str) -> Self:
         """Warns of values that are unlike those of training."""
-        used = [name for name in spec.offered if name in spec.by_name]
+        sources = {*spec.sources(spec.binnings)}
+        used = [name for name in spec.offered if name in sources]
         columns = frames.named_columns(frames.as_frame(X, {len(used): used, len(spec.offered): spec.offered}, who))
         variables = [spec.variable(name) for name in names]
-        names = columns_of(variables)
-        cells = frames.read(frames.find(columns, names), {name: Expected.by_spec(spec, name) for name in names}, read)
+        cells = _values(columns, spec, columns_of(variables), read)
         rows = len(next(iter(columns.values())))
         bins, strange = scoring.locate_rows(spec, variables, rows, ((name, (c.values, c.levels)) for name, c in cells))
         far, unseen = (
@@ -97,12 +97,34 @@ class Located:
         return found
 
     def _present(self, *names: str | None) -> list[str]:
-        return [name for name in names if name and fold(name) in map(fold, self.columns)]
+        """Those that the frame has, or has the columns to derive."""
+        given = {*map(fold, self.columns)}
+        return [name for name in names if name and given.issuperset(map(fold, self.spec.sources([name])))]
 
     def _table(self, names: Collection[str]) -> pa.Table:
         """The columns as the readers would leave them. Ids and dates stay as they are."""
-        columns, described = frames.find(self.columns, [*names]), self.spec.input_by_name
+        described = self.spec.input_by_name
         typed = [name for name in names if name in described and described[name].kind in ("number", "text")]
-        read = dict(frames.read(columns, {name: Expected.by_spec(self.spec, name) for name in typed}, self.read))
+        read = dict(_values(self.columns, self.spec, typed, self.read))
+        columns = frames.find(self.columns, [name for name in names if name not in read])
         arrays = {name: read[name].to_arrow() if name in read else to_arrow(columns[name]) for name in names}
         return pa.table({n: a.dictionary_decode() if pa.types.is_dictionary(a.type) else a for n, a in arrays.items()})
+
+
+def _values(
+    given: frames.Columns, spec: Spec, names: Sequence[str], read: ReadOptions
+) -> Iterator[tuple[str, frames.Values]]:
+    """These columns of numbers or levels, derived or not, as the spec reads them."""
+    derived = [spec.derived_by_name[name] for name in names if name in spec.derived_by_name]
+    columns, wanted, needed = frames.find(given, spec.sources(names)), {*names}, spec.sources(d.name for d in derived)
+    expected = {name: Expected.by_spec(spec, name) for name in columns}
+    dates, held = {name: expected.pop(name) for name in needed if expected[name].kind == "date"}, {}
+    for name, values in frames.read(columns, expected, read):
+        if name in needed:
+            held[name] = values
+        if name in wanted:
+            yield name, values
+    if derived:
+        from binloom.api.deriving import derived_values, typed_dates
+
+        yield from derived_values(derived, held, typed_dates(columns, dates, read))

@@ -1,7 +1,7 @@
 """`Binner`: the engine as a scikit-learn transformer, with no server and no store."""
 
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from inspect import Parameter, Signature
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar
@@ -24,6 +24,7 @@ from binloom.binning.spec import Spec
 from binloom.binning.spec.inputs import tidy
 from binloom.binning.tables import Columns, conform, stack
 from binloom.errors import InputError, suggest
+from binloom.settings import Settings
 from binloom.settings.file import load_settings
 from binloom.settings.sources import ReadOptions
 
@@ -54,7 +55,8 @@ class Binner(Edits, TransformerMixin, BaseEstimator):
 
     The keywords are the keys of a settings file's `binning` section, such as method, max_bins, min_share,
     trend and special. `variables` gives single columns their own: {"age": {"trend": "descending"}}. `read`
-    is the section of that name: {"missing": [-999], "decimal": ","}.
+    is the section of that name: {"missing": [-999], "decimal": ","}. `derive` adds variables that are worked out
+    from a row's columns: {"burden": "installment * 12 / annual_inc"}.
     """
 
     #: The number and the id column of the version that it was loaded from, if it was.
@@ -63,27 +65,29 @@ class Binner(Edits, TransformerMixin, BaseEstimator):
     #: Whether it serves a scorecard with `fit: joint`, whose bins are finer by default.
     _is_finer = False
 
-    @keywords_of(["variables", "read", "pairs", *Options.model_fields])
+    @keywords_of(["variables", "read", "derive", "pairs", *Options.model_fields])
     def __init__(
         self,
         *,
         variables: dict[str, dict[str, Any]] | None = None,
         read: dict[str, Any] | None = None,
+        derive: dict[str, str] | None = None,
         pairs: Any = None,
         **options: Any,
     ) -> None:
         for key in options.keys() - Options.model_fields.keys():
             raise InputError(f"Binner takes no {key!r}.{suggest(key, Options.model_fields)}")
-        self.variables, self.read, self.pairs = variables, read, pairs
+        self.variables, self.read, self.derive, self.pairs = variables, read, derive, pairs
         for key in Options.model_fields:
             setattr(self, key, options.get(key))
 
     @classmethod
     def from_settings(cls, path: str | Path = "binloom.yaml") -> Self:
-        """An unfitted Binner with a settings file's `binning`, `variables` and `read`, earlier edits included."""
+        """An unfitted Binner with a settings file's `binning`, `variables`, `derive` and `read`, edits included."""
         settings = load_settings(path)
         read = ReadOptions(missing=settings.read.missing, decimal=settings.read.decimal)
-        return cls(**parameters(settings.binning, settings.variables, read), pairs=[*map(list, settings.pairs)] or None)
+        read = read.model_copy(update={"date_format": settings.read.date_format}) if settings.derive else read
+        return cls(**parameters(settings.binning, settings.variables, read, settings.derive, settings.pairs))
 
     def __repr__(self) -> str:
         given = (f"{key}={value!r}" for key, value in self.get_params().items() if value is not None)
@@ -113,9 +117,8 @@ class Binner(Edits, TransformerMixin, BaseEstimator):
             reasons = "; ".join(f"{row['variable']}: {row['reason']}" for row in rows)
             raise InputError(f"No column can be binned. {reasons}")
         ordered = tuple(variables[name] for name in sorted(variables))
-        spec = Spec(woe_sign=self._options()[0].woe_sign or SHARED["woe_sign"], variables=ordered).with_inputs(
-            training.inputs
-        )
+        woe_sign = self._options()[0].woe_sign or SHARED["woe_sign"]
+        spec = training.completed(Spec(woe_sign=woe_sign, variables=ordered))
         for described in spec.inputs:
             if len({*described.spellings.values()} - {"True", "False"}):
                 joined = ", ".join(f"{cell!r} as {level!r}" for cell, level in [*described.spellings.items()][:5])
@@ -185,7 +188,7 @@ class Binner(Edits, TransformerMixin, BaseEstimator):
     def _training(self, X: Any, y: Any, sample_weight: Any, period: Any) -> Training:
         (common, own), pairs = self._options(), self._pairs()
         singles = {name: keys for name, keys in own.items() if name not in pairs}
-        return Training.read(X, y, sample_weight, period, common, singles, self._read())
+        return Training.read(X, y, sample_weight, period, common, singles, self._read(), self._derive())
 
     def _resolved_for(self, training: Training) -> dict[str, Options]:
         """The options of each column that is to be binned, and of each pair."""
@@ -196,7 +199,10 @@ class Binner(Edits, TransformerMixin, BaseEstimator):
         return singles | {name: resolve_pair(common, own.get(name), name) for name in pairs}
 
     def _parameters(self) -> dict[str, Any]:
-        return parameters(*self._options(), self._read()) | ({"pairs": [*map(list, self.pairs)]} if self.pairs else {})
+        return parameters(*self._options(), self._read(), self._derive(), self.pairs)
+
+    def _derive(self) -> dict[str, str]:
+        return {} if self.derive is None else Settings.parse({"derive": self.derive}, "Binner").derive
 
     def _read(self) -> ReadOptions:
         return ReadOptions.parse(self.read or {}, "read")
@@ -217,14 +223,25 @@ class Binner(Edits, TransformerMixin, BaseEstimator):
         return self._hold(spec, columns, bins, tables["variables"].to_dict("records"), kept)
 
 
-def parameters(common: Options, own: Mapping[str, Options], read: ReadOptions) -> dict[str, Any]:
+def parameters(
+    common: Options,
+    own: Mapping[str, Options],
+    read: ReadOptions,
+    derive: Mapping[str, str],
+    pairs: Sequence[Sequence[str]],
+) -> dict[str, Any]:
     """Binner's keywords for these settings, less the keys that only the flow's checks use."""
 
     def keys(options: Options) -> dict[str, Any]:
         return options.model_dump(mode="json", include=set(Options.model_fields), exclude_none=True)
 
     variables = {name: keys(options) for name, options in own.items()}
-    return keys(common) | {
-        "variables": variables or None,
-        "read": read.model_dump(mode="json", exclude_defaults=True) or None,
-    }
+    return (
+        keys(common)
+        | {
+            "variables": variables or None,
+            "read": read.model_dump(mode="json", exclude_defaults=True) or None,
+        }
+        | ({"derive": dict(derive)} if derive else {})
+        | ({"pairs": [*map(list, pairs)]} if pairs else {})
+    )

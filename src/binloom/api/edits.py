@@ -173,7 +173,7 @@ class Edits:
 
     def _resolved(self, name: str, keys: dict[str, Any] | None) -> Options:
         common, own = self._options({name: keys or {}})
-        return resolve(common, own[name], name).in_order(self._kept.order(name))
+        return resolve(common, own[name], name, name in self.spec_.derived_by_name).in_order(self._kept.order(name))
 
     def _automatic(self, name: str, options: Options) -> Fit | None:
         self._kept.fine(name)
@@ -198,7 +198,7 @@ class Edits:
         self._history.append(Edit(name, what, note, old, self._own_keys(name), self._edited.get(name)))
         # Points and rules were made for the old bins.
         variables = tuple(binning.variable if variable.name == name else variable for variable in old.variables)
-        self.spec_ = Spec(woe_sign=old.woe_sign, inputs=old.inputs, variables=variables)
+        self.spec_ = Spec(woe_sign=old.woe_sign, inputs=old.inputs, variables=variables).with_derived(old.derived)
         self._set(name, keys, binning)
         return self
 

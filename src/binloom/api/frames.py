@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import narwhals as nw
 import numpy as np
@@ -38,6 +38,14 @@ class Values:
     values: Floats
     levels: tuple[str, ...] | None = None
 
+    @classmethod
+    def of(cls, meaning: Meaning, array: pa.Array) -> Self:
+        """From doubles, or from levels."""
+        if meaning.input.kind == "number":
+            return cls(meaning, _floats(array))
+        levels = pc.unique(array).drop_null().sort()
+        return cls(meaning, _floats(pc.index_in(array, levels)), tuple(levels.to_pylist()))
+
     @cached_property
     def profile(self) -> Profile:
         profile = Profile(self.meaning.input.name, self.meaning.input.kind)
@@ -52,6 +60,10 @@ class Values:
             return pa.array(self.values, from_pandas=True)
         places = pa.array(self.values, pa.int32(), from_pandas=True)
         return pa.DictionaryArray.from_arrays(places, pa.array(self.levels, pa.large_string()))
+
+    def decoded(self) -> pa.Array:
+        """As the readers would leave it."""
+        return self.to_arrow() if self.levels is None else self.to_arrow().dictionary_decode()
 
 
 def as_frame(X: Any, names_by_width: Mapping[int, Sequence[str]] | None = None, who: str = "Binner") -> Any:
@@ -179,9 +191,8 @@ def _values(cells: Cells, rows: Any, meaning: Meaning) -> Values:
     if meaning.input.kind == "date":
         return Values(meaning, np.zeros(len(rows)))
     if meaning.input.kind == "text":
-        found = pa.array(meaning.levels(cells.texts), pa.large_string())
-        levels = pc.unique(found).drop_null().sort()
-        return Values(meaning, np.append(_floats(pc.index_in(found, levels)), np.nan)[rows], tuple(levels.to_pylist()))
+        distinct = Values.of(meaning, pa.array(meaning.levels(cells.texts), pa.large_string()))
+        return replace(distinct, values=np.append(distinct.values, np.nan)[rows])
     if cells.texts is not None:
         values = np.append(meaning.numbers(cells.texts), np.nan)[rows]
     else:

@@ -29,13 +29,8 @@ def load(path: str | Path, version: str | int = "champion") -> Any:
     if "scorecard" not in content:
         return Binner(**content["settings"])._hold_tables(spec, content["columns"], tables, Kept())
     own = content["settings"]
-    card = Scorecard(
-        variables=own.pop("variables"),
-        read=own.pop("read"),
-        pairs=own.pop("pairs", None),
-        binning=own or None,
-        **content["scorecard"],
-    )
+    sections = {key: own.pop(key, None) for key in ("variables", "read", "derive", "pairs")}
+    card = Scorecard(**sections, binning=own or None, **content["scorecard"])
     tables = {name: conform(name, table) for name, table in tables.items()}
     return card._hold(spec, content["columns"], tables, Kept(), content["classes"])
 
@@ -48,9 +43,8 @@ def _of_version(stored: Version) -> Binner:
             raise InputError(f"Edits need the snapshot of version {stored.number}, which is pruned or private.")
         return made.data.in_snapshot(stored.snapshot, made.settings).count_column(name)
 
-    binner = Binner(
-        **parameters(made.settings.binning, made.settings.variables, ReadOptions(missing=made.settings.read.missing))
-    )
-    binner.pairs = [*map(list, made.settings.pairs)] or None
+    then = made.settings
+    read = ReadOptions(missing=then.read.missing)
+    binner = Binner(**parameters(then.binning, then.variables, read, then.derive, then.pairs))
     binner._version = stored.number, made.settings.id
     return binner._hold_tables(spec, spec.offered, stored.tables(), Kept(counts, made.data.order))

@@ -26,7 +26,7 @@ from binloom.binning.spec import Spec
 from binloom.errors import GateError, InputError, suggest
 from binloom.settings.file import load_settings
 
-KEYWORDS = ("binning", "variables", "read", "pairs", "bad", *ScorecardPolicy.model_fields)
+KEYWORDS = ("binning", "variables", "read", "derive", "pairs", "bad", *ScorecardPolicy.model_fields)
 #: The share of rows that the refit behind the held-out figures does without, as in the flows.
 HOLDOUT = 0.3
 
@@ -35,13 +35,14 @@ class Scorecard(ClassifierMixin, BaseEstimator):
     """Bins each column, chooses the variables, and fits a points scorecard.
 
     The keywords are the keys of a settings file's `scorecard` section, such as max_variables, bad_rate and grades.
-    `binning`, `variables` and `read` are those sections. `binning` may also be a `Binner`, whose bins are kept if it is
-    fitted. `bad` names the bad label of a target that is not 0 and 1.
+    `binning`, `variables`, `derive` and `read` are those sections. `binning` may also be a `Binner`, whose bins are
+    kept if it is fitted. `bad` names the bad label of a target that is not 0 and 1.
     """
 
     binning: dict[str, Any] | Binner | None
     variables: dict[str, dict[str, Any]] | None
     read: dict[str, Any] | None
+    derive: dict[str, str] | None
     pairs: Any
     bad: Any
     _fit_keyword: str | None
@@ -167,10 +168,8 @@ class Scorecard(ClassifierMixin, BaseEstimator):
         """An unfitted Binner with this scorecard's settings."""
         keys = self.binning.get_params() if isinstance(self.binning, Binner) else dict(self.binning or {})
         variables = {**(keys.get("variables") or {}), **(self.variables or {})} or None
-        binner = Binner(
-            **keys
-            | {"variables": variables, "read": self.read or keys.get("read"), "pairs": self.pairs or keys.get("pairs")}
-        )
+        sections = {key: getattr(self, key) or keys.get(key) for key in ("read", "derive", "pairs")}
+        binner = Binner(**keys | {"variables": variables} | sections)
         binner._is_finer = self._policy().fit == "joint"
         return binner
 
@@ -209,6 +208,7 @@ class Scorecard(ClassifierMixin, BaseEstimator):
                 raise InputError(f"The fitted Binner has {name!r}, which X lacks, or has with only one value.")
             options = {name: options[name].model_copy(update={"lock": True}) for name in bins.by_name}
             champion = engine.Champion(Spec(woe_sign=bins.woe_sign, variables=bins.variables), options.__getitem__)
+            champion = replace(champion, rederived=bins.rederived(training.derived))
         rows, pairs = _rows(training, options), {n: own for n, own in self._binner()._pairs().items() if n in options}
         policies = Policies(MonitoringPolicy() if rows.layout.months else None, scorecard=self._policy(), pairs=pairs)
         try:
@@ -227,7 +227,7 @@ class Scorecard(ClassifierMixin, BaseEstimator):
         if not (good and bad):
             raise InputError("Only one class of y has any weight. A scorecard needs goods and bads.")
         self._log_odds = float(np.log(bad / good))
-        return self._hold(spec.with_inputs(training.inputs), [*training.given], tables, Kept.of(training), classes)
+        return self._hold(training.completed(spec), [*training.given], tables, Kept.of(training), classes)
 
     def _hold(
         self, spec: Spec, columns: list[str], tables: Mapping[str, pd.DataFrame], kept: Kept, classes: Sequence[Any]

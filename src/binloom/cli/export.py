@@ -74,6 +74,7 @@ def _card(version: "Version", settings: "Settings", output: o.Output | None) -> 
     inputs = (
         i.model_copy(
             update={"missing": tuple(dict.fromkeys([*i.missing, *read.missing])), "decimal": read.decimal or i.decimal}
+            | ({"date_format": read.date_format} if read.date_format and i.kind == "date" else {})
         )
         for i in spec.inputs
     )

@@ -109,6 +109,9 @@ def diff(
     print_table(table[shown.split()], "changes")
     for row in changed[changed["change"] == "edges"].itertuples():
         say(f"\n{row.variable}\n  from  {row.edges_before or '(one bin)'}\n  to    {row.edges_after or '(one bin)'}")
+    for name in sorted({*before.spec.rederived(after.spec.derived)} & after.spec.binnings.keys()):
+        was, now = (v.spec.derived_by_name.get(name) for v in (before, after))
+        say(f"\n{name} is derived otherwise\n  from  {was or '(a column)'}\n  to    {now or '(a column)'}")
     for name in [name for name in tables if name != "changes"]:
         say(f"\n{TABLES[name].title}", "bold cyan")
         print_as(tables[name], form, name)

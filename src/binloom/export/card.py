@@ -5,14 +5,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, NoReturn
 
-from binloom.binning.spec import REASONS, Bin, Scorecard, Spec, Variable
+from binloom.binning.spec import REASONS, Bin, Scorecard, Spec, Variable, columns_of
 from binloom.binning.spec.expected import Expected
 from binloom.binning.spec.expression import Inexpressible, Node, parse_test
+from binloom.binning.spec.formula import tree_of
 from binloom.binning.spec.inputs import Input, Mark
 from binloom.binning.spec.meaning import Cells
 from binloom.binning.spec.values import code_number
 from binloom.errors import InputError
 from binloom.export.conditions import spelled_out
+from binloom.export.dates import Dates
 from binloom.export.spellings import Keys, keys_of
 from binloom.sql import compile
 from binloom.sql.conditions import condition_columns
@@ -20,7 +22,7 @@ from binloom.sql.conditions import condition_columns
 
 @dataclass(frozen=True)
 class Column:
-    """A column that is read: as a variable, by a condition, or both."""
+    """A column that is read: to be binned, by a condition, or for a derived variable."""
 
     spec: Spec
     input: Input
@@ -31,15 +33,16 @@ class Column:
 
     @property
     def bins(self) -> tuple[Bin, ...]:
-        return self.spec.by_name[self.name].bins if self.name in self.spec.by_name else ()
+        """Those of its own variable, and of its axis in any pair."""
+        return tuple(b for binning in self.spec.binnings.get(self.name, ()) for b in binning.bins)
 
     @property
     def levels(self) -> list[str]:
-        return [level for b in self.bins for level in b.levels]
+        return list(dict.fromkeys(level for b in self.bins for level in b.levels))
 
     @property
     def codes(self) -> list[float | str]:
-        return [b.code for b in self.bins if b.code is not None]
+        return self.spec.codes(self.name)
 
     @property
     def code_numbers(self) -> list[float]:
@@ -56,13 +59,17 @@ class Column:
 
     @property
     def is_text(self) -> bool:
-        """Whether its cells come as text: levels, or numbers with a unit, a decimal comma or words for codes."""
+        """Whether its cells come as text: levels, dates, or numbers with a unit, a decimal comma or words for codes."""
         worded = any(isinstance(code, str) for code in self.codes)
         return self.input.kind != "number" or bool(self.input.unit) or self.input.decimal == "," or worded
 
     @cached_property
     def keys(self) -> Keys:
         return keys_of(self.spec, self.name)
+
+    @property
+    def dates(self) -> Dates:
+        return Dates(self.input)
 
 
 class Line(NamedTuple):
@@ -81,7 +88,9 @@ class Term(NamedTuple):
     reference: float
 
 
-class Condition(NamedTuple):
+class Expression(NamedTuple):
+    """A condition, or a derived variable."""
+
     name: str
     sql: str
     tree: Node
@@ -133,8 +142,23 @@ class Card:
 
     @cached_property
     def columns(self) -> dict[str, Column]:
-        names = [*(variable.name for variable in self.variables), *(tested.name for tested in self.tested.values())]
-        return {name: Column(self.spec, self.spec.input_by_name[name]) for name in names}
+        """The columns of the source that it reads."""
+        return {name: Column(self.spec, self.spec.input_by_name[name]) for name in self.spec.sources(self.used)}
+
+    @cached_property
+    def used(self) -> list[str]:
+        """The columns, derived or not, that it bins or tests."""
+        return list(dict.fromkeys([*columns_of(self.variables), *(tested.name for tested in self.tested.values())]))
+
+    @cached_property
+    def derived(self) -> dict[str, Expression]:
+        used = (derived for derived in self.spec.derived if derived.name in self.used)
+        return {one.name: Expression(one.name, one.sql, tree_of(one, self.spec.input_by_name)) for one in used}
+
+    @property
+    def required(self) -> list[str]:
+        """The columns of the source that the points cannot do without."""
+        return self.spec.sources(columns_of(term.variable for term in self.terms))
 
     @property
     def scorecard(self) -> Scorecard:
@@ -170,7 +194,7 @@ class Card:
         return list(zip(names, [*floors, None], strict=False))
 
     @cached_property
-    def rules(self) -> list[Condition] | None:
+    def rules(self) -> list[Expression] | None:
         """A row is rejected if any of these holds. None if the version makes no such decision."""
         if "reject" not in self.outputs:
             return None
@@ -179,7 +203,7 @@ class Card:
         return [self._condition(name, sql) for name, sql in (self.live_rules | mined).items()]
 
     @cached_property
-    def scope(self) -> list[Condition]:
+    def scope(self) -> list[Expression]:
         """A row is in scope if all of these hold."""
         return [self._condition(sql, sql) for sql in self.spec.scope]
 
@@ -187,9 +211,9 @@ class Card:
     def _inputs(self) -> Mapping[str, Input]:
         return {described.name.casefold(): described for described in self.spec.inputs}
 
-    def _condition(self, name: str, sql: str) -> Condition:
+    def _condition(self, name: str, sql: str) -> Expression:
         try:
-            return Condition(name, sql, parse_test(spelled_out(sql, self._inputs), self._inputs))
+            return Expression(name, sql, parse_test(spelled_out(sql, self._inputs), self._inputs))
         except Inexpressible as part:
             refuse(sql, str(part))
 

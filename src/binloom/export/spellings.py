@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from decimal import Decimal
+from itertools import chain
 from unicodedata import normalize
 
 import numpy as np
@@ -42,7 +43,8 @@ class Keys:
 
 def keys_of(spec: Spec, name: str) -> Keys:
     """Each spelling is read as `score` would read it, so a key has a level only if all its spellings have that one."""
-    described, known = spec.input_by_name[name], spec.by_name[name].level_bins if name in spec.by_name else {}
+    described, listed = spec.input_by_name[name], (b.level_bins for b in spec.binnings.get(name, ()))
+    known = dict.fromkeys(chain(*listed, map(str, spec.codes(name))))
     named = [*known, *described.spellings, *described.missing]
     keys = Keys(described.spelling == "any_case", any(map(NUMERAL.fullmatch, named)))
     usual = [*named, *MISSING_WORDS, *(word for pair in BOOLEANS for word in pair), "-0"]

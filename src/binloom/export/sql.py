@@ -12,14 +12,16 @@ import numpy as np
 import pyarrow as pa
 import sqlglot
 
-from binloom.binning.spec import Spec, Variable, numerals
+from binloom.binning.spec import Rule, Spec, Variable, columns_of, numerals
+from binloom.binning.spec.expression import Node
 from binloom.binning.spec.inputs import NUMERAL
 from binloom.binning.spec.values import PADDING, padding
 from binloom.errors import InputError
+from binloom.export import dates
 from binloom.export.card import Card, Column
 from binloom.export.conditions import spelled_out
 from binloom.export.spellings import Keys
-from binloom.sql import render
+from binloom.sql import derived, ident, render
 from binloom.sql.compile import number, select
 from binloom.sql.conditions import renamed
 
@@ -57,19 +59,39 @@ def export_sql(
     def portable(condition: str) -> str:
         return renamed(condition if dialect == "duckdb" else spelled_out(condition, card.tested), aliases)
 
-    fence = _FENCES.get(dialect, "") if "reasons" in card.outputs else ""
-    aliases = {name: f"_binloom_c{place}" for place, name in enumerate(sorted(card.tested))}
+    fence = _FENCES.get(dialect, "") if "reasons" in card.outputs or card.derived else ""
+    binned = [card.columns[name] for name in columns_of(card.variables) if name not in card.derived]
+    sources = {name: card.columns[name] for name in spec.sources(card.derived)}
+    texts = {name.casefold(): column.input for name, column in sources.items() if column.input.kind == "text"}
+    tested = {folded: known for folded, known in (card.tested | texts).items() if known.name not in card.derived}
+    aliases = {name: f"_binloom_c{place}" for place, name in enumerate(sorted(tested))}
+    aliases |= {name.casefold(): name for name in card.derived}
+    dated = {f"_binloom_d{i}": c.dates for i, c in enumerate(sources.values()) if c.input.kind == "date"}
+    read = {c.name: c for c in (*binned, *(c for c in sources.values() if c.input.kind == "number"))}
     # Qualified names, because SQLite takes a bare quoted name that it cannot find for a string.
-    columns = [f"{_read(card.columns[v.name], f't.{path(v.name)}', fill)} AS {path(v.name)}" for v in card.variables]
-    for folded, tested in card.tested.items():
-        sql = _as_tested(card.columns[tested.name], f"t.{path(tested.name)}", fill)
+    columns = [f"{_read(column, f't.{path(name)}', fill)} AS {path(name)}" for name, column in read.items()]
+    for folded, known in tested.items():
+        sql = _as_tested(card.columns[known.name], f"t.{path(known.name)}", fill)
         columns.append(f"{sql} AS {path(aliases[folded])}")
+    for alias, own in dated.items():
+        columns.append(f"{fill('export/date_cell', x=f't.{path(own.input.name)}').strip()} AS {alias}")
     passed = id_column and f"t.{path(id_column)}"
     inputs = fill("export/inputs", id=passed, columns=columns, table=path(*parts), fence=fence)
-    keys = {v.name: card.columns[v.name].keys for v in card.variables if v.type == "categorical"}
+    if card.derived:
+        names = {name: ident(aliases[name.casefold()] if name.casefold() in texts else name) for name in sources}
+        values = {name: _derived(one.tree, names, dialect) for name, one in card.derived.items()}
+        layout = {"replacements": dates.REPLACEMENTS, "pivot": dates.PIVOT}
+        inputs += fill("export/derived", dates=dated, values=values, path=path, fence=fence, **layout).strip()
+    keys = {column.name: column.keys for column in binned if column.input.kind == "text"}
     live = {name: portable(text) for name, text in card.live_rules.items()}
     keyed = _by_keys(spec, keys).changed(live_rules=live, scope=tuple(map(portable, spec.scope)))
-    query = select(keyed, version, card.outputs, [id_column] if id_column else [], "binloom_inputs")
+    query = select(
+        keyed,
+        version,
+        card.outputs,
+        [id_column] if id_column else [],
+        "binloom_derived" if card.derived else "binloom_inputs",
+    )
     rest = _translated(query, dialect, fence)
     rest = f",{rest.removeprefix('WITH')}" if "points" in card.outputs else f"\n{rest}"
     return f"-- binloom version {version}, spec hash {spec.hash}\n{inputs}{rest}\n"
@@ -93,6 +115,19 @@ def _as_tested(column: Column, x: str, fill: Callable[..., str]) -> str:
     levels = {key: level for level, listed in keys.by_level.items() if level for key in listed}
     typed = fill("export/level", x=x, padding=pad, keys=replace(keys, any_case=False, has_numbers=True)).strip()
     return fill("export/tested", key=key, levels={"true": "True", "false": "False"} | levels, typed=typed).strip()
+
+
+def _derived(tree: Node, columns: Mapping[str, str], dialect: str) -> str:
+    """A derived variable. Only DuckDB and Spark can come to NaN: the others give NULL, or stop at the overflow."""
+    sql, exp = derived.portable(tree, columns), sqlglot.exp
+    is_guarded = tree.type == "number" and dialect in ("duckdb", "spark")
+    parsed = sqlglot.parse_one(f"NULLIF({sql}, 'NaN'::DOUBLE)" if is_guarded else sql, read="duckdb")
+    for extreme in parsed.find_all(exp.Least, exp.Greatest) if dialect in ("sqlite", "mysql") else ():
+        extreme.set("ignore_nulls", False)  # there are none
+    for text in list(parsed.find_all(exp.Literal)) if dialect == "mysql" else ():
+        if text.is_string and not isinstance(text.parent, exp.Cast):  # or it would take 'e' for 'E'
+            text.replace(exp.cast(text, "binary"))
+    return parsed.sql(dialect)
 
 
 def _translated(query: str, dialect: str, fence: str) -> str:
@@ -120,12 +155,19 @@ def _by_keys(spec: Spec, keys: Mapping[str, Keys]) -> Spec:
         named = [*levels] if item.code is None else [str(item.code)]
         return item.model_copy(update={"code": None, "levels": [k for n in named for k in keys[name].by_level[n]]})
 
-    variables = (
-        Variable(name=v.name, type=v.type, bins=tuple(keyed(b, v.name, b.levels) for b in v.bins))
-        for v in spec.variables
+    def variable(v: Variable) -> Variable:
+        if v.axes:
+            return v.model_copy(update={"axes": tuple(map(variable, v.axes))})
+        return v.with_bins(keyed(b, v.name, b.levels) for b in v.bins)
+
+    def rule(r: Rule) -> Any:
+        return keyed(r, r.variable, r.levels).model_copy(update={"also": r.also and rule(r.also)})
+
+    card = spec.scorecard
+    card = card and card.model_copy(update={"interactions": tuple(map(variable, card.interactions))})
+    return spec.changed(
+        variables=tuple(map(variable, spec.variables)), rules=tuple(map(rule, spec.rules)), scorecard=card
     )
-    rules = tuple(keyed(rule, rule.variable, rule.levels) for rule in spec.rules)
-    return spec.changed(variables=tuple(variables), rules=rules)
 
 
 def _number_reading(column: Column) -> dict[str, Any]:

@@ -13,8 +13,9 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from binloom import __version__
-from binloom.binning.spec import inputs, numerals, values
+from binloom.binning.spec import expression, inputs, numerals, values
 from binloom.errors import InputError
+from binloom.export import dates
 from binloom.export.card import Card, refuse
 
 
@@ -41,8 +42,9 @@ def _render(template: str, card: Card, escape: Callable[[Any], Markup] | None = 
         autoescape=bool(escape),
         finalize=escape,
     )
-    templates.filters["repr"] = repr
-    spelling = {"inputs": inputs, "numerals": numerals, "values": values}
+    templates.filters["repr"], templates.globals["enumerate"] = repr, enumerate
+    spelling = {"inputs": inputs, "numerals": numerals, "values": values, "dates": dates}
+    extras["largest_quantity"] = expression.LARGEST_QUANTITY
     return templates.get_template(template).render(card=card, release=__version__, refuse=refuse, **spelling, **extras)
 
 

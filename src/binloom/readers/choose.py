@@ -58,7 +58,10 @@ def choose(parts: Sequence[Part], request: Request) -> list[Chosen]:
     for key, name in (spelled | {key: name for key, name in asked.items() if key in spelled}).items():
         expected = request.columns.get(name, request.others)
         if expected and key not in excluded:
-            expected = replace(expected, joins=name.casefold() not in request.tested)
+            is_source = name.casefold() in request.derived_from
+            expected = replace(
+                expected, joins=not (is_source or name.casefold() in request.tested), all_dates=is_source
+            )
             chosen.append(_across(parts, [found.get(key, []) for found in headers], name, expected, key in asked))
     if not chosen:
         raise InputError(f"{parts[0].name} has none of the columns to read.")

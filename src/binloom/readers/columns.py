@@ -9,7 +9,7 @@ from binloom.binning.spec.dates import AmbiguousDates
 from binloom.binning.spec.meaning import Cells, Meaning, Stored, interpret
 from binloom.binning.spec.numerals import TRAILING_MINUS, Marks
 from binloom.readers.choose import Chosen
-from binloom.readers.dates import date_sql
+from binloom.readers.dates import date_sql, every_date
 from binloom.readers.part import Storage
 from binloom.settings.sources import ReadOptions
 from binloom.sql import ident, place_in, render
@@ -59,14 +59,16 @@ def cells_of(db: Database, relation: str, columns: Sequence[Chosen]) -> list[Cel
 def _dates(
     db: Database, relation: str, column: Chosen, meaning: Meaning, date_format: str | None
 ) -> tuple[Meaning, str]:
-    if column.storage == "date":
-        return meaning, f"{ident(column.name)}::DATE"
+    sql, facts = f"{ident(column.name)}::DATE", dict[str, str | None]()
     try:
-        sql, facts = date_sql(db, relation, column, date_format)
+        if column.storage != "date":
+            sql, facts = date_sql(db, relation, column, date_format)
     except AmbiguousDates:
-        if column.expected.kind:
+        if column.expected.kind or column.expected.all_dates:
             raise
         # Nobody asked for these dates, so they are no reason to stop.
         note = "its dates are ambiguous and were not read; read.date_format settles them"
         return replace(meaning, note=note), "NULL::DATE"
+    if column.expected.all_dates:
+        sql = every_date(db, relation, column, sql, meaning.input.missing)
     return replace(meaning, input=meaning.input.model_copy(update=facts)), sql

@@ -1,10 +1,12 @@
 """A column of text or numbers as dates."""
 
 import re
+from collections.abc import Sequence
+from functools import partial
 
 import duckdb
 
-from binloom.binning.spec.dates import PARTS, SHAPES, formats_of
+from binloom.binning.spec.dates import PARTS, SHAPES, formats_of, missing_days
 from binloom.binning.spec.inputs import Input
 from binloom.binning.spec.values import MISSING_WORDS
 from binloom.errors import InputError
@@ -24,11 +26,20 @@ def date_sql(db: Database, relation: str, column: Chosen, date_format: str | Non
         dated = db.execute(f"SELECT 1 FROM {relation} WHERE {value} IS NOT NULL LIMIT 1").fetchall()
     except duckdb.InvalidInputException:
         raise InputError(f"read.date_format: {date_format!r} is not a format such as %d/%m/%Y.") from None
-    if column.expected.kind and not dated:
+    if column.expected.kind and not dated and not (column.expected.all_dates and column.expected.scoring):
         first = render("read/first_cell", relation=relation, column=column, missing=MISSING_WORDS)
         for (cell,) in db.execute(first).fetchall():
             raise InputError(f"Column {column.name!r} must hold dates, but none is one. {_remedy(cell, date_format)}")
     return value, {"date_format": date_format, "date_order": order}
+
+
+def every_date(db: Database, relation: str, column: Chosen, value: str, missing: Sequence[str]) -> str:
+    """The SQL `value`, with NULL for the missing words too. Any other cell that it cannot read is an error."""
+    fill = partial(render, "read/every_date", column=column, value=value, missing=missing_days(missing))
+    for (cell,) in db.execute(fill(relation=relation)).fetchall() if column.storage != "date" else ():
+        found = f"Column {column.name!r} must hold dates, since `derive` reads it, but has {cell[:40]!r}."
+        raise InputError(f"{found} Correct that, list it in read.missing, or set read.date_format.")
+    return fill(relation=None) if missing else value
 
 
 def _remedy(cell: str, date_format: str | None) -> str:

@@ -16,6 +16,7 @@ from binloom.errors import InputError
 from binloom.readers.choose import choose, in_shares, stacked
 from binloom.readers.columns import readings
 from binloom.readers.delimited import explain
+from binloom.readers.derived import add_derived
 from binloom.readers.part import Part
 from binloom.readers.preload import preload
 from binloom.readers.request import Request
@@ -65,6 +66,7 @@ def read(
             if meaning.may_lack_percent:
                 largest = render("read/largest", name=meaning.input.name, codes=meaning.codes)
                 meaning.check_fractions(db.execute(largest).fetchall()[0][0])
+        meanings += add_derived(db, request, meanings, parts)
     request.on_read(parts)
     return meanings
 

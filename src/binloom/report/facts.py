@@ -98,6 +98,7 @@ def method(manifest: Manifest, spec: Spec, tables: Tables) -> dict[str, str]:
         "Binning": ", ".join(f"{name} ({number:,})" for name, number in methods.items()),
         "WOE": "ln(%bad / %good), so higher is riskier" if is_riskier else "ln(%good / %bad), so higher is safer",
     }
+    facts |= {f"Derived {derived.name}": str(derived) for derived in spec.derived}
     if given := manifest.card:
         facts["Binning"] = f"The bins are those of {given.name}, whose SHA-256 is {given.sha256}."
         facts["On import"] = " ".join(given.notes)

@@ -18,6 +18,7 @@ from pydantic import (
 
 from binloom.binning.options import Options, Pairing, Pairs, resolve, resolve_pair, with_finer_bins
 from binloom.binning.policy import MonitoringPolicy, RebinningPolicy, RulePolicy, ScorecardPolicy, Share
+from binloom.binning.spec.inputs import tidy
 from binloom.binning.spec.values import level_text
 from binloom.errors import InputError
 from binloom.model import Model
@@ -39,6 +40,15 @@ def local_folder(store: str) -> str:
 
 Levels = Annotated[tuple[str, ...], BeforeValidator(lambda values: tuple(map(level_text, listed(values))))]
 Names = Annotated[tuple[str, ...], BeforeValidator(lambda names: tuple(dict.fromkeys(map(str, listed(names)))))]
+
+
+def _expressions(derive: Any) -> Any:
+    if not isinstance(derive, dict) or not all(isinstance(sql, str) for sql in derive.values()):
+        raise ValueError('give each name its SQL, as in {burden: "installment * 12 / annual_inc"}.')
+    return {tidy(str(name)): sql for name, sql in derive.items()}
+
+
+Expressions = Annotated[dict[str, str], BeforeValidator(lambda derive: _expressions({} if derive is None else derive))]
 
 
 class Target(Model):
@@ -97,6 +107,8 @@ class Settings(Model):
     weight: str | None = None
     count: str | None = None
     exclude: Names = ()
+    #: Variables that are worked out from a row's own columns: a SQL expression by name.
+    derive: Expressions = {}
 
     where: str | None = None
     #: SQL conditions, by name, for rows that nothing is fitted on.
@@ -166,6 +178,13 @@ class Settings(Model):
                 raise ValueError(f"{name!r} is the {taken[name.casefold()]} column, so it is not a variable.")
             self.options(name)
         self.options("binning")
+        if self.derive:
+            from binloom.binning.spec.derive import check_roles  # SQLGlot is slow to import
+
+            check_roles(self.derive, self.roles)
+            for name in self.variables.keys() - self.derive.keys():
+                if name.casefold() in map(str.casefold, self.derive):
+                    raise ValueError(f"variables.{name}: write the name in the same letter case as in derive.")
         return self
 
     @property
@@ -184,7 +203,7 @@ class Settings(Model):
         if variable in self.named_pairs:
             return resolve_pair(self.binning, self.variables.get(variable), variable)
         common = with_finer_bins(self.binning) if self.scorecard and self.scorecard.fit == "joint" else self.binning
-        return resolve(common, self.variables.get(variable), variable)
+        return resolve(common, self.variables.get(variable), variable, variable in self.derive)
 
     @property
     def named_pairs(self) -> dict[str, tuple[str, str]]:
@@ -196,10 +215,8 @@ class Settings(Model):
 
     def resolved_options(self) -> dict[str, dict[str, Any]]:
         """The options of each named variable, and under "" of all others, with every default written out."""
-        return {
-            name: self.options(name).model_dump(mode="json", exclude_none=True)
-            for name in ("", *self.variables, *self.named_pairs)
-        }
+        names = ("", *self.variables, *self.derive, *self.named_pairs)
+        return {name: self.options(name).model_dump(mode="json", exclude_none=True) for name in names}
 
     def recipe(self) -> dict[str, Any]:
         """The settings that shape a version, as against those that say where and how it runs."""

@@ -46,6 +46,11 @@ def with_settings(
         *_add(content, "binning", common, old.binning),
         *_add(content, "read", given.get("read") or {}, old.read),
     ]
+    for name, sql in (given.get("derive") or {}).items():
+        if name not in old.derive:
+            _put(_section(content, "derive"), name, _styled(sql))
+        elif old.derive[name].split() != sql.split():
+            raise InputError(f"{path} derives {name} as {old.derive[name]}, and this Binner as {sql}. Make them agree.")
     own, replaced = given.get("variables") or {}, []
     shared = Options.model_validate(common | old.binning.model_dump(exclude_unset=True))
     for name in sorted(own.keys() | edited):

@@ -4,7 +4,7 @@ import pandas as pd
 
 from binloom.binning.fit.counts import Counts
 from binloom.binning.fit.pairs import PairCounts
-from binloom.binning.spec import Variable
+from binloom.binning.spec import Variable, columns_of
 from binloom.binning.stability.changes import change
 from binloom.binning.stability.differences import differences
 from binloom.binning.tables import stack
@@ -14,13 +14,12 @@ from binloom.store import Version
 
 def compare(old: Version, new: Version) -> dict[str, pd.DataFrame]:
     """The tables of changes that `new` would have if `old` were its parent. `changes` also has each one's IV."""
-    rows = []
+    rows, rederived = [], old.spec.rederived(new.spec.derived)
     for name in sorted(old.spec.by_name.keys() | new.spec.by_name.keys()):
         before, after = old.spec.by_name.get(name), new.spec.by_name.get(name)
-        is_changed = before and after and before != after
-        rows.append(
-            change(name, before, after, _counts(before, after, new, old) if before and after and is_changed else None)
-        )
+        is_counted = before and after and before != after and not {*columns_of([after])} & {*rederived}
+        counts = _counts(before, after, new, old) if before and after and is_counted else None
+        rows.append(change(name, before, after, counts))
     tables = differences(old.spec, new.spec, stack(rows), new.tables())
     table = tables["changes"]
     for column, version in (("iv_before", old), ("iv_after", new)):

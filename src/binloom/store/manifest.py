@@ -10,7 +10,7 @@ from binloom import __version__
 from binloom.binning.fit.counts import Layout
 from binloom.binning.options import SHARED, Options
 from binloom.binning.reasons import Reason
-from binloom.binning.spec import FORMAT
+from binloom.binning.spec import FORMAT, Derived
 from binloom.binning.spec.inputs import Column
 from binloom.binning.stability.findings import Ack
 from binloom.model import Model
@@ -47,6 +47,7 @@ class TrainingData(Model):
     filter_columns: tuple[Column, ...]  # those that `where` names
     dropped: dict[str, Reason]  # by column
     samples: dict[str, Sample] = {}  # the snapshot has their rows too, and the figures above do not
+    derived: tuple[Derived, ...] = ()  # all that `derive` defines, binned or not
 
     @property
     def variables(self) -> list[Column]:

@@ -53,7 +53,8 @@ def _input_names(settings: Settings) -> Iterator[str]:
 
 def _variables(store: Store) -> set[str]:
     with suppress(InputError):
-        return {fold(name) for name in store.version("champion").spec.by_name}
+        spec = store.version("champion").spec
+        return {fold(name) for name in spec.sources(spec.binnings)}
     return set()
 
 

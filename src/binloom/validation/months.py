@@ -77,7 +77,8 @@ def _absences(
         rows for month, rows in zip(window.months, window.outcomes.sum(axis=1), strict=True) if month >= first
     )
     aside = {name.casefold() for name in (*settings.exclude, *settings.roles.values())}
-    names = [name for name in champion.spec.by_name if name.casefold() not in aside]
+    withdrawn = champion.spec.derived_by_name.keys() - settings.derive.keys()
+    names = [name for name in champion.spec.binnings if name.casefold() not in aside and name not in withdrawn]
     unprofiled = window.outcomes.sum() - min((found.rows for found in figures.values()), default=0)  # in samples
     missing = {name: found.rows - found.present + unprofiled for name, found in figures.items()}
     suspects = [name for name in names if missing.get(name, 0) >= smallest]

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, FiniteFloat
 from binloom.binning.spec import VariableType, WoeSign
 from binloom.binning.spec.expected import Expected
 from binloom.binning.spec.inputs import Kind, Spelling
+from binloom.binning.spec.names import joined_name
 from binloom.binning.spec.values import code_number, level_text
 from binloom.errors import InputError, suggest
 from binloom.model import Model
@@ -210,7 +211,7 @@ def resolve(common: Options, own: Options | None, name: str, is_derived: bool = 
 
 
 def pair_name(halves: Sequence[str]) -> str:
-    return "_x_".join(halves)
+    return joined_name(halves[0], "x", halves[1])
 
 
 def resolve_pair(common: Options, own: Options | None, name: str) -> Options:

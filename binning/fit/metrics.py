@@ -181,7 +181,7 @@ def summary(variable: Variable, counts: BinCounts, options: Options) -> Columns:
     own_bin = variable.bins[variable.missing_bin].kind == "missing"
     return {
         "iv": float(iv(good, bad, options.zero_count)),
-        "ks": float(ks(good, bad)),
+        "ks": float(ks(good[riskiest], bad[riskiest]) if variable.axes else ks(good, bad)),
         "gini": float(gini(good[riskiest], bad[riskiest])),
         "trend": "none" if variable.axes else "by risk" if is_by_risk else shape(good[:ordered], bad[:ordered]),
         "bins": ordered + int(total.rows[0, ordered:].any(axis=1).sum()),

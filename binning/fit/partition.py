@@ -30,6 +30,7 @@ PHASES = {
 #: At a penalty of 1, a bin must add the IV that chance would, and this much more to matter in a large sample.
 MATERIAL_IV = 0.0005
 #: Under `trend: auto` a turn costs as much as this many bins, as noise has some turn worth nearly that.
+#: A small penalty buys finer bins, but leaves a turn to beat chance all the same.
 TURN = 15
 #: A bin of one class is allowed where its chance is under this.
 PURE_CHANCE = 0.001
@@ -130,7 +131,7 @@ def best_cuts(ordered: Ordered, candidates: Floats, options: Options) -> Floats 
     top, end = -np.inf, None
     for bins in range(options.min_bins or 1, len(layers) + 1):
         for phase in phases:
-            turn = TURN * cost if trend == "auto" and phase in ("peak", "valley") else 0
+            turn = TURN * max(cost, ordered.chance_iv * bool(cost)) if trend == "auto" and phase in ("peak", "valley") else 0
             score = layers[bins - 1][phase][:, -1].max() - turn
             if score > top + TOLERANCE:
                 top, end = score, (bins, phase)

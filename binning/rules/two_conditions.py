@@ -13,6 +13,7 @@ from binloom.binning.rows import Rejected, Rows
 from binloom.binning.rules.mining import Candidate, has_evidence
 from binloom.binning.scorecard.eligibility import Evidence
 from binloom.binning.spec import Rule, Spec
+from binloom.binning.spec.names import joined_name
 from binloom.binning.spec.values import level_text
 
 #: They are sought among so many variables of highest IV, in at most so many loans, and so many are tried.
@@ -77,7 +78,7 @@ def _best(pair: tuple[int, int], grid: Floats, sides: Sequence[Sides], policy: R
 
 
 def _rule(corner: Corner, sides: Sequence[Sides]) -> Rule:
-    parts = []
+    parts, words = [], []
     for axis, condition in zip(corner.axes, corner.conditions, strict=True):
         name, bins = sides[axis].axis.name, sides[axis].bins(condition)
         rule = Rule(
@@ -97,4 +98,5 @@ def _rule(corner: Corner, sides: Sequence[Sides]) -> Rule:
         }
         ending = next((word for word, holds in endings.items() if holds), f"is_{level_text(rule.code)}")
         parts.append(rule.model_copy(update={"name": f"{name}_{ending}"}))
-    return parts[0].model_copy(update={"name": f"{parts[0].name}_and_{parts[1].name}", "also": parts[1]})
+        words.append((name, ending))
+    return parts[0].model_copy(update={"name": joined_name(*words[0], "and", *words[1]), "also": parts[1]})

@@ -6,6 +6,7 @@ for any effect of either variable alone, so coarse bins do not pass for an inter
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain, count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from binloom.binning.fit.counts import Flags, Floats
 from binloom.binning.fit.loans import Loans
 from binloom.binning.fit.pairs import as_pair
 from binloom.binning.spec import Bin, Variable
+from binloom.binning.spec.names import joined_name
 
 #: The pairs that are looked at in full, after all have been in a sample.
 SHORTLIST = 40
@@ -94,8 +96,9 @@ class _Search:
         steps = _solved(self._grid(corner, slice(None)), columns)[0]
         self.log_odds[:] += (steps @ columns).reshape(held.shape)[cells]
         axes, text = tuple(self.sides[axis].axis for axis in corner.axes), corner.text(self.sides)
-        stem = f"{axes[0].name}_and_{axes[1].name}"
-        name = next(name for n in range(1, len(taken) + 2) if (name := f"{stem}_{n}".removesuffix("_1")) not in taken)
+        words, taken = (axes[0].name, "and", axes[1].name), taken | {side.axis.name for side in self.sides}
+        names = chain([joined_name(*words)], (joined_name(*words, str(number)) for number in count(2)))
+        name = next(name for name in names if name not in taken)
         bins = [Bin(kind="rectangle", label=text, woe=0), Bin(kind="missing", label=f"not ({text})", woe=0)]
         return Interaction(as_pair(name, axes, (~held).astype(np.intp), bins), held[cells], float(steps[0]), p_value)
 

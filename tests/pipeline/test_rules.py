@@ -98,10 +98,10 @@ def test_noise_is_not_confirmed():
 
 def test_give_me_some_credit(public):
     version = publish(public / "cs-training.csv", target="SeriousDlqin2yrs", rules={})
-    rules = version.table("rules").query("status == 'confirmed'").set_index("variable")
+    rules = version.table("rules").query("status == 'confirmed'").set_index("rule")
     late = [f"NumberOfTime{days}DaysPastDueNotWorse" for days in ("30-59", "60-89")]
-    assert {*late, "RevolvingUtilizationOfUnsecuredLines"} < set(rules.index)
-    worst = rules.loc["NumberOfTimes90DaysLate"]
+    assert {*late, "RevolvingUtilizationOfUnsecuredLines"} < {name.removesuffix("_high") for name in rules.index}
+    worst = rules.loc["NumberOfTimes90DaysLate_high"]
     assert (worst["hits"], worst["bads"], round(worst["lift"], 2)) == (3095, 1707, 8.25)
     for rule in rules.itertuples():
         counts = f"SELECT count(*), sum(SeriousDlqin2yrs) FROM '{public / 'cs-training.csv'}' WHERE {rule.condition}"

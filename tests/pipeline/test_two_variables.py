@@ -1,12 +1,16 @@
 """Pairs, interactions and two-condition rules through the monthly cycle."""
 
+from itertools import permutations
+
 import numpy as np
 import pandas as pd
 import pytest
 from books import monitored, publish, scored
 from scipy.special import expit
 
-from binloom import Scorecard
+from binloom import Binner, Scorecard
+from binloom.binning.spec.names import joined_name
+from binloom.errors import InputError
 from binloom.flows.reproduce import reproduce
 from binloom.store.compare import compare
 
@@ -93,3 +97,29 @@ def test_counted_rows_give_the_card_of_so_many_rows(here):
     )
     counted = frame.value_counts().reset_index(name="n")
     assert publish(counted, "counted", count="n", **SETTINGS).spec.hash == publish(frame, **SETTINGS).spec.hash
+
+
+@pytest.mark.parametrize("stem", ["months_since_the_last_missed_payment_on_", "最近十二个月内在其他机构申请贷款的次数"])
+def test_long_names_are_shortened_to_fit_postgresql_and_stay_apart(stem):
+    names = {joined_name(stem + first, "high", "and", stem + second, "low") for first, second in permutations("abc", 2)}
+    assert len(names) == 6
+    for name in names:
+        assert len(f"reject_{name}".encode()) <= 63
+        assert name.startswith(stem[:5])
+        assert "_high_and_" in name
+
+
+def test_saved_settings_hold_the_pairs(here):
+    frame, path = loans(0, rows=4000), here / "binloom.yaml"
+    X, own = frame.drop(columns=["bad", "month"]), {"age_x_used": {"max_bins": 2}}
+    binner = Binner(pairs=[("age", "used")], variables=own).fit(X, frame.bad)
+    binner.save_settings(path)
+    assert Binner.from_settings(path).fit(X, frame.bad).spec_hash == binner.spec_hash
+    path.write_text("pairs: [[x, home]]  # mine\n")
+    for _ in range(2):
+        binner.save_settings(path)
+    assert Binner.from_settings(path).pairs == [["x", "home"], ["age", "used"]]
+    assert "# mine" in path.read_text()
+    path.write_text("pairs: [[used, age]]\n")
+    with pytest.raises(InputError, match="Make them agree"):
+        binner.save_settings(path)

@@ -20,12 +20,12 @@ class Table:
 
 
 def load(source, scratch: Path, request: Request | None = None, password=None, **options) -> Table:
-    """Read a source, and fetch its rows through another cursor, as a task does."""
+    """Read a source, and fetch its rows on the same connection, which alone sees a registered frame."""
     source = str(source) if isinstance(source, Path) else source
     with connect(scratch, threads=1) as db:
         meanings = read(db, source, request or Request(), ReadOptions(**options), scratch / "work", password)
         with read_errors():
-            rows = db.cursor().sql("FROM source").to_arrow_table()
+            rows = db.sql("FROM source").to_arrow_table()
     columns = [meaning.column for meaning in meanings]
     assert rows.column_names == [column.name for column in columns]
     kinds, notes = {c.name: c.kind for c in columns}, {c.name: c.note for c in columns if c.note}

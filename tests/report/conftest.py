@@ -31,6 +31,7 @@ def demo(tmp_path_factory):
     changed = settings | {
         "variables": {"age": {"method": "quantile_search"}, "amount": {"cuts": [8000]}},
         "samples": {"first": "month < '2025-02-01'"},
+        "scorecard": card | {"interactions": 1},
     }
     return champion, rebin.fn(data, "bad", store=store, settings=changed).version
 

@@ -72,7 +72,7 @@ def test_a_source_is_named_and_not_located(plain, source, shown):
 
 
 def test_the_bin_chart_is_valid_altair(odd):
-    chart = bin_chart(odd.table("bins").query("variable == 'level'"))
+    chart = bin_chart(odd.table("bins").query("variable == 'level'"), odd.spec.variable("level"))
     spec = chart.to_dict(validate=True)
     (rows,) = spec["datasets"].values()
     assert {row["label"] for row in rows} == set(ODD_LEVELS)

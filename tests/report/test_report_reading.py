@@ -56,7 +56,8 @@ def test_changes_name_what_came_and_went_and_why(read, awkward):
     assert card["lost"] == ("removed", "excluded in the settings")
     assert card["grade"] == ("edges", "settings changed: groups")
     rules = {row["Rule"]: row["Change"] for row in shown(page, "rule_changes")}
-    assert rules == {"low": "removed", "high": "added", "late_high": "same"}
+    [double] = [rule.name for rule in awkward[1].spec.rules if rule.also]
+    assert rules == {double: "added", "low": "removed", "high": "added", "late_high": "same"}
     assert {row["Rule"]: row["Kind"] for row in shown(page, "waterfall")}["late_high"] == "kept"
     grade = next(row for row in shown(page, "changes") if row["Variable"] == "grade")
     assert (grade["Edges before"], grade["Edges after"]) == ("{A, B}, {C, D}", "{A, B, C}, {D}")

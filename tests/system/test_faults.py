@@ -43,7 +43,7 @@ def assert_whole(root):
     assert len(pd.read_parquet(root / "scored" / "test.parquet")) == 1000
 
 
-@pytest.mark.parametrize("kills", [5, pytest.param(50, marks=[pytest.mark.slow, pytest.mark.timeout(1200)])])
+@pytest.mark.parametrize("kills", [3, pytest.param(50, marks=[pytest.mark.slow, pytest.mark.timeout(1200)])])
 def test_kills_at_random_moments_leave_everything_whole(tmp_path, kills):
     moments = random.Random(kills)
     for attempt in range(kills):

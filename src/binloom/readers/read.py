@@ -102,6 +102,8 @@ def _table(db: Database, parts: Sequence[Part], request: Request, options: ReadO
         name, kind = column.name, meaning.input.kind
         # No name and no values: the margin of a sheet, or what follows a last delimiter.
         if column.nameless and db.execute(render("read/filled", relation=relation, value=sql)).fetchall() == [(0,)]:
+            if not request.workers:
+                db.execute(f"ALTER TABLE source DROP COLUMN {ident(name)}")
             continue
         kept.append((meaning, sql))
         if not request.workers and sql != ident(name) and (kind != "id" or column.storage == "text"):

@@ -1,14 +1,17 @@
 """The charts of one variable. `Binner.plot` and the reports draw the same ones."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import pandas as pd
 
+from binloom.binning.fit.bins import levels_label
 from binloom.binning.spec import Variable
+from binloom.binning.spec.values import number_text
 from binloom.report.vega_lite import (
     BLUE,
+    INK,
     KEY_TEXT,
     LEGEND,
     MONTH,
@@ -26,6 +29,7 @@ from binloom.report.vega_lite import (
 #: The page gives long labels a `short` form that tells them apart.
 _BY_BIN = [{"calculate": "datum.short || datum.label", "as": "name"}, keyed("bin", "name")]
 _ORDERED = "datum.kind == 'range' || datum.kind == 'categories'"
+_FIRST_CELL = "datum.x == datum.left && datum.key == datum.low"
 _PAIR_TIPS = "label obs obs_share bad bad_rate woe"
 _LINES = rf"split(replace({KEY_TEXT}, regexp('(,|^Special) | [|] ', 'g'), '$1\n'), '\n')"
 #: Labels break between edges or levels, and stop at three lines, so that they need no tilting.
@@ -61,28 +65,56 @@ def bin_chart(table: pd.DataFrame, variable: Variable) -> Any:
 
 def pair_cells(pairs: Iterable[Variable], bins: pd.DataFrame) -> pd.DataFrame:
     """What `pair` draws: a row for each cell of each rectangle, with that rectangle's row of the bins table."""
-    cells = [
-        {"variable": v.name, "bin": bin_id, "row": i, "down": down.label, "column": j, "across": across.label}
+    cells = pd.DataFrame(
+        {"variable": v.name, "bin": v.grid[i][j], "row": i, "column": j, "down": down, "across": across}
+        | {"down_name": v.axes[0].name, "across_name": v.axes[1].name}
         for v in pairs
-        for i, down in enumerate(v.axes[0].ordered)
-        for j, (across, bin_id) in enumerate(zip(v.axes[1].ordered, v.grid[i], strict=False))
-    ]
-    return pd.DataFrame(cells).merge(bins.filter(["variable", "bin", *_PAIR_TIPS.split()]))
+        for i, down in enumerate(_axis_labels(v.axes[0]))
+        for j, across in enumerate(_axis_labels(v.axes[1]))
+    )
+    return cells.merge(bins.filter(["variable", "bin", *_PAIR_TIPS.split()]))
+
+
+def _axis_labels(axis: Variable) -> Iterator[str]:
+    """Without the variable's name, which is the axis's title."""
+    for b in axis.ordered:
+        lower, upper = (None if edge is None else number_text(edge) for edge in (b.lower, b.upper))
+        ranged = f"{lower} to {upper}" if lower and upper else f"≥ {lower}" if lower else f"< {upper}" if upper else "any"
+        yield levels_label(b.levels) if b.levels else ranged
 
 
 def pair() -> Chart:
-    """Cells that share a rectangle share its bad rate, and so its colour."""
-    axis = {"title": None, "labelExpr": KEY_TEXT, "labelLimit": 190}
-    cell = {
+    """The cells lay out the axes, unseen. Each rectangle is drawn once, from its first cell to its last."""
+    axis = {"title": None, "labelExpr": KEY_TEXT, "labelLimit": 130}
+    cells = {
         "x": {"field": "x", "type": "ordinal", "axis": axis | {"labelAngle": -30}},
         "y": {"field": "key", "type": "ordinal", "sort": "descending", "axis": axis},
-        "tooltip": tooltip(_PAIR_TIPS, "bins"),
     }
+    ends = {"left": ("min", "x"), "right": ("max", "x"), "low": ("min", "key"), "high": ("max", "key")}
+    spans = [{"op": op, "field": field, "as": end} for end, (op, field) in ends.items()]
+    whole = {"transform": [{"joinaggregate": spans, "groupby": ["bin"]}, {"filter": _FIRST_CELL}]}
+    x, x2 = "scale('x', datum.left)", "scale('x', datum.right) + bandwidth('x')"
+    y, y2 = "scale('y', datum.high)", "scale('y', datum.low) + bandwidth('y')"
     colour = {"field": "bad_rate", "type": "quantitative", "scale": {"range": ["#fdf3ee", "#e2786b"]}, "legend": None}
-    text = {"text": {"field": "bad_rate", "type": "quantitative", "format": ".1%"}}
+    tips = {"tooltip": tooltip(_PAIR_TIPS, "bins")}
+    figures = {"text": {"value": {"expr": "['#' + (datum.bin + 1), format(datum.bad_rate, '.1%')]"}}}
+
+    def at(**places: str) -> Chart:
+        return {name: {"value": {"expr": place}} for name, place in places.items()}
+
+    def title(field: str, arrow: str, x: str, y: str, align: str) -> Chart:
+        text = {"text": {"value": {"expr": f"datum.{field} + ' {arrow}'"}}}
+        return layer("text", text | at(x=x, y=y), "!datum.row && !datum.column", align=align, color=INK, fontSize=12)
+
     return chart(
         transform=[keyed("column", "across") | {"as": "x"}, keyed("row", "down")],
-        layer=[layer("rect", cell | {"color": colour}, stroke="white"), layer("text", cell | text, fontSize=11)],
+        layer=[
+            layer("rect", cells, opacity=0),
+            layer("rect", at(x=x, x2=x2, y=y, y2=y2) | tips | {"color": colour}, stroke="white", strokeWidth=2) | whole,
+            layer("text", at(x=f"({x} + {x2}) / 2", y=f"({y} + {y2}) / 2 - 6") | tips | figures, fontSize=11) | whole,
+            title("down_name", "↑", "0", "-10", "left"),
+            title("across_name", "→", "width", "height + 88", "right"),
+        ],
         height=300,
     )
 

@@ -124,8 +124,8 @@ def method(manifest: Manifest, spec: Spec, tables: Tables) -> dict[str, str]:
         facts["Central tendency"] = f"{card.shift:+.4f} is added to the log-odds of bad." * bool(card.shift)
     if "rules" in tables:
         facts["Rules"] = (
-            "Mined from each variable's ends, missing values and special codes, confirmed on the held-out rows,"
-            " and added to the live rules within the budget."
+            "Mined from each variable's ends, missing values and special codes, and from corners of two variables if"
+            " the settings allow, confirmed on the held-out rows, and added to the live rules within the budget."
         )
     return _stated(facts)
 

@@ -51,6 +51,14 @@ def with_settings(
             _put(_section(content, "derive"), name, _styled(sql))
         elif old.derive[name].split() != sql.split():
             raise InputError(f"{path} derives {name} as {old.derive[name]}, and this Binner as {sql}. Make them agree.")
+    listed = {frozenset(map(fold, pair)): pair for pair in old.pairs}
+    for pair in given.get("pairs") or ():
+        if (same := listed.get(frozenset(map(fold, pair)))) is None:
+            if not content.get("pairs"):
+                _put(content, "pairs", CommentedSeq())
+            content["pairs"].append(_styled(pair))
+        elif [*same] != pair:  # it would have another name, and its own settings would be lost
+            raise InputError(f"{path} has the pair {[*same]}, and this Binner has {pair}. Make them agree.")
     own, replaced = given.get("variables") or {}, []
     shared = Options.model_validate(common | old.binning.model_dump(exclude_unset=True))
     for name in sorted(own.keys() | edited):

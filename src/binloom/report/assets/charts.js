@@ -33,7 +33,10 @@ function named(name, rows, variable) {
     const bins = rowsOf("bins", variable);
     if (!needsNumbers(bins)) return rows;
     const short = toldApart(rows.map((row) => row.label), AXIS_ROOM);
-    return rows.map((row) => ({ ...row, short: `${row.bin + 1}. ${short.get(row.label)}` }));
+    // No short text tells rectangles apart, so they go by their numbers in the heat map.
+    const isRectangle = (row) => bins[row.bin]?.kind === "rectangle";
+    const text = (row) => (isRectangle(row) ? `#${row.bin + 1}` : `${row.bin + 1}. ${short.get(row.label)}`);
+    return rows.map((row) => ({ ...row, short: text(row) }));
   }
   const key = { score_shift: "variable", hits_by_month: "rule" }[name];
   if (!key) return rows;

@@ -14,8 +14,9 @@ function rowsIn({ dataset: { rows, only } }, variable) {
   return only ? rowsOf(rows, variable).filter(ONLY[only]) : rowsOf(rows, variable);
 }
 
-/** A chart of a trend needs its figure in two months at least. */
-function hasEnough({ dataset: { trend } }, rows) {
+/** A chart of a trend needs its figure in two months at least, and one of the ends needs bins in an order. */
+function hasEnough({ dataset: { trend, chart } }, rows) {
+  if (chart === "ends") return rows.some((row) => row.kind === "range" || row.kind === "categories");
   if (!trend) return rows.length > 0;
   return new Set(rows.filter((row) => row[trend] !== null).map((row) => row.period)).size > 1;
 }

@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
@@ -35,7 +35,7 @@ tables: $(VENV)/.product
 
 # Pin whatever is installed now.
 constraints:
-	$(BIN)/python -m pip list --format freeze --exclude binloom --exclude pip > constraints.txt
+	$(BIN)/python -m pip list --format freeze --exclude binloom --exclude pip | tr A-Z_ a-z- | sort > constraints.txt
 
 $(VENV)/.product: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)

@@ -23,7 +23,7 @@ from binloom.binning.fit.counts import (
     Values,
     locate_in,
 )
-from binloom.binning.rows import Approved, Condition, Patterns, Rejected
+from binloom.binning.rows import Approved, Condition, Patterns, Rejected, Scored
 from binloom.binning.rules.mining import hits
 from binloom.binning.spec import Spec, Variable
 from binloom.errors import InputError
@@ -37,6 +37,9 @@ class ArrayRows:
     cells: Ints
     units: Floats | None
     layout: Layout
+    #: A continuous target, with NaN for none, and its terms.
+    target: Floats | None = None
+    terms: Floats | None = None
 
     def holding_out(self, share: float) -> Self:
         """Each slice as two, of which the second is held out. Each row's content decides where it goes.
@@ -73,6 +76,14 @@ class ArrayRows:
         bins = {term.variable: self._bin_ids(spec.variable(term.variable)) for term in spec.scorecard.terms}
         return self._counts("score", scoring.scores(spec, bins))
 
+    def scored(self, spec: Spec) -> Scored:
+        assert self.target is not None
+        weights, known = self._units * self.layout.weighting.effective, ~np.isnan(self.target)
+        loans = np.ones(np.count_nonzero(known), np.intp)
+        return Scored(
+            self.cells[known] // OUTCOMES, self.scores(spec).values[known], self.target[known], loans, weights[known]
+        )
+
     def patterns(self, conditions: Sequence[Condition]) -> Patterns:
         met = np.array([self._meets(condition) for condition in conditions], bool).reshape(-1, len(self.cells))
         numbers = np.zeros(len(self.cells), np.intp)
@@ -92,9 +103,10 @@ class ArrayRows:
     def sample(self, variables: Sequence[Variable], slices: Flags, stride: int) -> list[np.ndarray]:
         outcomes = self.cells % OUTCOMES
         chosen = slices[self.cells // OUTCOMES] & (outcomes != UNLABELLED)
-        bad, units, bins = outcomes[chosen] == BAD, self._units[chosen], [self._bin_ids(v)[chosen] for v in variables]
-        taken = np.lexsort([units, *bins[::-1], bad])[stride - 1 :: stride] if stride > 1 else slice(None)
-        return [column[taken] for column in (bad, np.ones(len(bad), np.intp), units, *bins)]
+        target = outcomes[chosen] == BAD if self.target is None else self.target[chosen]
+        units, bins = self._units[chosen], [self._bin_ids(variable)[chosen] for variable in variables]
+        taken = np.lexsort([units, *bins[::-1], target])[stride - 1 :: stride] if stride > 1 else slice(None)
+        return [column[taken] for column in (target, np.ones(len(target), np.intp), units, *bins)]
 
     def numbers(self, names: Sequence[str]) -> Iterator[tuple[Flags, Floats]]:
         outcomes = self.cells % OUTCOMES
@@ -106,7 +118,7 @@ class ArrayRows:
         return np.ones(len(self.cells)) if self.units is None else self.units
 
     def _counts(self, name: str, values: Floats, levels: tuple[str, ...] | None = None) -> Counts:
-        return Counts(name, values, self.cells, units=self.units, levels=levels, layout=self.layout)
+        return Counts(name, values, self.cells, units=self.units, levels=levels, layout=self.layout, terms=self.terms)
 
     def _bin_ids(self, variable: Variable) -> Ints:
         return locate_in(variable, self.columns)

@@ -7,8 +7,8 @@ import numpy as np
 from binloom.binning import manual
 from binloom.binning.fit.axis import axis_of
 from binloom.binning.fit.baseline import Baseline
+from binloom.binning.fit.bin_table import bin_table, summary
 from binloom.binning.fit.counts import Counts, Flags
-from binloom.binning.fit.metrics import bin_table, summary
 from binloom.binning.fit.pairs import PairCounts
 from binloom.binning.fit.settings_check import check_failure, check_settings
 from binloom.binning.fit.variable import Fit, fit, try_fit
@@ -21,7 +21,7 @@ from binloom.binning.scorecard.eligibility import Evidence
 from binloom.binning.spec import Rule, Variable
 from binloom.binning.stability.changes import change
 from binloom.binning.stability.decision import Decision, decide, later_gain
-from binloom.binning.stability.drift import period_tables
+from binloom.binning.stability.periods import period_tables
 from binloom.binning.tables import Columns
 from binloom.errors import InputError
 
@@ -64,7 +64,7 @@ class Binned:
     #: Whether it holds many different numbers, as amounts of money do.
     is_amount: bool = False
 
-    def leaking(self, reason: Reason) -> "Binned":
+    def leaking(self, reason: Reason) -> Binned:
         """With this sign of leakage, which showed only beside other columns."""
         assert isinstance(self.result, Evidence)
         return replace(
@@ -148,7 +148,7 @@ def _failed(job: Job, reason: Reason, is_numeric: bool) -> Binned:
 
 
 def _doubt(counts: Counts, known: Evidence, job: Job) -> Reason | None:
-    return known.doubt or (doubts.overfitted(counts, job.options, known.iv) if known.iv else None)
+    return known.doubt or (doubts.overfitted(counts, job.options, known.power, known.noise) if known.power else None)
 
 
 def _later(job: Job, counts: Counts) -> Flags:
@@ -208,7 +208,7 @@ def _describe(
         **figures,
         "top_share": fresh.top_share if fresh else np.nan,
         "noise_floor": evidence.noise.floor,
-        "noise": evidence.iv <= evidence.noise.floor,
+        "noise": evidence.power <= evidence.noise.floor,
         "leakage": str(evidence.leakage or ""),
         "leaks": bool(evidence.leakage),
         "description": job.options.description or "",

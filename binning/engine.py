@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from binloom.binning.binned import Binned, Job, bin_variable, dropped
+from binloom.binning.fit.bin_table import bin_table
 from binloom.binning.fit.joint_leakage import joint_leaks, some_rows
-from binloom.binning.fit.metrics import bin_table
 from binloom.binning.options import Options
 from binloom.binning.paired import bin_pair
 from binloom.binning.policy import Policies
@@ -24,13 +24,17 @@ from binloom.binning.spec.values import level_text, number_text
 from binloom.binning.stability.changes import same_edges
 from binloom.binning.stability.decision import changed_settings
 from binloom.binning.stability.differences import differences
-from binloom.binning.stability.drift import sample_table
+from binloom.binning.stability.periods import sample_table
 from binloom.binning.tables import Columns, conform, stack
 from binloom.errors import GateError, InputError, suggest
 
 log = logging.getLogger("binloom")
 
-COUNTED = ["variable", "bin", "rows", "good", "bad", "weighted_good", "weighted_bad", "woe", "observed_woe", "iv"]
+#: The columns that a recount confirms, by the type of target.
+COUNTED = {
+    "binary": ["variable", "bin", "rows", "good", "bad", "weighted_good", "weighted_bad", "woe", "observed_woe", "iv"],
+    "continuous": ["variable", "bin", "rows", "obs", "weighted_obs", "mean", "deviation", "zero_share", "spec_mean"],
+}
 
 
 @dataclass(frozen=True)
@@ -86,7 +90,8 @@ def build(
     if not variables:
         reasons = [f"  {name}: {found.result}" for name, found in binned.items()]
         raise GateError("\n".join(["No variable could be binned, so nothing was published.", *reasons[:20]]))
-    spec = Spec(woe_sign=next(iter(options.values())).woe_sign or "good_over_bad", variables=variables)
+    woe_sign = next(iter(options.values())).woe_sign or "good_over_bad"
+    spec = Spec(target=rows.layout.target_type, woe_sign=woe_sign, variables=variables)
     tables, shifts = variable_tables(binned), list(sample_table(variables, rows, samples)) if samples else []
     if samples:
         tables["samples"] = stack(shifts)
@@ -131,7 +136,7 @@ def bin_all(
         replace(job, is_paired=True) if name in paired else job for name, job in jobs.items() if name not in pairs
     ]
     binned |= {job.name: found for job, found in zip(singles, steps.bin_variables(rows, singles), strict=True)}
-    if policies.rules or policies.scorecard:
+    if (policies.rules or policies.scorecard) and not rows.layout.scale:
         binned |= {name: binned[name].leaking(reason) for name, reason in _joint_leaks(rows, binned).items()}
     binned |= {name: steps.bin_pair(rows, jobs[name], [binned[half] for half in own]) for name, own in pairs.items()}
     return dict(sorted(binned.items()))
@@ -143,7 +148,7 @@ def recount(rows: Rows, spec: Spec, options: Callable[[str], Options]) -> dict[s
     parts = {"bins": [bin_table(variable, found, options(variable.name)) for variable, found in counts]}
     if spec.scorecard and (bands := spec.scorecard.bands):
         parts["score_bands"] = [bin_table(bands, rows.scores(spec).on(bands), band_options(spec))]
-    return {name: stack(listed)[COUNTED] for name, listed in parts.items()}
+    return {name: stack(listed)[COUNTED[spec.target]] for name, listed in parts.items()}
 
 
 def _spelling(names: Collection[str]) -> Callable[[str], str]:
@@ -199,5 +204,5 @@ def variable_tables(binned: Mapping[str, Binned]) -> dict[str, pd.DataFrame]:
     for found in binned.values():
         for name, part in found.tables.items():
             parts[name].append(part)
-    rows = sorted((found.row for found in binned.values()), key=lambda row: -row.get("iv", -1))
+    rows = [found.row for found in sorted(binned.values(), key=lambda found: -getattr(found.result, "power", -1))]
     return {name: stack(listed) for name, listed in parts.items()} | {"variables": pd.DataFrame(rows)}

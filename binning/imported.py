@@ -20,7 +20,7 @@ from binloom.binning.scorecard.performance import ranking
 from binloom.binning.scorecard.points import points_tables
 from binloom.binning.scorecard.scaling import choose_scale
 from binloom.binning.spec import Grade, Scorecard, Spec, Term, Variable, WoeSign
-from binloom.binning.stability.drift import sample_table
+from binloom.binning.stability.periods import sample_table
 from binloom.binning.tables import Columns, conform, stack
 from binloom.errors import InputError
 
@@ -199,7 +199,7 @@ def _score_tables(
     assert spec.scorecard
     tables = {
         name: [{**part, "sample": MAIN} if part.get("sample") == TRAINING else part for part in parts]
-        for name, parts in assess(spec, rows.scores(spec), samples).items()
+        for name, parts in assess(spec, rows, rows.scores(spec), samples).items()
     }
     unknown = {"held_out": None, "basis": "The imported scorecard, which may or may not have seen these rows"}
     tables["performance"] = [{**row, **unknown} for row in tables["performance"]]

@@ -9,8 +9,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from binloom.binning.fit.counts import BAD, GOOD, BinCounts, Counts
-from binloom.binning.fit.metrics import iv, signed, summary, woe
+from binloom.binning.fit.bins import bin_values
+from binloom.binning.fit.counts import BinCounts, Counts
+from binloom.binning.fit.statistics import measured, power_of
 from binloom.binning.fit.variable import Fit
 from binloom.binning.options import Options
 from binloom.binning.reasons import Cause, Reason
@@ -181,21 +182,20 @@ def changes(
     flagged: Reason | None,
 ) -> Columns:
     """The variable's rows of the manual_changes table. `automatic` is None where its method finds no bins."""
-    good, bad = on_bins.total().effective[0, :, [GOOD, BAD]]
-    observed, rows = signed(woe(good, bad, options.zero_count), options), []
+    observed, rows, statistics = bin_values(on_bins, options), [], measured(on_bins, options)[1]
     if options.method == "manual":
         key = "cuts" if variable.type == "numeric" else "groups"
         rows.append((key, _edges(variable), _edges(automatic.variable) if automatic else "no bins"))
     rows += [
-        (f"woe of {b.label}", f"{b.woe:.4f}", f"{own:.4f}")
+        (f"{'mean' if on_bins.layout.scale else 'woe'} of {b.label}", f"{b.woe:.4f}", f"{own:.4f}")
         for b, own in zip(variable.bins, observed, strict=True)
         if b.fixed
     ]
     return {
         "variable": variable.name,
         **{name: [row[place] for row in rows] for place, name in enumerate(("setting", "manual", "automatic"))},
-        "iv": float(iv(good, bad, options.zero_count)),
-        "automatic_iv": summary(automatic.variable, automatic.counts, options)["iv"] if automatic else np.nan,
+        statistics.column: power_of(on_bins, options),
+        f"automatic_{statistics.column}": power_of(automatic.counts, options) if automatic else np.nan,
         "flags": flagged.text.partition(": ")[2] if flagged else "",
         "note": "; ".join(options.note or ()),
     }

@@ -118,7 +118,7 @@ class Options(Model):
     max_share: float | None = Field(default=None, gt=0, le=1)
     min_goods: int | None = Field(default=None, ge=0)
     min_bads: int | None = Field(default=None, ge=0)
-    min_gap: float | None = Field(default=None, ge=0, lt=1)
+    min_gap: FiniteFloat | None = Field(default=None, ge=0)
     max_p_value: float | None = Field(default=None, gt=0, le=1)
     pinned: tuple[FiniteFloat, ...] | None = None
     trend: Trend | None = None
@@ -147,10 +147,10 @@ class Options(Model):
     ) = None
 
     _own_keys: frozenset[str] = frozenset()
-    _automatic: "Options | None" = None
+    _automatic: Options | None = None
 
     @property
-    def automatic(self) -> "Options | None":
+    def automatic(self) -> Options | None:
         """Of resolved options with manual bins or WOE, those that the variable would have without them."""
         return self._automatic and self._automatic.in_order(self.order or ())
 
@@ -208,6 +208,20 @@ def resolve(common: Options, own: Options | None, name: str, is_derived: bool = 
     resolved = Options.model_construct(set(keys), **dict(options))
     resolved._own_keys, resolved._automatic = frozenset(given), automatic
     return resolved
+
+
+def check_target(options: Options, is_continuous: bool, name: str) -> None:
+    """Refuse the keys that mean nothing for this kind of target. `options` are as the user gave them."""
+    given = _given(options)
+    if not is_continuous:
+        if given.get("min_gap", 0) >= 1:
+            raise InputError(f"{name}: min_gap is a difference in bad rate, so it is under 1.")
+        return
+    needs_classes: list[str] = [key for key in ("min_goods", "min_bads", "zero_count", "woe_sign") if key in given]
+    needs_classes += [f"method {m}" for m in (options.method, *(options.candidates or ())) if m in ("best_ks", "mdlp")]
+    needs_classes += ["criterion"] * ("criterion" in given)
+    if needs_classes:
+        raise InputError(f"{name}: {needs_classes[0]} needs goods and bads, but the target is continuous. Remove it.")
 
 
 def pair_name(halves: Sequence[str]) -> str:

@@ -23,9 +23,11 @@ class MonitoringPolicy(Model):
     #: The share of its Gini that the score may lose, and the factor by which the bad rate may miss the expected one.
     gini_drop: Chance = 0.2
     bad_rate_factor: float = Field(1.5, gt=1)
+    #: How far a continuous target's mean may miss the predicted one: as a share of it, or of its deviation if less.
+    mean_gap: PositiveFloat = 0.2
     #: A month is cut off if it has under this share of the usual rows.
     min_volume: Share = 0.35
-    #: Mature months are pooled until they have this many bads.
+    #: Mature months are pooled until they have this many bads or, with a continuous target, outcomes.
     min_bads: PositiveInt = 100
     significance: Chance = 0.001
 
@@ -133,6 +135,13 @@ class ScorecardPolicy(Model):
                 f"{len(self.forced)} variables are named, which is over max_variables {self.max_variables}."
             )
         return self
+
+    @property
+    def for_classes(self) -> list[str]:
+        """The keys that are set, and that only a binary target can use."""
+        scaling = ("base_score", "base_odds", "pdo", "decimals", "approval", "bad_rate", "grades")
+        fields = ScorecardPolicy.model_fields
+        return [key for key in (*scaling, "min_iv", "fit", "interactions") if getattr(self, key) != fields[key].default]
 
     @property
     def forced(self) -> tuple[str, ...]:

@@ -17,7 +17,7 @@ class Cause(StrEnum):
         cause._value_, cause.sentence = code, sentence
         return cause
 
-    def reason(self, *details: object) -> "Reason":
+    def reason(self, *details: object) -> Reason:
         return Reason(self, self.sentence.format(*details))
 
     # A column is dropped.
@@ -30,6 +30,7 @@ class Cause(StrEnum):
     PERSONAL = "personal", "its name suggests personal data: {}"
     NEAR_UNIQUE = "near_unique", "near-unique text: {}"
     ONE_CLASS = "one_class", "there are no {} rows"
+    ONE_VALUE = "one_value", "the target has one value in all labelled rows"
     NO_VALUES = "no_values", "every labelled row is missing or a special code"
     TOO_FEW_ROWS = "too_few_rows", "all its values together are under {}"
     LIMITS_CONFLICT = "limits_conflict", "no bins can keep {}"
@@ -48,6 +49,7 @@ class Cause(StrEnum):
     OFF_DEFAULT = "off_default", "{:.0%} of the rows where {} are {}"
     ONE_SIDED = "one_sided", "{0} hold {1:.0%} of all {2}s and are {3:.1%} {2}"
     GIVES_AWAY = "gives_away", "one cut parts {:.0%} of the bads from {:.0%} of the goods"
+    EXPLAINS_ALL = "explains_all", "alone, it explains {:.1%} of the target's variance"
     RATIO = "ratio", "its ratio to {} puts {:.0%} of the bads beyond all but {:.0%} of the goods"
     TWIN = "twin", "it nearly repeats {}"
     PART_OF = "part_of", "it is one of the amounts that add up to {}"
@@ -58,24 +60,24 @@ class Cause(StrEnum):
     # A champion's variable is recut, refreshed or kept.
     SETTINGS_CHANGED = "settings_changed", "settings changed: {}"
     TYPE_CHANGED = "type_changed", "it is now {}"
-    NEW_EDGES = "new_edges", "new edges change IV {} by {:+.4f} (p = {:.2g})"
+    NEW_EDGES = "new_edges", "new edges change {} {} by {:+.4f} (p = {:.2g})"
     LIMIT_BROKEN = "limit_broken", "on the old edges, {}"
-    NOT_REFRESHED = "not_refreshed", "the old WOE stays, since with new WOE {}"
+    NOT_REFRESHED = "not_refreshed", "the old {0} stays, since with new {0} {1}"
     NEW_VALUES = "new_values", "{:.1%} of rows have values that the champion never saw"
-    WOE_DRIFTED = "woe_drifted", "WOE drifted by {:.4f} (p = {:.2g})"
-    NO_OUTCOMES = "no_outcomes", "{} lacks outcomes and keeps its WOE"
+    WOE_DRIFTED = "woe_drifted", "{} drifted by {:.4f} (p = {:.2g})"
+    NO_OUTCOMES = "no_outcomes", "{} lacks outcomes and keeps its {}"
     LOCKED = "locked", "locked in the settings"
-    STILL_FITS = "still_fits", "WOE still fits, and {}"
+    STILL_FITS = "still_fits", "{} still fits, and {}"
     # A variable is in the scorecard, or is not.
     INCLUDED = "included", "included in the settings"
     INCUMBENT = "incumbent", "in the champion, and passes every test"
     QUALIFIES = "qualifies", "passes every test"
     EXCLUDED = "excluded", "excluded in the settings"
     LEAKAGE = "leakage", "suspected leakage: {}"
-    NOISE = "noise", "IV {:.4f} is within the noise floor of {:.4f}"
+    NOISE = "noise", "{} {:.4f} is within the noise floor of {:.4f}"
     LOW_IV = "low_iv", "IV {:.4f} is under min_iv {:g}"
     MOSTLY_MISSING = "mostly_missing", "{:.1%} missing, over max_missing {:g}"
-    LUCKY = "lucky", "IV {:.4f} could be chance, which gives up to {:.4f} among these candidates"
+    LUCKY = "lucky", "{} {:.4f} could be chance, which gives up to {:.4f} among these candidates"
     UNSTABLE = "unstable", "unstable: PSI {:.2f} in {}, and {}"
     CLOCK = "clock", "a stand-in for time: {}"
     OVERFITTED = (
@@ -117,8 +119,10 @@ class Cause(StrEnum):
     NOT_COMPARED = "not_compared", "it has no scorecard that could be compared with the champion's"
     NO_LATER_LOANS = "no_later_loans", "it has no outcomes that the champion was not fitted on, to compare them by"
     UNTESTED_WOE = "untested_woe", "it could not be compared with the champion on later loans, for {}"
-    WORSE_WOE = "worse_woe", "its WOE predicts later loans worse than the champion's, for {}"
+    WORSE_WOE = "worse_woe", "its bins predict later loans worse than the champion's, for {}"
     LOWER_GINI = "lower_gini", "its Gini is {:.3f} against the champion's {:.3f}"
+    LOWER_R2 = "lower_r2", "its R² is {:.3f} against the champion's {:.3f}"
+    TARGET_MOVED = "target_moved", "its target is too unlike the champion's: check for a change of unit"
 
 
 @dataclass(frozen=True)

@@ -52,6 +52,21 @@ class Patterns:
         return self.counts.tally(groups[self.counts.values.astype(np.intp)], size)
 
 
+class Scored(NamedTuple):
+    """The labelled rows of a continuous target, one by one and in no order."""
+
+    slices: Ints
+    scores: Floats
+    target: Floats
+    #: The loans that each stands for, and their effective weight together.
+    loans: Ints
+    weights: Floats
+
+    def only(self, slices: Flags) -> Scored:
+        kept = np.flatnonzero(slices[self.slices])
+        return Scored(*(column.take(kept) for column in self))  # type: ignore[arg-type]
+
+
 class Rows(Protocol):
     """No answer depends on the order of the rows."""
 
@@ -70,6 +85,8 @@ class Rows(Protocol):
     def scores(self, spec: Spec) -> Counts:
         """The value counts of the total score."""
 
+    def scored(self, spec: Spec) -> Scored: ...
+
     def patterns(self, conditions: Sequence[Condition]) -> Patterns: ...
 
     def text(self, condition: Rejected) -> str:
@@ -79,9 +96,10 @@ class Rows(Protocol):
         """A column's weighted sum, indexed [all rows and then each condition, labelled rows or bad rows]."""
 
     def sample(self, variables: Sequence[Variable], slices: Flags, stride: int) -> list[np.ndarray]:
-        """For each labelled row of the flagged slices: is it bad, its loans, each one's weight units, its bin ids.
+        """For each labelled row of the flagged slices: its target, its loans, each one's weight units, its bin ids.
 
-        Only every `stride`-th loan is given, counting in the order of (is bad, bin ids, units).
+        A binary target is whether it is bad. Only every `stride`-th loan is given,
+        counting in the order of (target, bin ids, units).
         """
 
     def numbers(self, names: Sequence[str]) -> Iterator[tuple[Flags, Floats]]:

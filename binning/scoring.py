@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from binloom.binning.fit.counts import CHUNK, Flags, Floats, Ints, Values, locate, on_grid
-from binloom.binning.scorecard.scoring import grade_of, pd_of
+from binloom.binning.scorecard.scoring import grade_of, pd_of, predicted
 from binloom.binning.spec import REASONS, Spec, Variable
 from binloom.binning.spec.values import code_number
 
@@ -19,7 +19,7 @@ class Strange:
     """Scored rows, and those of them that are unlike the training rows."""
 
     rows: int = 0
-    #: By variable, the rows with a level, code or missing value that training never saw. They got WOE 0.
+    #: By variable, the rows with a level, code or missing value that training never saw. They got a neutral value.
     unseen: dict[str, int] = field(default_factory=dict)
     #: By variable, the rows with a number far outside those of training. They fell in an end bin.
     far: dict[str, int] = field(default_factory=dict)
@@ -29,7 +29,7 @@ class Strange:
     unseen_rows: int = 0
     far_rows: int = 0
 
-    def __add__(self, other: "Strange") -> "Strange":
+    def __add__(self, other: Strange) -> Strange:
         def added(ours: Any, theirs: Any) -> Any:
             return dict(Counter(ours) + Counter(theirs)) if isinstance(ours, dict) else ours + theirs
 
@@ -96,19 +96,21 @@ def columns(spec: Spec, bins: Mapping[str, Ints], outputs: Collection[str]) -> I
     """The scored columns by name, for the outputs woe, bin, label, points and reasons. Text is in Arrow arrays."""
     for name, ids in ((name, ids) for name, ids in bins.items() if name in spec.by_name):
         if "woe" in outputs:
-            yield f"{name}_woe", _taken([b.woe for b in spec.variable(name).bins], ids)
+            yield f"{name}_{spec.value_name}", _taken([b.woe for b in spec.variable(name).bins], ids)
         if "bin" in outputs:
             yield f"{name}_bin", ids.astype(np.int32)
         if "label" in outputs:
             yield f"{name}_label", pa.array([b.label for b in spec.variable(name).bins]).take(ids)
     if (card := spec.scorecard) and "points" in outputs:
+        total, ending = scores(spec, bins), "effect" if card.link else "points"
         for term in card.terms:
-            yield f"{term.variable}_points", _taken(np.array(term.points) / 10**card.decimals, bins[term.variable])
-        yield "score", (total := scores(spec, bins))
-        yield "pd", pd_of(card, total)
+            yield f"{term.variable}_{ending}", _taken(np.array(term.points) / 10**card.decimals, bins[term.variable])
+        yield from (
+            [("prediction", predicted(card, total))] if card.link else [("score", total), ("pd", pd_of(card, total))]
+        )
         if card.grades:
             yield "grade", pa.array([grade.name for grade in card.grades]).take(grade_of(card, total))
-    if "reasons" in outputs:
+    if "reasons" in outputs and not spec.is_continuous:
         yield from _reasons(spec, bins)
 
 

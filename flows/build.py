@@ -13,8 +13,7 @@ from binloom.flows.inputs import input_data, run_settings
 from binloom.readers.opening import DUCKDB_SHARE, SourceOrFrame, database
 from binloom.settings import Settings
 from binloom.sql.conditions import condition_columns, rule_columns
-from binloom.sql.snapshot import BYTES_PER_ENTRY
-from binloom.store import Version
+from binloom.store import Store, Version
 from binloom.store.lineage import outcomes_until, saw_later
 from binloom.store.manifest import TrainingData
 from binloom.tasks.base import log, threads
@@ -37,6 +36,12 @@ def training_run(
         raise InputError("No target was given. Name its column with --target, or set `target` in the settings file.")
     if resolved.period is None and (as_of or resolved.window or resolved.maturity):
         raise InputError("as_of, window and maturity choose rows by month. Name the date column with --period.")
+    earlier = (version.manifest for version in reversed(Store(resolved.store).versions()) if not version.damage)
+    if (last := next(earlier, None)) and last.data.target.type != resolved.target.type:
+        found = (
+            f"The store's versions have a {last.data.target.type} target, and this run a {resolved.target.type} one."
+        )
+        raise InputError(f"{found} Check `target`, or give this one its own --store.")
     return source, resolved
 
 
@@ -77,7 +82,7 @@ def build(path: Path, data: TrainingData, settings: Settings, parent: Version | 
         settings.exclude,
     )
     memory = int(settings.memory_limit * DUCKDB_SHARE)
-    room = memory // (BYTES_PER_ENTRY * data.rows)
+    room = memory // (snapshot.bytes_per_entry * data.rows)
     runner = settings.runner.model_copy(update={"threads": min(max(room, 1), threads(settings.runner))})
     for name in settings.named_pairs.keys() & {column.name for column in data.columns}:
         raise InputError(f"pairs: the data already has a column {name!r}. Rename it, or exclude it.")

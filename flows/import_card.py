@@ -8,6 +8,7 @@ from binloom.binning.imported import Remarks
 from binloom.binning.policy import Policies
 from binloom.cards.card import read_card
 from binloom.cards.checks import settle
+from binloom.errors import InputError
 from binloom.flows.build import training_run, with_derived
 from binloom.flows.rebin import Rebinned
 from binloom.flows.runtime.flow import binloom_flow
@@ -49,6 +50,8 @@ def import_card(
         as_is: Publish it even if the data casts doubt on it. The manifest records each doubt.
     """
     (source, resolved), remarks = training_run(data, target, config, settings, store, as_of), Remarks()
+    if resolved.is_continuous:
+        raise InputError("import needs goods and bads, but the target is continuous. Give the bins as `cuts` instead.")
     if resolved.rules:
         remarks.note("The settings ask for rules, which only a rebin makes. This version has none.")
         resolved = resolved.model_copy(update={"rules": None})

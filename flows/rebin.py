@@ -65,8 +65,12 @@ def rebin(
         promotable = resolved.rebinning.auto_promote and version != storage.champion()
         held_back = auto_promote(version, storage) if promotable else []
         result = Rebinned(version, is_new, storage.version("champion"), held_back)
-        shown = ["variable", "status", "decision", "iv", "bins", "cause", "leaks"]
-        attach("variables", version.table("variables")[shown], f"Variables of version {version.number}, by IV")
+        shown = ["variable", "status", "decision", "iv", "explained", "bins", "cause", "leaks"]
+        attach(
+            "variables",
+            version.table("variables").filter(shown),
+            f"Variables of version {version.number}, strongest first",
+        )
         if resolved.scoring_data:
             _score(resolved.scoring_data, result, resolved, storage, scratch)
     return result

@@ -115,14 +115,14 @@ def select(spec: Spec, version: int, outputs: Collection[str], keep: Sequence[st
     for variable in spec.variables:
         if "woe" in outputs:
             woe = pick(variable, (double(b.woe) for b in variable.bins))
-            final.append((f"{variable.name}_woe", f"CAST({woe} AS DOUBLE)"))
+            final.append((f"{variable.name}_{spec.value_name}", f"CAST({woe} AS DOUBLE)"))
         if "bin" in outputs:
             final.append((f"{variable.name}_bin", pick(variable, range(len(variable.bins)))))
         if "label" in outputs:
             final.append((f"{variable.name}_label", pick(variable, (literal(b.label) for b in variable.bins))))
     if "points" in outputs:
         final += _points(spec, steps)
-    if "reasons" in outputs:
+    if "reasons" in outputs and not spec.is_continuous:
         final += _reasons(spec, steps)
     final += [*decisions(spec, outputs), ("spec_version", str(version))]
     refuse_repeats([name for name, _ in final])
@@ -157,8 +157,11 @@ def _points(spec: Spec, steps: dict[str, list[str]]) -> list[tuple[str, str]]:
     steps["binloom_total"] = ["*", f"{_total(whole, card.base)} AS _binloom_total"]
     total = _decimal("_binloom_total", card)
     log_odds = f"({total} - ({double(card.offset)})) / {double(card.factor)}"
-    points = [(f"{t.variable}_points", _decimal(p, card)) for t, p in zip(card.terms, whole, strict=True)]
-    points += [("score", total), ("pd", f"1e0 / (1e0 + EXP({log_odds}))")]
+    ending, chance = "effect" if card.link else "points", f"1e0 / (1e0 + EXP({log_odds}))"
+    points = [(f"{t.variable}_{ending}", _decimal(p, card)) for t, p in zip(card.terms, whole, strict=True)]
+    if card.link:
+        return [*points, ("prediction", chance if card.link == "logit" else total)]
+    points += [("score", total), ("pd", chance)]
     if card.grades:
         floors = zip(card.grade_floors, card.grades, strict=False)
         branches = " ".join(f"WHEN _binloom_total >= {floor} THEN {literal(grade.name)}" for floor, grade in floors)

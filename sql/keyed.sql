@@ -10,6 +10,9 @@ SELECT
     {% if counted %}
     {{ "IF(_binloom_fold, _binloom_held, _binloom_rows - _binloom_held)" if folds else "_binloom_rows" }} AS _binloom_rows,
     {% endif %}
+    {% if is_continuous %}
+    _binloom_target,
+    {% endif %}
     {% if weight %}
     round_even({{ weight|ident }} * {{ weighting.scale|literal }}, 0) / {{ weighting.step|literal }} AS _binloom_units,
     {% endif %}

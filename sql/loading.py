@@ -4,7 +4,6 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -20,8 +19,6 @@ from binloom.sql.profile import Profiler, TableProfile, candidates, encoded
 from binloom.sql.scan import batches, parquet_writer
 from binloom.sql.shares import SHARE, Workers
 from binloom.sql.window import Window, keyed
-
-R = TypeVar("R")
 
 #: A snapshot is only ever scanned whole, so it needs no statistics, and only small dictionaries.
 _PARQUET = {
@@ -53,7 +50,7 @@ class Loader:
         """
         shares = self._shares(db) if workers else [self]
 
-        def run(jobs: Sequence[Callable[[Database], R]]) -> list[R]:
+        def run[R](jobs: Sequence[Callable[[Database], R]]) -> list[R]:
             if workers and jobs and shares[0] is not self:
                 return workers.run(db, jobs, f"Loading {len(jobs):,} parts")
             return [job(db) for job in jobs]
@@ -112,7 +109,7 @@ class Loader:
         """Whether a fold is drawn by content, which needs every row's hash before any row can be written."""
         return self.parts[0][1].has_folds and bool(self.settings.count or not self.settings.id)
 
-    def _shares(self, db: Database) -> list["Loader"]:
+    def _shares(self, db: Database) -> list[Loader]:
         """If the readers have divided the source, the snapshot is a folder with a file for each share."""
         if SHARE not in db.sql("FROM windowed").columns:
             return [self]
@@ -120,7 +117,7 @@ class Loader:
         found = db.execute(f"SELECT DISTINCT {SHARE} FROM windowed ORDER BY 1").fetchall()
         return [self._share(number) for (number,) in found or [(0,)]]
 
-    def _share(self, number: int) -> "Loader":
+    def _share(self, number: int) -> Loader:
         parts = [(replace(w, view=f"(FROM {w.view} WHERE {SHARE} = {number})"), layout) for w, layout in self.parts]
         return replace(self, path=self.path / f"{number:02}.parquet", parts=parts)
 

@@ -5,7 +5,6 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import date
 
-from binloom.binning.fit.counts import Layout
 from binloom.binning.stability.months import month_name, month_number
 from binloom.errors import InputError
 from binloom.settings import Settings, Target
@@ -41,26 +40,30 @@ def key_months(
     target = trained_on if trained_on.column in present else None
     roles = {role: name for role, name in made.roles.items() if name in present}
     weight, id_column = roles.get("weight"), roles.get("id")
-    census = windows.take_census(db, made.where, made.period, target.column if target else None, roles.get("count"))
+    census = windows.take_census(db, made.where, made.period, target, roles.get("count"))
     earlier = {month_number(period): rows for period, rows in met.items()}
     now = windows.last_whole_month(run.as_of) if run.as_of else census.latest(made.period, earlier)
     span = run.window or now + 1
     months = [month for month in census.months if not run.as_of or 0 <= now - month < span]
     maturity = run.maturity_after(made)
-    window = windows.open_window(db, census, made.period, target, months, now - maturity)
-    weighting, unweighted = windows.weigh(db, window, weight)
+    window = windows.open_window(db, census, made.period, trained_on, months, now - maturity, bool(target))
+    measured, unweighted = windows.measure(db, window, weight, trained_on.is_continuous)
     if not window.outcomes.any() and not (made.period and census.undated):
         raise InputError(
             "There are no rows to monitor: none passes `where`, or none is in the window that ends at as_of."
         )
-    if target:
+    if measured.scale and (outliers := measured.scale.outliers):
+        log.warning(
+            f"In {trained_on.column}, {outliers:,} of these rows lie so far out as to swamp the rest. Check them."
+        )
+    if target and not target.is_continuous:
         bad, good = (spellings(labels, census.labels) for labels in (target.bad, target.good))
         if not (bad and good) and len(census.labels) > len(bad) + len(good):
             log.warning(f"No row is {'good' if bad else 'bad'}: {target.column} holds {listed(census.labels)}.")
     for absent in {made.weight, made.count} - {None, *present}:
         log.warning(f"The data has no {absent} column, so each row counts once. Training rows were weighted.")
     numbers = months or [now if run.as_of else windows.month_of(date.today())]
-    layout = Layout(periods=tuple(map(month_name, numbers)), held_out=(False,) * len(numbers), weighting=weighting)
+    layout = measured.sliced(tuple(map(month_name, numbers)))
     columns = [name for name in present if name != id_column]
     db.execute(f"CREATE VIEW keyed AS {windows.keyed(columns, window, layout, roles, made.holdout, None)}")
     repeats = repeated_rows(db, window, id_column, columns, earlier.get(numbers[0] - 1, 0))

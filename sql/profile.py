@@ -65,7 +65,7 @@ class Profiler:
             self._hashes.append(hashes)
             self._loans += [] if loans is None else [loans]
 
-    def merged(self, later: "Profiler") -> "Profiler":
+    def merged(self, later: Profiler) -> Profiler:
         """The profile of these rows and then those."""
         both = copy(self)
         both._figures = {name: figures + later._figures[name] for name, figures in self._figures.items()}

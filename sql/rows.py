@@ -1,7 +1,7 @@
 """Rows in DuckDB, reduced to the counts that the engine asks for."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import duckdb
@@ -22,7 +22,7 @@ from binloom.binning.fit.counts import (
     Layout,
     locate_in,
 )
-from binloom.binning.rows import Approved, Condition, Patterns, Rejected
+from binloom.binning.rows import Approved, Condition, Patterns, Rejected, Scored
 from binloom.binning.scoring import values_of
 from binloom.binning.spec import Spec, Variable, columns_of
 from binloom.errors import InputError
@@ -62,7 +62,7 @@ class SqlRows:
     def bin_counts(self, variables: Sequence[Variable]) -> list[BinCounts]:
         """In one pass, SQL reads the cells and NumPy bins them. That is far faster than a GROUP BY for each."""
         totals: list[BinCounts] = []
-        for rows, ids in self._located(variables):
+        for rows, _, ids in self._located(variables):
             found = [rows.tally(own, len(variable.bins)) for variable, own in zip(variables, ids, strict=True)]
             totals = [a + b for a, b in zip(totals, found, strict=True)] if totals else found
         return totals
@@ -73,6 +73,11 @@ class SqlRows:
 
     def scores(self, spec: Spec) -> Counts:
         return self._counts("score", compile.score(spec))
+
+    def scored(self, spec: Spec) -> Scored:
+        table = self._query("scored_rows", score=compile.score(spec)).to_arrow_table()
+        slices, scores, target, loans, units = (column.to_numpy() for column in table.columns)
+        return Scored(slices, scores, target, loans, units * self.layout.weighting.effective)
 
     def patterns(self, conditions: Sequence[Condition]) -> Patterns:
         """Each row's pattern is counted as a text, with a 1 or a 0 for each condition."""
@@ -102,12 +107,12 @@ class SqlRows:
             table = self._query("sample", bin_ids=_bin_ids(variables), cells=cells, stride=stride).to_arrow_table()
             return [column.to_numpy() for column in table.columns]
         parts = []
-        for rows, ids in self._located(variables):
+        for rows, target, ids in self._located(variables):
             loans = np.ones(len(rows.cells), np.intp) if rows.rows is None else rows.rows
             units = np.ones(len(loans)) if rows.units is None else rows.units / loans
             chosen = np.flatnonzero(np.isin(rows.cells, cells))
             whole = [
-                rows.cells % OUTCOMES == BAD,
+                rows.cells % OUTCOMES == BAD if target is None else target,
                 loans,
                 units,
                 *(own.astype(np.uint16) if own.itemsize > 2 else own for own in ids),
@@ -118,19 +123,19 @@ class SqlRows:
     def numbers(self, names: Sequence[str]) -> Iterator[tuple[Flags, Floats]]:
         for batch in batches(self.db, self._sql("columns", names=names)):
             outcomes = batch[0].to_numpy() % OUTCOMES
-            values = np.array([column.to_numpy(False) for column in batch.columns[3:]])
+            values = np.array([column.to_numpy(False) for column in batch.columns[4:]])
             labelled = outcomes != UNLABELLED
             yield (outcomes == BAD, values) if labelled.all() else (outcomes[labelled] == BAD, values[:, labelled])
 
-    def _located(self, variables: Sequence[Variable]) -> Iterator[tuple[Counts, list[Ints]]]:
-        """Each batch of rows, with its bin ids on each variable."""
+    def _located(self, variables: Sequence[Variable]) -> Iterator[tuple[Counts, Floats | None, list[Ints]]]:
+        """Each batch of rows, with its continuous target and its bin ids on each variable."""
         names = columns_of(variables)
         for batch in batches(self.db, self._sql("columns", names=names)):
-            cells, loans, units, *columns = batch.columns
-            amounts = loans.to_numpy() if self.counted else None, units.to_numpy() if self.weighted else None
-            values = dict(zip(names, map(values_of, columns), strict=True))
-            rows = Counts("rows", np.empty(0), cells.to_numpy(), *amounts, layout=self.layout)
-            yield rows, [locate_in(variable, values) for variable in variables]
+            given = zip(batch.columns, (True, self.counted, self.weighted, self.layout.scale), strict=False)
+            cells, loans, units, target = (column.to_numpy(False) if has else None for column, has in given)
+            values = dict(zip(names, map(values_of, batch.columns[4:]), strict=True))
+            rows = ungrouped(self.layout, np.asarray(cells), loans, units, target)
+            yield rows, target, [locate_in(variable, values) for variable in variables]
 
     def _query(self, template: str, **values: object) -> duckdb.DuckDBPyRelation:
         return self.db.sql(self._sql(template, **values))
@@ -139,7 +144,12 @@ class SqlRows:
         """Templates may use `loans` and `units`: SQL for the number of a row's loans, and for their weight units."""
         loans = "_binloom_rows" if self.counted else "1"
         units = f"({loans} * _binloom_units)" if self.weighted else f"{loans}::DOUBLE"
-        shape = {"relation": self.relation, "weighted": self.weighted, "counted": self.counted}
+        shape = {
+            "relation": self.relation,
+            "weighted": self.weighted,
+            "counted": self.counted,
+            "scale": self.layout.scale,
+        }
         outcomes = {"OUTCOMES": OUTCOMES, "BAD": BAD, "UNLABELLED": UNLABELLED}
         return render(template, loans=loans, units=units, **shape, **outcomes, **values)
 
@@ -150,17 +160,26 @@ class SqlRows:
 def counts_of(name: str, table: pa.Table, layout: Layout) -> Counts:
     """From rows of counts.sql."""
     rows, units = (table[key].to_numpy() if key in table.column_names else None for key in ("n", "units"))
-    return as_counts(name, table["value"], table["cell"].to_numpy(), rows, units, layout)
+    terms = np.array([table[key].to_numpy() for key in table.column_names if key.startswith("term_")])
+    counts = Counts(
+        name, np.empty(0), table["cell"].to_numpy(), rows, units, None, layout, terms if layout.scale else None
+    )
+    return with_values(counts, name, table["value"])
 
 
-def as_counts(
-    name: str, values: pa.Array, cells: Ints, rows: Ints | None, units: Floats | None, layout: Layout
-) -> Counts:
+def ungrouped(layout: Layout, cells: Ints, loans: Ints | None, units: Floats | None, target: Floats | None) -> Counts:
+    """What rows, as keyed.sql makes them, bring to the counts of any of their columns."""
+    terms = layout.scale.terms(target, units, loans) if layout.scale and target is not None else None
+    units = units if loans is None or units is None else units * loans
+    return Counts("", np.empty(0), cells, loans, units, None, layout, terms)
+
+
+def with_values(counts: Counts, name: str, values: pa.Array) -> Counts:
     levels = None
     if pa.types.is_string(values.type) or pa.types.is_large_string(values.type):
         distinct = pc.unique(values).drop_null().sort()
         values, levels = pc.index_in(values, distinct), tuple(distinct.to_pylist())
-    return Counts(name, values.cast(pa.float64()).to_numpy(), cells, rows, units, levels, layout)
+    return replace(counts, name=name, values=values.cast(pa.float64()).to_numpy(), levels=levels)
 
 
 def _bin_ids(variables: Sequence[Variable]) -> list[str]:

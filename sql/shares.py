@@ -5,11 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from binloom.sql.database import Database, connect
-
-R = TypeVar("R")
 
 #: A source is divided into at most so many shares, each of whole files. This column has each row's.
 MOST_SHARES, SHARE = 64, "_binloom_share"
@@ -29,14 +27,14 @@ class Workers:
     scratch: Path
     memory_limit: str
 
-    def run(self, db: Database, jobs: Sequence[Callable[[Database], R]], doing: str) -> list[R]:
+    def run[R](self, db: Database, jobs: Sequence[Callable[[Database], R]], doing: str) -> list[R]:
         """Give each job a database with the same views as `db`. They must read nothing but files."""
         views = db.execute("SELECT sql FROM duckdb_views() WHERE NOT internal ORDER BY view_oid").fetchall()
         script = "\n".join(sql for (sql,) in views)
         return self.call([partial(_work, job, script, self.scratch, self.memory_limit) for job in jobs], doing)
 
 
-def _work(job: Callable[[Database], R], views: str, scratch: Path, memory_limit: str) -> R:
+def _work[R](job: Callable[[Database], R], views: str, scratch: Path, memory_limit: str) -> R:
     with tempfile.TemporaryDirectory(dir=scratch) as folder, connect(Path(folder), memory_limit) as db:
         db.execute(views)
         return job(db)

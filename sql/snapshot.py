@@ -4,7 +4,7 @@ import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -16,11 +16,13 @@ from binloom.binning.fit.counts import Counts, Layout, SpilledCounts
 from binloom.binning.fit.on_disk import SPAN
 from binloom.sql import parquet
 from binloom.sql.database import Database, connect
-from binloom.sql.rows import SqlRows, as_counts, counts_of
+from binloom.sql.rows import SqlRows, counts_of, ungrouped, with_values
 from binloom.sql.shares import MOST_SHARES
 
 #: The most memory that binning takes for one entry of a variable's counts. A near-unique variable has one for each row.
 BYTES_PER_ENTRY = 70
+#: And what each of a continuous target's terms adds to that.
+BYTES_PER_TERM = 25
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,10 @@ class Snapshot:
     counted: bool = False
     #: The rows that nothing is fitted on. The file numbers these samples from 1.
     samples: Mapping[str, Layout] = field(default_factory=dict)
+
+    @property
+    def bytes_per_entry(self) -> int:
+        return BYTES_PER_ENTRY + (BYTES_PER_TERM * len(self.layout.scale.steps) if self.layout.scale else 0)
 
     def rows(self, db: Database) -> SqlRows:
         """The rows to fit on."""
@@ -52,16 +58,21 @@ class Snapshot:
         if grouped:
             with _database().cursor() as db:
                 return self.rows(db).counts(name)
-        keys = {"cell": True, "rows": self.counted, "units": self.weighted, "sample": self.samples}
-        names = [name, *(f"_binloom_{key}" for key, has in keys.items() if has)]
-        table = pa.concat_tables(_read(path, names) for path in parts_of(self.path))
-        if self.samples:
-            table = table.filter(pc.equal(table["_binloom_sample"], 0))
-        cells, rows, units = (
-            table[f"_binloom_{key}"].to_numpy() if keys[key] else None for key in ("cell", "rows", "units")
+        return with_values(self._shared, name, self._columns([name])[0])
+
+    @cached_property
+    def _shared(self) -> Counts:
+        """What the rows bring to every column's counts."""
+        keys = {"cell": True, "rows": self.counted, "units": self.weighted, "target": self.layout.scale}
+        table = self._columns([f"_binloom_{key}" for key, has in keys.items() if has])
+        cells, *others = (table[f"_binloom_{key}"].to_numpy() if has else None for key, has in keys.items())
+        return ungrouped(self.layout, np.asarray(cells), *others)
+
+    def _columns(self, names: Sequence[str]) -> pa.Table:
+        table = pa.concat_tables(
+            _read(p, [*names, *["_binloom_sample"] * bool(self.samples)]) for p in parts_of(self.path)
         )
-        units = units if rows is None or units is None else units * rows
-        return as_counts(name, table[0], np.asarray(cells), rows, units, self.layout)
+        return table.filter(pc.equal(table["_binloom_sample"], 0)) if self.samples else table
 
     @contextmanager
     def counted_on_disk(self, name: str, grouped: bool, memory: int, scratch: Path) -> Iterator[Counts]:
@@ -78,7 +89,7 @@ class Snapshot:
 
             with pa.OSFile(str(path)) as file:
                 footer = pq.read_metadata(file)
-            if footer.num_rows * BYTES_PER_ENTRY <= memory or footer.schema.column(0).physical_type != "DOUBLE":
+            if footer.num_rows * self.bytes_per_entry <= memory or footer.schema.column(0).physical_type != "DOUBLE":
                 yield next(pieces(footer.num_rows))
             else:
                 yield SpilledCounts(

@@ -7,10 +7,13 @@ from binloom.errors import InputError
 from binloom.settings import Target
 
 LISTED = 10
+CONTINUOUS = "give --continuous, or set `target: {column: ..., type: continuous}`"
 
 
 def resolve_target(target: Target, found: Counter[str]) -> Target:
     """The target with both classes spelled out. `found` counts its values over all rows."""
+    if target.is_continuous:
+        return target
     values = {value.casefold() for value in found}
     bad, good = target.bad, target.good
     if not bad and not good:
@@ -22,6 +25,8 @@ def resolve_target(target: Target, found: Counter[str]) -> Target:
     listing = f"The target {target.column!r} holds {listed(found)}."
     if not bad:
         also = ", and which are good with --good" if len(values) > 2 else ""
+        if len(values) > 2 and sum(any(map(str.isdigit, value)) for value in values) > 0.8 * len(values):
+            also += f". Or, for an amount or a fraction, {CONTINUOUS}"
         raise InputError(f"{listing} Say which values are bad with --bad{also}.")
     for value in (*bad, *good):
         # A class may lack one of its values this month, but a near miss is a typing error.

@@ -10,7 +10,8 @@ import duckdb
 import numpy as np
 
 from binloom.binning.fit import row_hash
-from binloom.binning.fit.counts import BAD, GOOD, OUTCOMES, UNLABELLED, Layout
+from binloom.binning.fit.counts import BAD, GOOD, NON_ZERO, OUTCOMES, UNLABELLED, ZERO, Layout
+from binloom.binning.fit.target_scale import target_scale
 from binloom.binning.fit.weights import Weighting, by_weight, sizes, weighting
 from binloom.binning.stability.months import month_name, without_strays
 from binloom.errors import GateError, InputError
@@ -84,7 +85,7 @@ class Window:
 
 
 def take_census(
-    db: Database, where: str | None, period: str | None, target: str | None, count: str | None = None
+    db: Database, where: str | None, period: str | None, target: Target | None, count: str | None = None
 ) -> Census:
     """Make the view `chosen`, of the rows that pass the filter, and count them."""
     try:
@@ -92,7 +93,7 @@ def take_census(
         if count and (wrong := db.execute(render("bad_counts", count=count)).fetchall()[0][0]):
             advice = "A count is a whole number, 0 or more. For fractions, use `weight`."
             raise InputError(f"count: {wrong:,} rows of {count} are missing, negative or not whole. {advice}")
-        census = Census(db.sql(render("census", period=period, target=target)).fetchall())
+        census = Census(db.sql(render("census", period=period, **_named(target))).fetchall())
     except _CONDITION_ERRORS as error:
         if not where:
             raise
@@ -104,8 +105,12 @@ def take_census(
     return census
 
 
+def _named(target: Target | None) -> dict[str, object]:
+    return {"target": target and target.column, "is_continuous": target and target.is_continuous}
+
+
 def _unusable(key: str, error: duckdb.Error) -> InputError:
-    types = "The target is text, the period is a date such as '2026-01-01', and an id from a text file is text."
+    types = "A binary target is text, the period is a date such as '2026-01-01', and an id from a text file is text."
     return InputError(f"{key}: {str(error).splitlines()[0].rstrip('.')}. {types}")
 
 
@@ -113,18 +118,19 @@ def open_window(
     db: Database,
     census: Census,
     period: str | None,
-    target: Target | None,
+    target: Target,
     months: list[int],
     last_mature: int,
+    has_target: bool = True,
 ) -> Window:
-    """Make the view `windowed`, of the rows in these months."""
-    classes = {BAD: target.bad, GOOD: target.good} if target else {}
+    """Make the view `windowed`, of the rows in these months. Unless the data `has_target`, none has an outcome."""
+    classes = {NON_ZERO: ("true",), ZERO: ("false",)} if target.is_continuous else {BAD: target.bad, GOOD: target.good}
     outcomes = {outcome: spellings(labels, census.labels) for outcome, labels in classes.items()}
     first, last = (months[0], months[-1]) if months else (1, 0)
     trim = months != census.months or census.undated
     values = {"first": first, "last": last, "trim": trim, "last_mature": last_mature if period else 0}
-    column = target.column if target else None
-    db.execute(render("windowed", period=period, target=column, outcomes=outcomes, UNLABELLED=UNLABELLED, **values))
+    named = _named(target) | ({} if has_target else {"target": None})
+    db.execute(render("windowed", period=period, outcomes=outcomes, UNLABELLED=UNLABELLED, **named, **values))
     places = {month: i for i, month in enumerate(months)} if period else {None: 0}
     by_label = {label: outcome for outcome, labels in outcomes.items() for label in labels}
     table = np.zeros((max(len(months), 1), OUTCOMES), np.int64)
@@ -165,12 +171,23 @@ def _part(db: Database, view: str, condition: str) -> Window:
     return Window(months, table, view)
 
 
-def weigh(db: Database, window: Window, weight: str | None) -> tuple[Weighting, int]:
-    """The weighting, and how many rows have no usable weight."""
+def measure(db: Database, window: Window, weight: str | None, is_continuous: bool) -> tuple[Layout, int]:
+    """How the window's weights and target are added up, and how many rows have no usable weight."""
+    weighting, unweighted = weigh(db, window, weight, is_continuous)
+    if not is_continuous:
+        return Layout(weighting=weighting), unweighted
+    table = db.sql(render("targets", weight=weight, relation=window.view)).to_arrow_table()
+    target, loans, weights = (column.to_numpy() for column in table.columns)
+    units = weighting.units(np.nan_to_num(weights, posinf=0))
+    return Layout(weighting=weighting, scale=target_scale(target, units, loans)), unweighted
+
+
+def weigh(db: Database, window: Window, weight: str | None, is_continuous: bool) -> tuple[Weighting, int]:
     if weight is None:
         return Weighting(), 0
     table = db.sql(render("weights", weight=weight, relation=window.view)).to_arrow_table()
     weights, months, outcomes, rows = (column.to_numpy() for column in table.columns)
+    outcomes = outcomes * (outcomes != NON_ZERO) if is_continuous else outcomes
     usable = np.isfinite(weights) & (weights >= 0)
     if not weights[usable].any():
         return Weighting(), int(rows.sum())
@@ -182,9 +199,9 @@ def weigh(db: Database, window: Window, weight: str | None) -> tuple[Weighting, 
     return chosen.model_copy(update={"months": monthly}), int(rows[~usable].sum())
 
 
-def training_layout(window: Window, holdout: float, weights: Weighting) -> Layout:
+def training_layout(window: Window, holdout: float, measured: Layout) -> Layout:
     periods = tuple(map(month_name, window.months)) or (None,)
-    return Layout(periods=periods, weighting=weights).holding_out(window.outcomes[:, :UNLABELLED].sum(axis=1), holdout)
+    return measured.sliced(periods).holding_out(window.outcomes[:, :UNLABELLED].sum(axis=1), holdout)
 
 
 def keyed(
@@ -193,7 +210,7 @@ def keyed(
     """A query for the window's rows, as `SqlRows` takes them. `sample` is a number to give them all."""
     keys = {"folds": layout.has_folds, "holdout": holdout, "months": window.months if layout.months else []}
     named = {"id": roles.get("id"), "weight": roles.get("weight"), "counted": "count" in roles, "sample": sample}
-    constants = {"OUTCOMES": OUTCOMES, "DRAWS": row_hash.DRAWS}
+    constants = {"OUTCOMES": OUTCOMES, "DRAWS": row_hash.DRAWS, "is_continuous": bool(layout.scale)}
     return render(
         "keyed", columns=columns, relation=window.view, weighting=layout.weighting, **keys, **named, **constants
     )

@@ -7,10 +7,13 @@ SELECT
     CASE
         WHEN {{ month }} > {{ last_mature }} THEN {{ UNLABELLED }}
         {% for outcome, labels in outcomes.items() if labels %}
-        WHEN {{ target|ident }} IN ({{ labels|map("literal")|join(", ") }}) THEN {{ outcome }}
+        WHEN {{ "(%s <> 0)::VARCHAR"|format(target|ident) if is_continuous else target|ident }} IN ({{ labels|map("literal")|join(", ") }}) THEN {{ outcome }}
         {% endfor %}
         ELSE {{ UNLABELLED }}
-    END AS _binloom_outcome
+    END AS _binloom_outcome,
+    {% if is_continuous %}
+    CASE WHEN {{ month }} <= {{ last_mature }} THEN {{ target|ident if target else "NULL" }} END::DOUBLE AS _binloom_target,
+    {% endif %}
 FROM chosen
 {% if period and trim %}
 WHERE {{ month }} BETWEEN {{ first }} AND {{ last }}

@@ -24,12 +24,16 @@ class Scored(Strange):
 
 
 def outputs(version: Version, scoring: Scoring) -> list[str]:
-    if scoring.output == "points" and not version.spec.scorecard:
-        raise InputError(f"Version {version.number} has no scorecard. Rebin with --scorecard, and promote it.")
+    output, is_continuous = version.spec.output(scoring.output), version.spec.is_continuous
+    if output == "points" and not version.spec.scorecard:
+        lacking = "model" if is_continuous else "scorecard"
+        raise InputError(f"Version {version.number} has no {lacking}. Rebin with --scorecard, and promote it.")
+    if scoring.rules and is_continuous:
+        raise InputError(f"--rules needs goods and bads, but version {version.number} has a continuous target.")
     if scoring.rules and not version.manifest.settings.rules:
         raise InputError(f"Version {version.number} has no rules. Rebin with --rules, and promote it.")
-    extras = {"reasons": scoring.output == "points", "rules": scoring.rules}
-    return [scoring.output, *(name for name, wanted in extras.items() if wanted)]
+    extras = {"reasons": output == "points", "rules": scoring.rules}
+    return [output, *(name for name, wanted in extras.items() if wanted)]
 
 
 @step

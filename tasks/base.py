@@ -5,9 +5,10 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache, partial, wraps
-from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any
 from uuid import UUID
 
 import duckdb
@@ -20,9 +21,6 @@ if TYPE_CHECKING:
     from prefect.context import FlowRunContext
     from prefect.task_runners import TaskRunner
 
-P = ParamSpec("P")
-J = TypeVar("J")
-R = TypeVar("R")
 
 log = logging.getLogger("binloom")
 
@@ -38,7 +36,7 @@ class TaskFailed(Exception):
     error: Exception
 
 
-def flow_context() -> "FlowRunContext | None":
+def flow_context() -> FlowRunContext | None:
     """That of the present flow run. There can be none unless something has imported Prefect, which takes a second."""
     context = getattr(sys.modules.get("prefect.context"), "FlowRunContext", None)
     return context.get() if context else None
@@ -65,7 +63,7 @@ def may_pass(error: object) -> bool:
     )
 
 
-def step(function: Callable[P, R], **options: Any) -> Callable[P, R]:
+def step[**P, R](function: Callable[P, R], **options: Any) -> Callable[P, R]:
     """A Prefect task inside a flow run, and a plain function outside one, where it needs no server."""
 
     @wraps(function)
@@ -110,7 +108,7 @@ def _quote(argument: Any) -> Any:
     return quote(argument)
 
 
-def _result(task_call: Callable[[], R]) -> R:
+def _result[R](task_call: Callable[[], R]) -> R:
     """A task's result, or the error that its function raised."""
     try:
         return task_call()
@@ -131,11 +129,15 @@ def threads(runner: Runner) -> int:
     return runner.threads or cores or 1
 
 
-def each(function: Callable[[J], R], jobs: Sequence[J], runner: Runner, doing: str) -> list[R]:
+def each[J, R](function: Callable[[J], R], jobs: Sequence[J], runner: Runner, doing: str) -> list[R]:
     """Run a step on every job concurrently, here or on a Dask cluster, and give the results in order."""
     if not _in_flow(tasks=len(jobs)):
         log.info(doing)
-        return list(map(function, jobs))
+        plain = ThreadPoolExecutor(threads(runner))
+        try:
+            return list(plain.map(function, jobs))
+        finally:
+            plain.shutdown(cancel_futures=True)
     results: list[R] = []
     with _task_runner(runner) as pool:
         # Dask would turn a quoted job into a bare tuple.
@@ -148,7 +150,7 @@ def each(function: Callable[[J], R], jobs: Sequence[J], runner: Runner, doing: s
 
 
 @contextmanager
-def _task_runner(runner: Runner) -> Iterator["TaskRunner[Any]"]:
+def _task_runner(runner: Runner) -> Iterator[TaskRunner[Any]]:
     from prefect.task_runners import ThreadPoolTaskRunner
 
     if runner.dask is None:
@@ -166,7 +168,7 @@ def _task_runner(runner: Runner) -> Iterator["TaskRunner[Any]"]:
         raise InputError('runner.dask needs the dask extra: pip install ".[dask]"') from None
     try:
         Client(runner.dask, timeout=10, set_as_default=False).close()
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise Unreachable(f"Cannot reach the Dask scheduler at {runner.dask}.") from None
     context = flow_context()
     assert context

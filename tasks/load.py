@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from binloom.binning.fit.counts import BAD, GOOD, UNLABELLED, Layout
+from binloom.binning.fit.counts import UNLABELLED
 from binloom.binning.spec.expected import Expected
 from binloom.binning.spec.inputs import Column, Input
 from binloom.binning.stability.months import month_name
@@ -14,7 +14,7 @@ from binloom.model import digest
 from binloom.readers.opening import SourceOrFrame, duckdb_memory, opened
 from binloom.readers.part import Part
 from binloom.readers.request import card_request, training_request
-from binloom.settings import Settings
+from binloom.settings import Settings, Target
 from binloom.sql import window as windows
 from binloom.sql.conditions import condition_columns, rule_columns
 from binloom.sql.loading import Loader
@@ -57,7 +57,7 @@ def load(
     )
     with opened(data, request, settings, scratch) as (db, meanings):
         columns = [meaning.column for meaning in meanings]
-        census = windows.take_census(db, settings.where, settings.period, settings.target.column, settings.count)
+        census = windows.take_census(db, settings.where, settings.period, settings.target, settings.count)
         target = resolve_target(settings.target, census.labels)
         last = windows.last_whole_month(settings.as_of) if settings.as_of else census.latest(settings.period)
         months = [month for month in census.months if 0 <= last - month < (settings.window or last + 1)]
@@ -65,9 +65,14 @@ def load(
             log.warning(f"A few stray rows are dated after {month_name(last)}, and are left out.")
         window = windows.open_window(db, census, settings.period, target, months, last - settings.maturity)
         training, aside = windows.set_samples_aside(db, window, settings)
-        weighed = {name: windows.weigh(db, part, settings.weight) for name, part in {"": training, **aside}.items()}
-        layouts = {name: Layout(weighting=weighting) for name, (weighting, _) in weighed.items()}
-        layout = layouts[""] = windows.training_layout(training, settings.holdout, weighed[""][0])
+        weighed = {
+            name: windows.measure(db, part, settings.weight, target.is_continuous)
+            for name, part in {"": training, **aside}.items()
+        }
+        layouts = {name: measured for name, (measured, _) in weighed.items()}
+        layout = layouts[""] = windows.training_layout(training, settings.holdout, layouts[""])
+        if layout.scale and layout.scale.outliers:
+            log.warning(f"{layout.scale.outlier_note(target.column)}.")
         needed = {*settings.roles.values(), *_found(rule_columns(settings), columns, "rules.live")}
         views = list(zip([training, *aside.values()], layouts.values(), strict=True))
         table, used = Loader(snapshot, columns, views, settings, needed, given).load(db, workers)
@@ -82,7 +87,7 @@ def load(
     stored = TrainingData(
         fingerprint=table.fingerprint,
         snapshot=digest([table.fingerprint, sorted(used), settings.roles, keys, young]),
-        **_sizes(training),
+        **_sizes(training, target),
         window=(month_name(months[0]), month_name(months[-1])) if months else None,
         last_labelled=month_name(labelled[-1]) if labelled else None,
         target=target,
@@ -90,7 +95,7 @@ def load(
         columns=tuple(c.model_copy(update={"order": ()}) if c.name in table.dropped else c for c in table.candidates),
         filter_columns=tuple(column for column in columns if column.name.casefold() in filtered),
         dropped=table.dropped,
-        samples={name: Sample(**_sizes(part), layout=layouts[name]) for name, part in aside.items()},
+        samples={name: Sample(**_sizes(part, target), layout=layouts[name]) for name, part in aside.items()},
         derived=tuple(meaning.derived for meaning in meanings if meaning.derived),
     )
     places = {c.name: None if c.name in settings.derive else place for place, c in enumerate(table.candidates)}
@@ -111,12 +116,9 @@ def _workers(settings: Settings, scratch: Path) -> Workers | None:
     return Workers(call, scratch, duckdb_memory(settings)) if settings.runner.dask else None
 
 
-def _sizes(window: windows.Window) -> dict[str, Any]:
-    return {
-        "rows": window.outcomes.sum(),
-        "goods": window.outcomes[:, GOOD].sum(),
-        "bads": window.outcomes[:, BAD].sum(),
-    }
+def _sizes(window: windows.Window, target: Target) -> dict[str, Any]:
+    names = ("zeros", "non_zeros") if target.is_continuous else ("goods", "bads")
+    return {"rows": window.outcomes.sum(), **dict(zip(names, window.outcomes.sum(axis=0), strict=False))}
 
 
 def _found(names: Sequence[str] | set[str], columns: Sequence[Column], setting: str) -> list[str]:

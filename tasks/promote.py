@@ -24,8 +24,7 @@ def auto_promote(version: Version, store: Store) -> list[Reason]:
         is_later = has_new_outcomes(new.data, champion)
         faults = list(failed_gates(version.spec, version.tables(), champion.spec, variables, redefined, is_later))
         _, findings = latest_findings(monitoring.history(champion))
-        odds_ratio = (new.data.bads / new.data.goods) / (old.data.bads / old.data.goods)
-        faults += doubted_outcomes(version.tables(), odds_ratio, findings)
+        faults += doubted_outcomes(version.tables(), champion.tables(), findings)
         if not faults:
             store.promote(version, "passed every gate", who="auto_promote")
         return faults

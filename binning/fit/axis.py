@@ -7,7 +7,7 @@ import numpy as np
 from binloom.binning.fit.bins import lay_out, levels_label
 from binloom.binning.fit.counts import Floats
 from binloom.binning.fit.edges import roundest
-from binloom.binning.fit.greedy import gini_gain, split
+from binloom.binning.fit.greedy import split, variance_gain
 from binloom.binning.fit.ordered import Ordered
 from binloom.binning.options import Options
 from binloom.binning.spec import Bin, Variable
@@ -26,7 +26,7 @@ def axis_of(ordered: Ordered, variable: Variable, options: Options) -> Variable:
     if labelled.distinct_count <= MOST_CUTS + 1:
         cuts = labelled.every_cut[:]
     else:
-        cuts = split(ordered, ordered.all_steps if options.penalty == 0 else ordered.grid, TREE, gini_gain)
+        cuts = split(ordered, ordered.all_steps if options.penalty == 0 else ordered.grid, TREE, variance_gain)
         for cut in (*variable.cuts, *_quantiles(ordered)):
             under = labelled.below(np.append(cuts, cut))
             gaps = np.abs(np.append(under[:-1], [0, labelled.total]) - under[-1])

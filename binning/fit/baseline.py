@@ -1,7 +1,7 @@
 """A variable's training counts, which later periods are compared with."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Self
 
@@ -9,10 +9,12 @@ import numpy as np
 import pandas as pd
 
 from binloom.binning.fit.counts import UNLABELLED, BinCounts, Counts, Floats, Ints
+from binloom.binning.fit.sums import Moments
 from binloom.binning.spec import Bin, Variable
 from binloom.binning.tables import Columns
 
-COLUMNS = ["good", "bad", "rows"]
+#: By whether the target is continuous.
+COLUMNS = {False: ["good", "bad", "rows"], True: ["zeros", "non_zeros", "rows"]}
 
 
 @dataclass(frozen=True)
@@ -22,8 +24,10 @@ class Baseline:
     variable: Variable
     #: The variable, with its ranges split further.
     parts: Variable
-    #: Effective counts, indexed [part, good or bad or all rows].
+    #: Effective counts, indexed [part, each of the two outcomes and then all rows].
     counts: Floats
+    #: Of a continuous target with any outliers capped, by part.
+    part_moments: Moments | None = None
 
     @classmethod
     def measure(cls, variable: Variable, counts: Counts, splits: Iterable[float] = ()) -> tuple[Self, BinCounts]:
@@ -32,15 +36,29 @@ class Baseline:
         found = counts.on(parts)
         total = found.total()
         rows = total.units[0].sum(axis=1) * counts.layout.weighting.volume
-        return cls(variable, parts, np.column_stack([total.effective[0, :, :UNLABELLED], rows])), found
+        moments = total.moments(capped=True).at(0) if counts.layout.scale else None
+        return cls(variable, parts, np.column_stack([total.effective[0, :, :UNLABELLED], rows]), moments), found
 
     @classmethod
     def from_table(cls, variable: Variable, rows: pd.DataFrame) -> Self:
-        return cls(variable, _split(variable, rows["lower"].dropna()), np.column_stack([rows[c] for c in COLUMNS]))
+        counts, moments = np.column_stack([rows[name] for name in COLUMNS["mean" in rows]]), None
+        if "mean" in rows:
+            moments = Moments(
+                counts[:, :UNLABELLED].sum(axis=1), rows["mean"].to_numpy(), rows["deviation"].to_numpy() ** 2
+            )
+        return cls(variable, _split(variable, rows["lower"].dropna()), counts, moments)
 
     def table(self) -> Columns:
-        lower = [np.nan if part.lower is None else part.lower for part in self.parts.bins]
-        return {"variable": self.variable.name, "lower": lower} | dict(zip(COLUMNS, self.counts.T, strict=True))
+        lower, moments = [np.nan if part.lower is None else part.lower for part in self.parts.bins], self.part_moments
+        columns = dict(zip(COLUMNS[bool(moments)], self.counts.T, strict=True))
+        columns |= {"mean": moments.mean, "deviation": np.sqrt(moments.variance)} if moments else {}
+        return {"variable": self.variable.name, "lower": lower} | columns
+
+    @property
+    def moments(self) -> Moments:
+        """Of a continuous target, in each of the variable's bins."""
+        assert self.part_moments
+        return self.part_moments.added(lambda term: np.add.reduceat(term, self._first_parts))
 
     @property
     def rows(self) -> Floats:
@@ -54,8 +72,7 @@ class Baseline:
 
     def on_bins(self, counts: BinCounts) -> BinCounts:
         """Counts by part, added up by bin."""
-        rows, units = (np.add.reduceat(x, self._first_parts, axis=1) for x in (counts.rows, counts.units))
-        return replace(counts, rows=rows, units=units)
+        return counts.map(lambda own: np.add.reduceat(own, self._first_parts, axis=1))
 
     @property
     def _first_parts(self) -> Ints:

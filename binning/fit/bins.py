@@ -7,7 +7,7 @@ import numpy as np
 
 from binloom.binning.fit.counts import BAD, GOOD, BinCounts, Floats
 from binloom.binning.fit.edges import roundest
-from binloom.binning.fit.metrics import ratio, signed, woe
+from binloom.binning.fit.metrics import signed, woe
 from binloom.binning.fit.ordered import Ordered
 from binloom.binning.options import Options
 from binloom.binning.reasons import CannotBin, Cause
@@ -36,12 +36,18 @@ def lay_out(ordered: Ordered, cuts: Floats, options: Options) -> Variable:
     return Variable(name=ordered.source.name, type=kind, bins=tuple(bins), ordinal=bool(options.order) and not numeric)
 
 
-def reweigh(variable: Variable, counts: BinCounts, options: Options) -> Variable:
-    """The same bins, with WOE and `seen` estimated from `counts`."""
+def bin_values(counts: BinCounts, options: Options, capped: bool = False) -> Floats:
+    """Each bin's WOE, or its mean. An empty bin is neutral: it has WOE 0, or the mean of all rows."""
     total = counts.total()
-    good, bad = total.effective[0, :, GOOD], total.effective[0, :, BAD]
-    weights = signed(woe(good, bad, options.zero_count), options)
-    seen = good + bad > 0
+    if not counts.layout.scale:
+        return signed(woe(total.effective[0, :, GOOD], total.effective[0, :, BAD], options.zero_count), options)
+    means, overall = (own.moments(capped).mean[0] for own in (total, total.map(lambda x: x.sum(1, keepdims=True))))
+    return np.where(np.isnan(means), overall, means) + 0.0
+
+
+def reweigh(variable: Variable, counts: BinCounts, options: Options, capped: bool = False) -> Variable:
+    """The same bins, with their values and `seen` estimated from `counts`."""
+    weights, seen = bin_values(counts, options, capped), counts.sums().weight.any(axis=0)
     seen[: len(variable.ordered)] = True
     figures = zip(variable.bins, weights.tolist(), seen.tolist(), strict=True)
     bins = [b.model_copy(update={"woe": weight, "seen": held, "fixed": False}) for b, weight, held in figures]
@@ -124,8 +130,7 @@ def _bin_for_missing(ordered: Ordered, cuts: Floats, bins: list[Bin], options: O
         case "last":
             return len(bins) - 1
         case "nearest":
-            missing, (good, bad) = ordered.set_aside[-1], ordered.at(cuts).bins
-            distance = np.abs(ratio(bad, good + bad) - ratio(missing[BAD], missing.sum()))
+            distance = np.abs(ordered.at(cuts).bins.mean - ordered.set_aside.mean[-1])
             return None if np.isnan(distance).all() else int(np.nanargmin(distance))
         case value if ordered.ranks is None and NUMERAL.fullmatch(str(value)):
             return sum(b.lower is not None and float(value) >= b.lower for b in bins)

@@ -5,13 +5,15 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from operator import add
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from binloom.binning.fit.sums import Moments, Sums, ratio
+from binloom.binning.fit.target_scale import TargetScale
 from binloom.binning.fit.weights import Weighting
-from binloom.binning.spec import Variable
+from binloom.binning.spec import TargetType, Variable
 from binloom.binning.spec.values import code_number
 from binloom.model import Model
 
@@ -23,6 +25,8 @@ Values = tuple[Floats, tuple[str, ...] | None]
 
 GOOD, BAD, UNLABELLED = 0, 1, 2
 OUTCOMES = 3
+#: The outcome of a labelled row whose target is continuous.
+ZERO, NON_ZERO = GOOD, BAD
 #: So many values fit in a processor's cache, where several passes over them cost little more than one.
 CHUNK = 32_768
 
@@ -36,6 +40,12 @@ class Layout(Model):
     periods: tuple[str | None, ...] = (None,)
     held_out: tuple[bool, ...] = (False,)
     weighting: Weighting = Weighting()
+    #: None for a binary target.
+    scale: TargetScale | None = None
+
+    @property
+    def target_type(self) -> TargetType:
+        return "continuous" if self.scale else "binary"
 
     @property
     def months(self) -> list[str]:
@@ -46,14 +56,18 @@ class Layout(Model):
         """Whether a share of each period's rows is held out, in place of the latest periods."""
         return len({*self.periods}) < len(self.periods)
 
-    def in_folds(self) -> "Layout":
+    def in_folds(self) -> Layout:
         """Each slice as two, of which the second is held out."""
         periods = tuple(period for period in self.periods for _ in range(2))
-        return Layout(periods=periods, held_out=(False, True) * len(self.periods), weighting=self.weighting)
+        return self.model_copy(update={"periods": periods, "held_out": (False, True) * len(self.periods)})
 
-    def holding_out(self, labelled: Ints, share: float) -> "Layout":
+    def sliced(self, periods: tuple[str | None, ...] = (None,)) -> Layout:
+        """With a slice for each of these periods, and none held out."""
+        return self.model_copy(update={"periods": periods, "held_out": (False,) * len(periods)})
+
+    def holding_out(self, labelled: Ints, share: float) -> Layout:
         """Hold out the latest months, given each one's labelled rows. Where that leaves too little, hold out folds."""
-        later = labelled[::-1].cumsum()[::-1] / max(labelled.sum(), 1)
+        later = labelled[::-1].cumsum()[::-1] / max(int(labelled.sum()), 1)
         if not len(starts := np.flatnonzero((later >= share / 2) & (later <= 0.6))):
             return self.in_folds()
         start = int(starts[np.abs(later[starts] - share).argmin()])
@@ -67,6 +81,33 @@ class BinCounts:
     rows: Ints
     units: Floats
     layout: Layout
+    #: The sums of a continuous target's terms (see `TargetScale`), indexed [slice, bin, outcome, term].
+    terms: Floats | None = None
+
+    def map(self, function: Callable[..., Any], *others: Self, layout: Layout | None = None) -> Self:
+        """With the function applied to each of its arrays, and to the same array of the others."""
+        rows, units = function(self.rows, *(o.rows for o in others)), function(self.units, *(o.units for o in others))
+        terms = None if self.terms is None else function(self.terms, *(other.terms for other in others))
+        return type(self)(rows, units, layout or self.layout, terms)
+
+    def sums(self, capped: bool = True) -> Sums:
+        """Indexed [slice, bin], in weight units."""
+        weight = self.units[..., GOOD] + self.units[..., BAD]
+        if self.terms is None:
+            return Sums(weight, self.units[..., BAD])
+        terms = self.terms[:, :, ZERO] + self.terms[:, :, NON_ZERO]
+        if terms.shape[-1] > 2 and not capped:
+            terms = terms[..., :2] + terms[..., 2:]
+        return Sums(weight, terms[..., 0], terms[..., 1])
+
+    def moments(self, capped: bool = False) -> Moments:
+        """Of a continuous target, indexed [slice, bin]."""
+        scale, sums = self.layout.scale, self.sums(capped)
+        assert scale
+        # A spread that rounding could have made is none.
+        rounding = self.rows[..., :UNLABELLED].sum(axis=2) * (scale.steps[1] + 2 * np.abs(sums.mean) * scale.steps[0])
+        variance = ratio(sums.spread * (sums.spread > rounding), sums.weight) * scale.unit**2
+        return Moments(sums.weight * self.layout.weighting.effective, scale.centre + sums.mean * scale.unit, variance)
 
     @property
     def effective(self) -> Floats:
@@ -80,6 +121,10 @@ class BinCounts:
         effective, volume = np.array([(size.effective, size.volume) for size in sizes]).T
         return self.units * effective[:, None, None], self.units.sum(axis=2) * volume[:, None]
 
+    def moments_by_month(self) -> Moments:
+        """Of a continuous target, with each month's rows scaled by its own weights."""
+        return self.moments()._replace(rows=self.effective_by_month()[0][..., :UNLABELLED].sum(axis=2))
+
     @property
     def censored(self) -> Flags:
         """Which bins have under half their expected number of outcomes, as when a live rule rejects their rows."""
@@ -87,27 +132,30 @@ class BinCounts:
         return labelled.sum(axis=0) < (labelled.sum(axis=1) / np.maximum(rows.sum(axis=1), 1)) @ rows / 2
 
     def __add__(self, other: Self) -> Self:
-        return replace(self, rows=self.rows + other.rows, units=self.units + other.units)
+        return self.map(np.add, other)
 
     def total(self, slices: Flags | None = None) -> Self:
         """All slices, or the flagged ones, added up into one."""
         keep = slice(None) if slices is None else slices
-        rows, units = (counts[keep].sum(axis=0, keepdims=True) for counts in (self.rows, self.units))
-        return replace(self, rows=rows, units=units, layout=Layout(weighting=self.layout.weighting))
+        return self.map(lambda counts: counts[keep].sum(axis=0, keepdims=True), layout=self.layout.sliced())
 
-    def as_counts(self, name: str, values: Floats) -> "Counts":
+    def as_counts(self, name: str, values: Floats) -> Counts:
         """As the value counts of a variable whose bins each hold one of these values."""
         slices, bins, outcomes = held = np.nonzero(self.rows)
         cells = slices * OUTCOMES + outcomes
-        return Counts(name, values[bins], cells, self.rows[held], self.units[held], layout=self.layout)
+        terms = None if self.terms is None else self.terms[held].T
+        return Counts(name, values[bins], cells, self.rows[held], self.units[held], None, self.layout, terms)
+
+    def regrouped(self, groups: Ints, size: int) -> BinCounts:
+        """Added up by each bin's group in range(size)."""
+        counts = self.as_counts("", groups.astype(np.float64))
+        return counts.tally(counts.values.astype(np.intp), size)
 
     def by_month(self) -> Self:
         """One slice per period, with its folds added up."""
         months = tuple(self.layout.months)
         member = np.array([[period == month for period in self.layout.periods] for month in months], dtype=int)
-        rows, units = (np.tensordot(member, counts, 1) for counts in (self.rows, self.units))
-        layout = Layout(periods=months, held_out=(False,) * len(months), weighting=self.layout.weighting)
-        return replace(self, rows=rows, units=units, layout=layout)
+        return self.map(lambda counts: np.tensordot(member, counts, 1), layout=self.layout.sliced(months))
 
 
 @dataclass(frozen=True)
@@ -125,6 +173,7 @@ class Counts:
     units: Floats | None = None  # None: no sample weights
     levels: tuple[str, ...] | None = None
     layout: Layout = field(default_factory=Layout)
+    terms: Floats | None = None  # of a continuous target, indexed [term, entry]
 
     @cached_property
     def outcomes(self) -> Ints:
@@ -135,7 +184,8 @@ class Counts:
         keep = np.flatnonzero(np.repeat(slices, OUTCOMES)[self.cells])
         rows = None if self.rows is None else self.rows[keep]
         units = None if self.units is None else self.units[keep]
-        return replace(self, values=self.values[keep], cells=self.cells[keep], rows=rows, units=units)
+        terms = None if self.terms is None else self.terms.take(keep, axis=1)
+        return replace(self, values=self.values[keep], cells=self.cells[keep], rows=rows, units=units, terms=terms)
 
     def training(self) -> Self:
         """The entries that are not held out."""
@@ -143,7 +193,7 @@ class Counts:
 
     def unsliced(self) -> Self:
         """The same entries, all in one slice."""
-        return replace(self, cells=self.outcomes, layout=Layout(weighting=self.layout.weighting))
+        return replace(self, cells=self.outcomes, layout=self.layout.sliced())
 
     def tally(self, groups: Ints | Flags, size: int) -> BinCounts:
         """Add up the entries by slice, by their group in range(size), and by outcome."""
@@ -159,13 +209,14 @@ class Counts:
             return sums.reshape(size, len(self.layout.periods), OUTCOMES).swapaxes(0, 1)
 
         rows = add_up(self.rows)
-        return BinCounts(rows.astype(np.int64), rows if self.units is None else add_up(self.units), self.layout)
+        terms = None if self.terms is None else np.stack([add_up(term) for term in self.terms], axis=-1)
+        return BinCounts(rows.astype(np.int64), rows if self.units is None else add_up(self.units), self.layout, terms)
 
-    def pieces(self) -> Iterator["Counts"]:
+    def pieces(self) -> Iterator[Counts]:
         """All entries, as many at a time as fit in memory. Code that may meet `SpilledCounts` reads them so."""
         yield self
 
-    def tally_by(self, group: Callable[["Counts"], Ints | Flags], size: int) -> BinCounts:
+    def tally_by(self, group: Callable[[Counts], Ints | Flags], size: int) -> BinCounts:
         """As `tally`, with a function that gives the groups of a piece's entries."""
         return reduce(add, (piece.tally(group(piece), size) for piece in self.pieces()))
 
@@ -174,8 +225,8 @@ class Counts:
         low = high = np.nan
         for piece in self.pieces():
             values = piece.values[~np.isin(piece.values, without)] if without else piece.values
-            low, high = np.fmin.reduce(values, initial=low), np.fmax.reduce(values, initial=high)
-        return float(low), float(high)
+            low, high = float(np.fmin.reduce(values, initial=low)), float(np.fmax.reduce(values, initial=high))
+        return low, high
 
     def by_level(self) -> BinCounts:
         """The counts of each level and then of missing values, all in one slice."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from binloom.binning.fit.counts import OUTCOMES, Counts, Floats
+from binloom.binning.fit.counts import OUTCOMES, Counts, Floats, Ints
 from binloom.binning.spec.values import code_number
 
 
@@ -18,8 +18,13 @@ class FineCounts:
         self._step = len(self.values) + 1
         keys = counts.cells.astype(np.int64) * self._step + ranks
         self._keys, entries = np.unique(keys, return_inverse=True)
-        self._rows = np.append(0, np.bincount(entries, counts.rows).cumsum()).astype(np.int64)
-        self._units = None if counts.units is None else np.append(0, np.bincount(entries, counts.units).cumsum())
+
+        def running(amounts: Floats | Ints | None) -> Floats:
+            return np.append(0, np.bincount(entries, amounts).cumsum())
+
+        self._rows = running(counts.rows).astype(np.int64)
+        self._units = None if counts.units is None else running(counts.units)
+        self._terms = None if counts.terms is None else np.array([*map(running, counts.terms)])
         self._like = Counts(counts.name, self.values[:0], self._keys[:0], levels=counts.levels, layout=counts.layout)
 
     def coarse(self, cuts: Sequence[float] = (), codes: Sequence[float | str] = ()) -> Counts:
@@ -36,7 +41,9 @@ class FineCounts:
         rows = np.diff(self._rows[places])
         cell, start = np.nonzero(rows)
         units = None if self._units is None else np.diff(self._units[places])[cell, start]
-        return replace(self._like, values=self.values[starts[start]], cells=cell, rows=rows[cell, start], units=units)
+        terms = None if self._terms is None else np.diff(self._terms[:, places])[:, cell, start]
+        values = self.values[starts[start]]
+        return replace(self._like, values=values, cells=cell, rows=rows[cell, start], units=units, terms=terms)
 
     def ordinary(self, codes: Sequence[float | str]) -> tuple[Floats, Floats]:
         """The distinct finite values that are no special code, and the rows of each."""

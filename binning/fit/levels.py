@@ -2,16 +2,14 @@
 
 import numpy as np
 
-from binloom.binning.fit.counts import BAD, Flags, Floats, Ints
-from binloom.binning.fit.metrics import surprise
-from binloom.binning.fit.weights import Weighting
+from binloom.binning.fit.counts import Flags, Ints, Layout
+from binloom.binning.fit.statistics import statistics_of
+from binloom.binning.fit.sums import Sums
 from binloom.binning.options import Options
 
-#: Cochran's rule: a rate is worth reading once five of the rarer class are expected.
-EXPECTED = 5
-#: In a small sample every level would fail that rule, so a level with this share of the rows is kept.
+#: In a small sample no level has the rows for its mean to be read, so a level with this share of the rows is kept.
 COMMON_SHARE = 0.02
-#: The chance that any level is kept only because its bad rate looks extreme.
+#: The chance that any level is kept only because its mean looks extreme.
 FALSE_ALARM = 0.05
 #: Text is near-unique when over FEW_LEVELS levels, and over this share of them, have under RARE_ROWS rows each.
 FEW_LEVELS, RARE_LEVELS, RARE_ROWS = 10, 2 / 3, 10
@@ -20,8 +18,8 @@ FEW_LEVELS, RARE_LEVELS, RARE_ROWS = 10, 2 / 3, 10
 MANY_LEVELS, ROWS_A_PERSON = 100, 25
 
 
-def rank_levels(levels: tuple[str, ...], units: Floats, usable: Flags, weighting: Weighting, options: Options) -> Ints:
-    """Each usable level's rank, and -1 for the others. `units` is indexed [level, good or bad].
+def rank_levels(levels: tuple[str, ...], sums: Sums, usable: Flags, layout: Layout, options: Options) -> Ints:
+    """Each usable level's rank, and -1 for the others.
 
     Levels that share a rank are never parted: those of a manual group, those in no group, and the rare.
     """
@@ -30,33 +28,26 @@ def rank_levels(levels: tuple[str, ...], units: Floats, usable: Flags, weighting
         places = {level: place for place, level in enumerate(options.order)}
         ranks = np.array([places.get(level, -1) for level in levels], np.intp)
     elif options.groups is None:
-        ranks = _by_bad_rate(units, weighting.effective)
+        ranks = _by_mean(sums, layout)
     else:
         places = {level: place for place, group in enumerate(options.groups) for level in group}
         ranks = np.array([places.get(level, len(options.groups)) for level in levels], np.intp)
     return np.where(usable, ranks, -1)
 
 
-def _by_bad_rate(units: Floats, effective: float) -> Ints:
-    rows, bad = units.sum(axis=1), units[:, BAD]
+def _by_mean(sums: Sums, layout: Layout) -> Ints:
+    rows = sums.weight
     if not rows.any():
         return np.zeros(len(rows), np.intp)
-    judged = _stands_alone(rows, bad, effective)
+    judged = statistics_of(sums.sum(), layout).are_telling(sums, FALSE_ALARM / np.count_nonzero(rows))
+    judged |= rows >= COMMON_SHARE * rows.sum()
     pool = np.where(judged, judged.cumsum() - 1, judged.sum())
-    pool_rows, pool_bad = np.bincount(pool, rows), np.bincount(pool, bad)
-    # Levels with only unlabelled rows have no rate, so they go with the largest pool if theirs is empty.
-    if not pool_rows[-1]:
-        pool[~judged] = pool_rows.argmax()
-        pool_rows, pool_bad = pool_rows[:-1], pool_bad[:-1]
+    pools = sums.map(lambda own: np.bincount(pool, own))
+    # Levels with only unlabelled rows have no mean, so they go with the largest pool if theirs is empty.
+    if not pools.weight[-1]:
+        pool[~judged], pools = pools.weight.argmax(), pools[:-1]
     # The levels are sorted, so a stable sort breaks ties by name.
-    return (pool_bad / pool_rows).argsort(kind="stable").argsort()[pool]
-
-
-def _stands_alone(rows: Floats, bad: Floats, effective: float) -> Flags:
-    """Which levels have enough rows, or an extreme enough bad rate, to stand alone."""
-    rate = bad.sum() / rows.sum()
-    large = (rows * effective * min(rate, 1 - rate) >= EXPECTED) | (rows >= COMMON_SHARE * rows.sum())
-    return large | (surprise(bad, rows, rate) * effective > np.log(np.count_nonzero(rows) / FALSE_ALARM))
+    return pools.mean.argsort(kind="stable").argsort()[pool]
 
 
 def unlistable(rows: Ints, options: Options) -> Flags:

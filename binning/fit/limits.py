@@ -6,9 +6,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from binloom.binning.fit.counts import Flags, Floats
-from binloom.binning.fit.metrics import ratio, shape
+from binloom.binning.fit.counts import BAD, GOOD, Flags, Floats
+from binloom.binning.fit.metrics import shape
 from binloom.binning.fit.ordered import Ordered
+from binloom.binning.fit.sums import Sums
 from binloom.binning.options import Options
 from binloom.binning.spec.values import number_text
 
@@ -35,42 +36,42 @@ def portion(share: float, total: int) -> Fraction:
     return Fraction(repr(share)) * total
 
 
-def size_checks(good: Floats, bad: Floats, ordered: Ordered, options: Options) -> dict[str, Flags]:
-    """For each size limit that is set, which bins keep it. `good` and `bad` are each bin's weight units."""
+def size_checks(bins: Sums, ordered: Ordered, options: Options) -> dict[str, Flags]:
+    """For each size limit that is set, which bins keep it."""
     checks = {}
     if options.min_share:
-        checks["min_share"] = good + bad >= math.ceil(portion(options.min_share, ordered.total))
+        checks["min_share"] = bins.weight >= math.ceil(portion(options.min_share, ordered.total))
     if options.max_share:
-        checks["max_share"] = good + bad <= math.floor(portion(options.max_share, ordered.total))
+        checks["max_share"] = bins.weight <= math.floor(portion(options.max_share, ordered.total))
     if options.min_goods:
-        checks["min_goods"] = good * ordered.effective >= options.min_goods
+        checks["min_goods"] = bins.classes[GOOD] * ordered.effective >= options.min_goods
     if options.min_bads:
-        checks["min_bads"] = bad * ordered.effective >= options.min_bads
+        checks["min_bads"] = bins.classes[BAD] * ordered.effective >= options.min_bads
     return checks
 
 
-def well_sized(good: Floats, bad: Floats, ordered: Ordered, options: Options) -> Flags:
+def well_sized(bins: Sums, ordered: Ordered, options: Options) -> Flags:
     """Which bins hold rows and keep every size limit."""
-    kept = good + bad > 0
-    for check in size_checks(good, bad, ordered, options).values():
+    kept: Flags = bins.weight > 0
+    for check in size_checks(bins, ordered, options).values():
         kept &= check
     return kept
 
 
-def keeps_trend(good: Floats, bad: Floats, options: Options) -> bool:
-    return options.trend in (None, "none") or shape(good, bad) in {"flat", *SHAPES[str(options.trend)]}
+def keeps_trend(means: Floats, options: Options) -> bool:
+    return options.trend in (None, "none") or shape(means) in {"flat", *SHAPES[str(options.trend)]}
 
 
-def breach(good: Floats, bad: Floats, ordered: Ordered, options: Options) -> str:
+def breach(bins: Sums, ordered: Ordered, options: Options) -> str:
     """How a run of bins breaks max_bins, a size limit or the trend. Empty if it does not."""
-    if options.max_bins and len(good) > options.max_bins:
-        return f"{len(good)} bins break {named(options, 'max_bins')}"
-    for key, kept in size_checks(good, bad, ordered, options).items():
+    if options.max_bins and len(bins.weight) > options.max_bins:
+        return f"{len(bins.weight)} bins break {named(options, 'max_bins')}"
+    for key, kept in size_checks(bins, ordered, options).items():
         if not kept.all():
             return f"bin {kept.argmin()} breaks {named(options, key)}"
-    if not keeps_trend(good, bad, options):
-        rates = ", ".join(f"{rate:.1%}" for rate in ratio(bad, good + bad) if not np.isnan(rate))
-        return f"bad rates {rates} break {named(options, 'trend')}"
+    if not keeps_trend(bins.mean, options):
+        means = ", ".join(ordered.statistics.shown(mean) for mean in bins.mean if not np.isnan(mean))
+        return f"{ordered.statistics.mean_name}s {means} break {named(options, 'trend')}"
     return ""
 
 

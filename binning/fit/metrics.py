@@ -4,24 +4,17 @@ from itertools import groupby
 from statistics import NormalDist
 
 import numpy as np
-from scipy.special import betaincinv, rel_entr
+from scipy.special import betaincinv, rel_entr, stdtrit
 
-from binloom.binning.fit.counts import BAD, GOOD, BinCounts, Floats, Ints
+from binloom.binning.fit.counts import Floats, Ints
+from binloom.binning.fit.sums import Moments, ratio
 from binloom.binning.options import Options, ZeroCount
-from binloom.binning.spec import Variable
-from binloom.binning.tables import Columns
 
 #: All goods and all bads, for counts that are not the whole of a variable's bins.
 Totals = tuple[Floats | float, Floats | float]
 
-#: Bad rates, or IVs, this close are equal.
+#: Means, or powers, this close are equal.
 TOLERANCE = 1e-12
-
-
-def ratio(part: Floats | Ints | float, whole: Floats | Ints | float) -> Floats:
-    """part / whole, which is NaN for 0 / 0."""
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return np.divide(part, whole)
 
 
 def shares(counts: Floats | Ints) -> Floats:
@@ -97,6 +90,12 @@ def rate_interval(good: Floats, bad: Floats, tail: float = 0.025) -> tuple[Float
     return np.where(good + bad > 0, lower, np.nan), np.where(good + bad > 0, upper, np.nan)
 
 
+def mean_interval(moments: Moments) -> tuple[Floats, Floats]:
+    """Student's 95% bounds of a mean. NaN with no more than one row."""
+    reach = stdtrit(np.maximum(moments.rows - 1, 1), 0.975) * moments.error
+    return moments.mean - reach, moments.mean + reach
+
+
 def surprise(hits: Floats, rows: Floats, rate: Floats | float) -> Floats:
     """Chernoff's bound: among so many rows, a count this far from the rate has a chance under exp(-surprise)."""
     return rel_entr(hits, rows * rate) + rel_entr(rows - hits, rows * (1 - rate))
@@ -107,83 +106,8 @@ def critical_z(p_value: float) -> float:
     return -NormalDist().inv_cdf(p_value / 2)
 
 
-def shape(good: Floats, bad: Floats) -> str:
-    """How the bad rate runs over ordered bins: flat, ascending, descending, peak, valley or none."""
-    steps = np.diff(ratio(bad, good + bad)[good + bad > 0])
+def shape(means: Floats) -> str:
+    """How a mean runs over ordered bins, less any empty ones: flat, ascending, descending, peak, valley or none."""
+    steps = np.diff(means[~np.isnan(means)])
     runs = "".join(run for run, _ in groupby("/" if s > 0 else "\\" for s in steps if abs(s) > TOLERANCE))
     return {"": "flat", "/": "ascending", "\\": "descending", "/\\": "peak", "\\/": "valley"}.get(runs, "none")
-
-
-def bin_table(variable: Variable, counts: BinCounts, options: Options) -> Columns:
-    """Every metric of every bin. obs, good and bad count rows; shares and rates come from the weights."""
-    total = counts.total()
-    rows, effective = total.rows[0], total.effective[0]
-    weighted = counts.layout.weighting.totals(total.units[0])
-    good, bad = effective[:, GOOD], effective[:, BAD]
-    bins, ordered = variable.bins, len(variable.ordered)
-    columns: dict[str, np.ndarray] = {
-        "bin": np.arange(len(bins)),
-        "kind": np.array([b.kind for b in bins], object),
-        "label": np.array([b.label for b in bins], object),
-        "lower": np.array([_end(b.lower, -np.inf) if b.kind == "range" else np.nan for b in bins]),
-        "upper": np.array([_end(b.upper, np.inf) if b.kind == "range" else np.nan for b in bins]),
-    }
-    classes = {"obs": [GOOD, BAD], "good": [GOOD], "bad": [BAD]}
-    for name, outcomes in classes.items():
-        count, units = rows[:, outcomes].sum(axis=1), total.units[0][:, outcomes].sum(axis=1)
-        columns |= {
-            name: count,
-            f"{name}_share": shares(units),
-            f"cum_{name}": count.cumsum(),
-            f"cum_{name}_share": ratio(units.cumsum(), units.sum()),
-        }
-    overall = ratio(bad.sum(), good.sum() + bad.sum())
-    head_lift, head_odds = _end_figures(good[:ordered], bad[:ordered], overall)
-    tail_lift, tail_odds = _end_figures(good[:ordered][::-1], bad[:ordered][::-1], overall)
-    blank = np.full(len(bins) - ordered, np.nan)
-    columns |= {
-        "bad_rate": ratio(bad, good + bad),
-        "lift": ratio(ratio(bad, good + bad), overall),
-        "head_lift": np.append(head_lift, blank),
-        "tail_lift": np.append(tail_lift[::-1], blank),
-        "head_odds": np.append(head_odds, blank),
-        "tail_odds": np.append(tail_odds[::-1], blank),
-        "woe": np.array([b.woe for b in bins]),
-        "observed_woe": signed(woe(good, bad, options.zero_count), options),
-        "iv": bin_iv(good, bad, options.zero_count),
-        "ks": bin_ks(good, bad),
-        **{f"weighted_{name}": weighted[:, outcomes].sum(axis=1) for name, outcomes in classes.items()},
-        "rows": rows.sum(axis=1),
-        "share": shares(total.units[0].sum(axis=1)),
-    }
-    shown = (columns["bin"] < ordered) | (columns["rows"] > 0)
-    return {"variable": variable.name} | {name: column[shown] for name, column in columns.items()}
-
-
-def _end(edge: float | None, otherwise: float) -> float:
-    return otherwise if edge is None else edge
-
-
-def _end_figures(good: Floats, bad: Floats, overall_rate: Floats) -> tuple[Floats, Floats]:
-    """The Lift of each bin with all before it, and their odds over the odds of the bins after it."""
-    goods, bads = good.cumsum(), bad.cumsum()
-    odds = ratio(ratio(bads, goods), ratio(bads[-1] - bads, goods[-1] - goods))
-    return ratio(ratio(bads, goods + bads), overall_rate), odds
-
-
-def summary(variable: Variable, counts: BinCounts, options: Options) -> Columns:
-    """A variable's figures over all its bins. `missing_share` is NaN where missing values joined another bin."""
-    total = counts.total()
-    good, bad = total.effective[0, :, GOOD], total.effective[0, :, BAD]
-    ordered = len(variable.ordered)
-    riskiest = np.argsort(-ratio(bad, good + bad))
-    is_by_risk = variable.type == "categorical" and not (variable.ordinal or options.groups) and ordered > 1
-    own_bin = variable.bins[variable.missing_bin].kind == "missing"
-    return {
-        "iv": float(iv(good, bad, options.zero_count)),
-        "ks": float(ks(good[riskiest], bad[riskiest]) if variable.axes else ks(good, bad)),
-        "gini": float(gini(good[riskiest], bad[riskiest])),
-        "trend": "none" if variable.axes else "by risk" if is_by_risk else shape(good[:ordered], bad[:ordered]),
-        "bins": ordered + int(total.rows[0, ordered:].any(axis=1).sum()),
-        "missing_share": float(shares(good + bad)[variable.missing_bin]) if own_bin else np.nan,
-    }

@@ -1,8 +1,8 @@
-"""The IV that a method finds by chance.
+"""The power that a method finds by chance.
 
-For bins chosen without the target, IV / (1/G + 1/B) is χ² with a degree of freedom for each bin but one. A search
-acts as more degrees of freedom, which grow with the logarithm of the places where it may cut. The factors here are
-fitted to simulation, and the tests repeat it.
+For bins chosen without the target, IV / (1/G + 1/B) is χ² with a degree of freedom for each bin but one, and so is the
+share of variance explained times the rows. A search acts as more degrees of freedom, which grow with the logarithm of
+the places where it may cut. The factors here are fitted to simulation, and the tests repeat it.
 """
 
 import math
@@ -28,32 +28,32 @@ PENALISED_PAIR_CUTS = 3
 
 
 class Noise(NamedTuple):
-    """With the target shuffled, a variable's IV is `unit` times a χ² with these degrees of freedom."""
+    """With the target shuffled, a variable's power is `unit` times a χ² with these degrees of freedom."""
 
     freedom: float
     unit: float
 
-    def iv_at(self, level: float) -> float:
-        """The IV that this share of the shuffles would pass."""
+    def power_at(self, level: float) -> float:
+        """The power that this share of the shuffles would pass."""
         return float(chdtri(self.freedom, level)) * self.unit if self.freedom > 0 else 0.0
 
     @property
     def floor(self) -> float:
-        return self.iv_at(LEVEL)
+        return self.power_at(LEVEL)
 
 
 def noise(ordered: Ordered, bins: int, options: Options) -> Noise:
-    freedom = _degrees_of_freedom(ordered, bins, options) + np.count_nonzero(ordered.set_aside.sum(axis=1))
+    freedom = _degrees_of_freedom(ordered, bins, options) + np.count_nonzero(ordered.set_aside.weight)
     if not ordered.labelled.total:
         freedom -= 1
-    return Noise(freedom, ordered.chance_iv)
+    return Noise(freedom, ordered.statistics.chance)
 
 
 def pair_noise(ordered: Ordered, axes: Sequence[Variable], other_bins: int, options: Options) -> Noise:
     places = math.prod(len(axis.ordered) for axis in axes) - 1
     cuts = min((options.max_bins or 1) - 1, PENALISED_PAIR_CUTS if (options.penalty or 0) >= 1 else math.inf)
     reach = math.log1p(min(places, 2 / max(options.min_share or 0, 0.005)))
-    return Noise(min(places, 1.3 * reach * cuts) + other_bins, ordered.chance_iv)
+    return Noise(min(places, 1.3 * reach * cuts) + other_bins, ordered.statistics.chance)
 
 
 def _degrees_of_freedom(ordered: Ordered, bins: int, options: Options) -> float:
@@ -61,7 +61,7 @@ def _degrees_of_freedom(ordered: Ordered, bins: int, options: Options) -> float:
     if options.method == "manual" or not places:
         return bins - 1
     if ordered.ranks is not None and not options.order:
-        return places  # ordering levels by bad rate captures nearly all their noise, whatever follows
+        return places  # ordering levels by their mean captures nearly all their noise, whatever follows
     # MDLP's own test stops it cutting noise, so what it keeps is judged like bins chosen without the target.
     if options.method == "mdlp" or "trend" not in METHODS[str(options.method)]:
         return bins - 1

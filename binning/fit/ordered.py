@@ -1,58 +1,59 @@
 """What a method sees: the labelled rows in order, less missing values and special codes."""
 
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from binloom.binning.fit.counts import BAD, GOOD, UNLABELLED, Counts, Floats, Ints, SpilledCounts
+from binloom.binning.fit.counts import Counts, Floats, Ints
 from binloom.binning.fit.levels import rank_levels, unlistable
-from binloom.binning.fit.metrics import bin_iv
-from binloom.binning.fit.on_disk import Array, DiskArray, joined, running_total, spans
+from binloom.binning.fit.on_disk import Array, joined, spans
 from binloom.binning.fit.sorted_values import SortedValues
+from binloom.binning.fit.sorting import sorted_sums
+from binloom.binning.fit.statistics import Statistics, is_capped, statistics_of
+from binloom.binning.fit.sums import Sums
 from binloom.binning.options import Options
 from binloom.binning.reasons import CannotBin, Cause
 from binloom.binning.spec.values import code_number, level_text
 
 #: A search that cannot afford to try every distinct value tries this many quantiles.
 GRID = 1024
-#: From so many rows, the bads are worth sorting on a thread of their own.
-TWO_THREADS = 200_000
 
 
 @dataclass(frozen=True)
 class Steps:
-    """Running totals of the goods' and bads' weight units: 0, then the amount under each cut, then the total.
+    """Running sums: 0, then those under each cut, then those of all.
 
-    The bin from step i to step j holds good[j] - good[i] goods. Step i, for i > 0, is at cuts[i - 1].
+    The bin from step i to step j holds running[j] - running[i]. Step i, for i > 0, is at cuts[i - 1].
     """
 
-    #: Each is on disk where a variable that is too large for memory has a step at every value.
+    #: The arrays are on disk where a variable that is too large for memory has a step at every value.
     cuts: Any
-    good: Any
-    bad: Any
+    running: Sums
 
     @property
-    def bins(self) -> tuple[Floats, Floats]:
-        """The goods and the bads between neighbouring steps."""
-        return self.good[1:] - self.good[:-1], self.bad[1:] - self.bad[:-1]
+    def bins(self) -> Sums:
+        """The sums between neighbouring steps."""
+        return self.running[1:] - self.running[:-1]
 
 
 @dataclass(frozen=True)
 class Ordered:
-    """A variable's sorted values: those of all labelled rows, and those of the bads alone.
+    """A variable's sorted values, with the weight and the target of their rows.
 
     A cut is the lowest value of the bin above it. A categorical variable's values are its levels' ranks, from 0.
     """
 
     labelled: SortedValues
-    bad: SortedValues
+    #: The bads, or the terms of a continuous target.
+    target: tuple[SortedValues, ...]
     codes: tuple[float | str, ...]
-    #: The weight units of rows with no place in the order, indexed [each special code and then missing, good or bad].
-    set_aside: Floats
+    #: Of the rows with no place in the order: each special code's, and then the missing ones.
+    set_aside: Sums
     source: Counts
+    is_capped: bool
     #: The rank of each of the source's levels, or -1 for a special code, or a level with no rows or too few to list.
     ranks: Floats | None = None
 
@@ -64,26 +65,14 @@ class Ordered:
     @cached_property
     def total(self) -> int:
         """The units of all labelled rows, missing and special ones included."""
-        return self.labelled.total + int(self.set_aside.sum())
+        return int(self.statistics.whole.weight)
 
     @cached_property
-    def classes(self) -> tuple[float, float]:
-        """All goods and all bads, as effective counts."""
-        bads = self.bad.total + int(self.set_aside[:, BAD].sum())
-        return (self.total - bads) * self.effective, bads * self.effective
-
-    @property
-    def chance_iv(self) -> float:
-        """1/G + 1/B: the IV that one more bin brings by chance, on average."""
-        return sum(1 / count for count in self.classes)
+    def statistics(self) -> Statistics:
+        return statistics_of(self.at(np.empty(0)).running[-1] + self.set_aside.sum(), self.source.layout)
 
     def at(self, cuts: Array) -> Steps:
-        rows, bad = self.labelled.running_at(cuts), self.bad.running_at(cuts)
-        return Steps(cuts, joined(rows, (rows[part] - bad[part] for part in spans(len(rows)))), bad)
-
-    def iv(self, good: Floats, bad: Floats, options: Options) -> Floats:
-        """The IV of bins that hold these weight units of goods and bads."""
-        return bin_iv(good * self.effective, bad * self.effective, options.zero_count, self.classes)
+        return Steps(cuts, _summed([self.labelled, *self.target], lambda values: values.running_at(cuts)))
 
     def even_cuts(self, parts: int) -> Floats:
         """Cuts into about `parts` equal parts. With no more distinct values than that, every possible cut."""
@@ -104,12 +93,11 @@ class Ordered:
         return self.at(self.labelled.every_cut)
 
     @cached_property
-    def commonest(self) -> Floats:
-        """The goods and bads of the commonest value or code. Any with over 2 / GRID of the rows is found."""
+    def commonest(self) -> Sums:
+        """The sums of the commonest value or code. Any with over 2 / GRID of the rows is found."""
         values = np.concatenate([self.labelled.values[:1], self.grid.cuts])
-        rows, bad = self.labelled.on(values), self.bad.on(values)
-        found = np.vstack([np.column_stack([rows - bad, bad]), self.set_aside[:-1]])
-        return found[found.sum(axis=1).argmax()]
+        found = _summed([self.labelled, *self.target], lambda own: own.on(values)).map(np.append, self.set_aside[:-1])
+        return found[found.weight.argmax()]
 
     def by_month(self, cuts: Floats) -> list[Steps]:
         """The running totals at these cuts, for each month alone."""
@@ -123,80 +111,52 @@ class Ordered:
                 aside = values < 0
             return np.where(aside, len(cuts) + 1, cuts.searchsorted(values, "right"))
 
-        units = self.source.tally_by(group, len(cuts) + 2).by_month().units[:, :-1]
-        running = np.pad(units.cumsum(axis=1), [(0, 0), (1, 0), (0, 0)])
-        return [Steps(cuts, month[:, GOOD], month[:, BAD]) for month in running]
+        sums = self.source.tally_by(group, len(cuts) + 2).by_month().sums(self.is_capped)[:, :-1]
+        running = sums.map(lambda units: np.pad(units.cumsum(axis=1), [(0, 0), (1, 0)]))
+        return [Steps(cuts, running[month]) for month in range(len(running.weight))]
+
+
+def _summed(parts: list[SortedValues], measure: Callable[[SortedValues], Array]) -> Sums:
+    """The sums that `measure` finds in each of `sorted_sums`. What capping took off, if it is there, is put back."""
+    weight, *terms = map(measure, parts)
+    if len(terms) > 2:
+        terms = [joined(a, (a[s] + b[s] for s in spans(len(a)))) for a, b in zip(terms, terms[2:], strict=False)]
+    return Sums(weight, *terms)
 
 
 def order(counts: Counts, options: Options) -> Ordered:
     """Put a variable's labelled rows in order. Rows of weight 0 play no part."""
-    special = options.special or ()
-    ordered = _numbers(counts, special) if counts.levels is None else _levels(counts, counts.levels, options)
-    for name, count in zip(("good", "bad"), ordered.classes, strict=True):
-        if not count:
-            raise CannotBin(Cause.ONE_CLASS.reason(name))
+    ordered = _numbers(counts, options) if counts.levels is None else _levels(counts, counts.levels, options)
+    whole = ordered.statistics.whole
+    if not whole.spread > 0:
+        lacking = "bad" if whole.weight and not whole.total else "good"
+        raise CannotBin(Cause.ONE_VALUE.reason() if counts.layout.scale else Cause.ONE_CLASS.reason(lacking))
     return ordered
 
 
-def _numbers(counts: Counts, special: tuple[float | str, ...]) -> Ordered:
-    numbers = {code_number(code): code for code in special}
+def _numbers(counts: Counts, options: Options) -> Ordered:
+    numbers = {code_number(code): code for code in options.special or ()}
     # A code that reads as a number is that number, however it was written.
     codes = tuple(code if number <= -1e300 else number for number, code in numbers.items())
-    aside = np.array([*numbers, np.nan])
-    labelled, bad = _on_disk(counts) if isinstance(counts, SpilledCounts) else _sorted(counts)
-    set_aside = np.column_stack([labelled.on(aside) - bad.on(aside), bad.on(aside)])
-    return Ordered(labelled.without(aside), bad.without(aside), codes, set_aside, counts)
-
-
-def _on_disk(counts: SpilledCounts) -> tuple[SortedValues, SortedValues]:
-    """Its pieces come in order of value, so each is sorted alone, and they are put end to end."""
-    values, units = ([DiskArray(counts.folder), DiskArray(counts.folder)] for _ in range(2))
-    for piece in counts.pieces():
-        for found, its_values, its_units in zip(_sorted(piece), values, units, strict=True):
-            its_values.append(found.values[:])
-            if found.running is not None:
-                its_units.append(np.diff(found.running[:]))
-    labelled, bad = (
-        SortedValues(kept, running_total(kept, (own[part] for part in spans(len(own)))) if len(own) else None)
-        for kept, own in zip(values, units, strict=True)
-    )
-    return labelled, bad
-
-
-def _sorted(counts: Counts) -> tuple[SortedValues, SortedValues]:
-    values, outcomes = counts.values, counts.outcomes
-    units = counts.rows if counts.units is None else counts.units
-    if units is None:
-        # Sorting values is several times faster than finding their order.
-        labelled = values if outcomes.max(initial=GOOD) < UNLABELLED else values[outcomes != UNLABELLED]
-        if len(values) < TWO_THREADS:
-            return SortedValues(np.sort(labelled)), SortedValues(np.sort(values[outcomes == BAD]))
-        with ThreadPoolExecutor(1) as pool:
-            bad = pool.submit(lambda: np.sort(values[outcomes == BAD]))
-            return SortedValues(np.sort(labelled)), SortedValues(bad.result())
-    used = np.flatnonzero((outcomes != UNLABELLED) & (units > 0))
-    missing = np.isnan(values[used])
-    present = used[~missing]  # one NaN would cost argsort its vectorised path
-    used = np.concatenate([present[values[present].argsort()], used[missing]])
-    values, amounts, is_bad = values[used], units[used].astype(np.float64), outcomes[used] == BAD
-    return SortedValues.of(values, amounts), SortedValues.of(values[is_bad], amounts[is_bad])
+    aside, parts = np.array([*numbers, np.nan]), sorted_sums(counts, is_capped(options))
+    labelled, *target = (part.without(aside) for part in parts)
+    return Ordered(labelled, (*target,), codes, _summed(parts, lambda own: own.on(aside)), counts, is_capped(options))
 
 
 def _levels(counts: Counts, levels: tuple[str, ...], options: Options) -> Ordered:
     codes = tuple(dict.fromkeys(level_text(code) for code in options.special or ()))
     tally = counts.by_level()
-    units = tally.units[0, :, :UNLABELLED]
+    sums, rows = tally.sums(is_capped(options))[0], tally.rows[0, :-1].sum(axis=1)
     special = [levels.index(code) if code in levels else None for code in codes]
-    set_aside = np.array([*(np.zeros(2) if place is None else units[place] for place in special), units[-1]])
-    rows = tally.rows[0, :-1].sum(axis=1)
+    set_aside = sums.map(lambda own: np.array([*(0 if place is None else own[place] for place in special), own[-1]]))
     unlisted = unlistable(rows, options)
     if 2 * rows[unlisted].sum() > rows.sum():
         found = f"{np.count_nonzero(rows):,} different values in {rows.sum():,} rows"
         raise CannotBin(Cause.NEAR_UNIQUE.reason(found))
     usable = (rows > 0) & ~unlisted
     usable[[place for place in special if place is not None]] = False
-    ranks = rank_levels(levels, units[:-1] * usable[:, None], usable, counts.layout.weighting, options)
-    good, bad = (np.bincount(ranks[usable], units[:-1][usable, outcome]).astype(float) for outcome in (GOOD, BAD))
-    held = np.flatnonzero(good + bad)
-    labelled, bads = (SortedValues.of(held.astype(np.float64), amounts[held]) for amounts in (good + bad, bad))
-    return Ordered(labelled, bads, codes, set_aside, counts, ranks.astype(np.float64))
+    ranks = rank_levels(levels, sums[:-1] * usable, usable, counts.layout, options)
+    by_rank = sums[:-1][usable].map(lambda own: np.bincount(ranks[usable], own).astype(float))
+    held = np.flatnonzero(by_rank.weight)
+    labelled, *target = (SortedValues.of(held.astype(np.float64), own) for own in by_rank[held].arrays())
+    return Ordered(labelled, (*target,), codes, set_aside, counts, is_capped(options), ranks.astype(np.float64))

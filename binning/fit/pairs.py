@@ -1,7 +1,7 @@
 """Two variables binned together: their joint counts, and the rectangles that suit them best."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from itertools import pairwise
 from typing import Self
 
@@ -12,7 +12,7 @@ from binloom.binning.fit.axis import coarsened, condition_text
 from binloom.binning.fit.counts import Counts, Flags, Floats, Ints, locate, on_grid
 from binloom.binning.fit.limits import LIMITS, named
 from binloom.binning.fit.ordered import Ordered
-from binloom.binning.fit.partition import bin_cost, worth_of
+from binloom.binning.fit.partition import worth_of
 from binloom.binning.options import Options
 from binloom.binning.reasons import CannotBin, Cause
 from binloom.binning.spec import Bin, Variable
@@ -40,18 +40,8 @@ class PairCounts(Counts):
         """`count` gives the joint counts on two axes, and `others` are those of pairs that will be counted too."""
         fine = tuple(map(_finest, zip(axes, trial_axes, *others, strict=True)))
         found = count(fine)
-        return cls(
-            name,
-            found.values,
-            found.cells,
-            found.rows,
-            found.units,
-            None,
-            found.layout,
-            fine=fine,
-            axes=axes,
-            trial_axes=trial_axes,
-        )
+        shared = {field.name: getattr(found, field.name) for field in fields(Counts) if field.name != "name"}
+        return cls(name, **shared, fine=fine, axes=axes, trial_axes=trial_axes)
 
     def only(self, slices: Flags) -> Self:
         return replace(super().only(slices), axes=self.trial_axes)
@@ -66,16 +56,16 @@ class PairCounts(Counts):
 
 
 def best_pair(counts: PairCounts, ordered: Ordered, options: Options) -> Variable:
-    """The pair with the highest IV, less a penalty for each rectangle, and with every WOE still 0."""
+    """The pair with the most power, less a penalty for each rectangle, and with every WOE still 0."""
     first, second = counts.axes
     down, across = (ids.astype(np.intp) for ids in counts.axis_ids(counts.axes))
     table = counts.tally(down * len(second.bins) + across, len(first.bins) * len(second.bins)).total()
     shape = len(first.ordered), len(second.ordered)
-    cells = table.units[0].reshape(len(first.bins), len(second.bins), -1)[: shape[0], : shape[1]]
-    good, bad = rectangles.sums(cells[..., 0]), rectangles.sums(cells[..., 1])
-    if not good[-1] + bad[-1]:
+    cells = table.sums(ordered.is_capped).map(lambda own: own.reshape(len(first.bins), len(second.bins)))
+    every = cells[: shape[0], : shape[1]].map(rectangles.sums)
+    if not every.weight[-1]:
         raise CannotBin(Cause.NO_VALUES.reason())
-    worth = worth_of(good, bad, ordered, options) - COST * bin_cost(ordered, options)
+    worth = worth_of(every, ordered, options, COST)
     most = min(options.max_bins or 1, int(1 / (options.min_share or 1e-9)))
     found = rectangles.best_division(worth, shape, options.min_bins or 1, most)
     if found is None:

@@ -12,13 +12,15 @@ import numpy as np
 
 from binloom.binning.fit.counts import Flags, Floats, Ints
 from binloom.binning.fit.limits import SHAPES, well_sized
-from binloom.binning.fit.metrics import TOLERANCE, critical_z, ratio, z_score
+from binloom.binning.fit.metrics import TOLERANCE, critical_z
 from binloom.binning.fit.ordered import Ordered, Steps
+from binloom.binning.fit.statistics import Statistics
+from binloom.binning.fit.sums import Sums
 from binloom.binning.options import Options
 
 UP, DOWN = 1, -1
 
-#: For each phase: the phases that it may follow, and the ways that the bad rate may move into it.
+#: For each phase: the phases that it may follow, and the ways that the mean may move into it.
 PHASES = {
     "ascending": (("ascending",), (UP,)),
     "descending": (("descending",), (DOWN,)),
@@ -27,47 +29,42 @@ PHASES = {
     "none": (("none",), (UP, DOWN)),
 }
 
-#: At a penalty of 1, a bin must add the IV that chance would, and this much more to matter in a large sample.
-MATERIAL_IV = 0.0005
 #: Under `trend: auto` a turn costs as much as this many bins, as noise has some turn worth nearly that.
 #: A small penalty buys finer bins, but leaves a turn to beat chance all the same.
 TURN = 15
-#: A bin of one class is allowed where its chance is under this.
-PURE_CHANCE = 0.001
-#: A period reverses a step in bad rate when it goes the other way at a one-sided 5% level.
+#: A period reverses a step in mean when it goes the other way at a one-sided 5% level.
 REVERSAL_Z = critical_z(0.1)
 
 
 @dataclass(frozen=True)
 class Neighbours:
-    """Which bin may follow which, when the bad rate is to move one way."""
+    """Which bin may follow which, when the mean is to move one way."""
 
     way: int
     steps: Steps
     months: list[Steps]
-    effective: float
+    statistics: Statistics
     options: Options
 
     @cached_property
-    def _rate(self) -> Floats:
-        """Each bin's bad rate, negated for DOWN so that both ways are a rise."""
-        good, bad = spans(self.steps)
-        return np.where(good + bad > 0, self.way * ratio(bad, good + bad), np.inf)
+    def _mean(self) -> Floats:
+        """Each bin's mean, negated for DOWN so that both ways are a rise."""
+        bins = spans(self.steps)
+        return np.where(bins.weight > 0, self.way * bins.mean, np.inf)
 
     @cached_property
     def _ceiling(self) -> Floats:
-        """The highest rate that the bin before each bin may have."""
-        return self._rate - (self.options.min_gap or 0) + TOLERANCE
+        """The highest mean that the bin before each bin may have."""
+        return self._mean - self.statistics.gap(self.options.min_gap or 0) + TOLERANCE
 
     def allows(self, first: Ints, middle: Ints | int, last: Ints | int) -> Flags:
         """Whether the bin [middle, last] may follow the bin [first, middle]."""
 
         def z(steps: Steps) -> Floats:
-            good, bad = steps.good * self.effective, steps.bad * self.effective
-            before = good[middle] - good[first], bad[middle] - bad[first]
-            return self.way * z_score(*before, good[last] - good[middle], bad[last] - bad[middle])
+            running = steps.running
+            return self.way * self.statistics.z(running[middle] - running[first], running[last] - running[middle])
 
-        allowed = self._rate[first, middle] <= self._ceiling[middle, last]
+        allowed = self._mean[first, middle] <= self._ceiling[middle, last]
         if self.options.max_p_value:
             allowed &= z(self.steps) >= critical_z(self.options.max_p_value)
         for month in self.months:
@@ -77,27 +74,27 @@ class Neighbours:
     @cached_property
     def best_before(self) -> Callable[[Floats], Floats]:
         """A function from each bin's score to the best score among the bins that each may follow."""
-        return self._pairwise() if self.options.max_p_value or self.months else self._by_rate()
+        return self._pairwise() if self.options.max_p_value or self.months else self._by_mean()
 
-    def _by_rate(self) -> Callable[[Floats], Floats]:
-        """`best_before` in O(n²): among the bins that end at a step, sorted by bad rate, the allowed come first."""
-        size = len(self._rate)
+    def _by_mean(self) -> Callable[[Floats], Floats]:
+        """`best_before` in O(n²): among the bins that end at a step, sorted by mean, the allowed come first."""
+        size = len(self._mean)
         step = np.arange(size)
-        by_rate = self._rate.argsort(axis=0) * size + step
-        arriving = self._rate.take(by_rate).T.copy()
+        by_mean = self._mean.argsort(axis=0) * size + step
+        arriving = self._mean.take(by_mean).T.copy()
         allowed = np.array([a.searchsorted(c, "right") for a, c in zip(arriving, self._ceiling, strict=True)])
         prefix = allowed * size + step[:, None]
         running = np.full((size + 1, size), -np.inf)
 
         def best(scores: Floats) -> Floats:
-            np.maximum.accumulate(scores.take(by_rate), axis=0, out=running[1:])
+            np.maximum.accumulate(scores.take(by_mean), axis=0, out=running[1:])
             return running.take(prefix)
 
         return best
 
     def _pairwise(self) -> Callable[[Floats], Floats]:
         """`best_before` in O(n³), for limits that test two bins together: it lists every pair that passes."""
-        size = len(self._rate)
+        size = len(self._mean)
         rising = np.triu(np.ones((size, size), bool), 1)
         middle, last, first = np.nonzero(rising[:, :, None] & rising.T[:, None, :])
         allowed = self.allows(first, middle, last)
@@ -112,56 +109,44 @@ class Neighbours:
         return best
 
 
-def spans(steps: Steps) -> tuple[Floats, Floats]:
-    """The goods and bads of the bin between every two steps. Steps in the wrong order hold nothing."""
-    good, bad = (np.maximum(running - running[:, None], 0) for running in (steps.good, steps.bad))
-    return good, bad
+def spans(steps: Steps) -> Sums:
+    """The sums of the bin between every two steps. Steps in the wrong order hold nothing."""
+    return steps.running.map(lambda running: np.triu(running - running[:, None]))
 
 
 def best_cuts(ordered: Ordered, candidates: Floats, options: Options) -> Floats | None:
-    """The candidates whose bins have the highest IV, less penalties, within the limits. None if none do."""
+    """The candidates whose bins have the most power, less penalties, within the limits. None if none do."""
     steps = ordered.at(candidates)
     months = ordered.by_month(candidates) if options.stable_trend else []
-    moves = {way: Neighbours(way, steps, months, ordered.effective, options) for way in (UP, DOWN)}
+    moves = {way: Neighbours(way, steps, months, ordered.statistics, options) for way in (UP, DOWN)}
     trend = options.trend or "none"
     phases = ["none"] if trend == "none" else [phase for phase in PHASES if phase in SHAPES[trend]]
-    cost = bin_cost(ordered, options)
-    layers = _layers(_worth(steps, ordered, options) - cost, phases, moves, options.max_bins or 1)
+    cost = ordered.statistics.cost(options)
+    turn = TURN * max(cost, ordered.statistics.chance) if cost and trend == "auto" else 0
+    layers = _layers(_worth(steps, ordered, options), phases, moves, options.max_bins or 1)
 
     top, end = -np.inf, None
     for bins in range(options.min_bins or 1, len(layers) + 1):
         for phase in phases:
-            turn = TURN * max(cost, ordered.chance_iv * bool(cost)) if trend == "auto" and phase in ("peak", "valley") else 0
-            score = layers[bins - 1][phase][:, -1].max() - turn
+            score = layers[bins - 1][phase][:, -1].max() - (turn if phase in ("peak", "valley") else 0)
             if score > top + TOLERANCE:
                 top, end = score, (bins, phase)
     return None if end is None else candidates[_trace(layers[: end[0]], end[1], moves) - 1]
 
 
-def bin_cost(ordered: Ordered, options: Options) -> float:
-    return (options.penalty or 0) * (ordered.chance_iv + MATERIAL_IV)
-
-
 def _worth(steps: Steps, ordered: Ordered, options: Options) -> Floats:
-    worth = worth_of(*spans(steps), ordered, options)
+    worth = worth_of(spans(steps), ordered, options)
     for step in steps.cuts.searchsorted(options.pinned or ()) + 1:
         worth[:step, step + 1 :] = -np.inf
     return worth
 
 
-def worth_of(good: Floats, bad: Floats, ordered: Ordered, options: Options) -> Floats:
-    """The IV of each of all possible bins, or -inf where it breaks a limit."""
-    goods, bads = ordered.classes
-    usable = well_sized(good, bad, ordered, options)
-    for absent, present, share, least in (
-        (bad, good, goods / (goods + bads), options.min_bads),
-        (good, bad, bads / (goods + bads), options.min_goods),
-    ):
-        if least is None:
-            by_chance = (absent == 0) & (present * ordered.effective < np.log(PURE_CHANCE) / np.log(share))
-            usable &= ~by_chance | (good + bad == (good + bad).max())  # leaving the variable whole claims nothing
-    worth = np.full(good.shape, -np.inf)
-    worth[usable] = ordered.iv(good[usable], bad[usable], options)
+def worth_of(bins: Sums, ordered: Ordered, options: Options, price: float = 1) -> Floats:
+    """The power of each of all possible bins, less so many penalties, or -inf where it breaks a limit."""
+    statistics, is_whole = ordered.statistics, bins.weight == bins.weight.max()  # to leave it whole claims nothing
+    usable = well_sized(bins, ordered, options) & (is_whole | ~statistics.are_flukes(bins, options))
+    worth, kept = np.full(usable.shape, -np.inf), bins[usable]
+    worth[usable] = statistics.power(kept, options) - price * statistics.costs(kept, options)
     return worth
 
 

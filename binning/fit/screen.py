@@ -74,7 +74,7 @@ class Profile:
         self.rows += rows
         self.present += rows - int(np.count_nonzero(missing) if loans is None else loans[missing].sum())
 
-    def __add__(self, other: "Profile") -> "Profile":
+    def __add__(self, other: Profile) -> Profile:
         sums = {key: getattr(self, key) + getattr(other, key) for key in ("rows", "present", "characters", "_texts")}
         low, high = float(np.fmin(self.minimum, other.minimum)), float(np.fmax(self.maximum, other.maximum))
         return replace(self, minimum=low, maximum=high, whole=self.whole and other.whole, **sums)

@@ -16,7 +16,8 @@ from binloom.binning.fit.on_disk import Array, joined, running_total, spans
 class SortedValues:
     """Sorted values, which may repeat. `running[i]` is the sum of the weight units of the values before place i.
 
-    It is None where each value weighs one unit, so that unweighted rows need a sort and nothing more.
+    It is None where each value weighs one unit, so that unweighted rows need a sort and nothing more. In place of
+    units, it may add up one of the target's terms.
     """
 
     values: Array
@@ -29,7 +30,11 @@ class SortedValues:
 
     @property
     def total(self) -> int:
-        return len(self.values) if self.running is None else int(self.running[-1])
+        return int(self._sum)
+
+    @property
+    def _sum(self) -> float:
+        return len(self.values) if self.running is None else float(self.running[-1])
 
     def below(self, cuts: Floats, side: Literal["left", "right"] = "left") -> Floats:
         """The units under each cut; with side "right", those on it too."""
@@ -39,7 +44,7 @@ class SortedValues:
     def running_at(self, cuts: Array) -> Array:
         """0, then the units under each cut, then the total."""
         under = (self.below(cuts[part]) for part in spans(len(cuts)))
-        return joined(cuts, chain([np.zeros(1)], under, [np.array([self.total], np.float64)]))
+        return joined(cuts, chain([np.zeros(1)], under, [np.array([self._sum], np.float64)]))
 
     def on(self, values: Floats) -> Floats:
         """The units equal to each value. NaN sorts last and finds itself."""
@@ -68,6 +73,9 @@ class SortedValues:
         starts, stops = self.values.searchsorted(values), self.values.searchsorted(values, "right")
         if (starts == stops).all():
             return self
+        if stops[-1] == len(self.values) == starts[-1] + (stops - starts).sum() and isinstance(self.values, np.ndarray):
+            end = starts[-1]  # as with missing values, only the last ones go
+            return type(self)(self.values[:end], None if self.running is None else self.running[: end + 1])
         kept = [part for a, b in zip([0, *stops], [*starts, len(self.values)], strict=True) for part in spans(b, a)]
         rest, running = joined(self.values, (self.values[part] for part in kept)), self.running
         if running is None:

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from binloom.binning.fit.bins import lay_out, reweigh
-from binloom.binning.fit.counts import OUTCOMES, UNLABELLED, BinCounts, Counts, Floats, Layout
+from binloom.binning.fit.counts import OUTCOMES, UNLABELLED, BinCounts, Counts, Floats
 from binloom.binning.fit.leakage import leakage
 from binloom.binning.fit.limits import LIMITS, named, size_checks
 from binloom.binning.fit.methods import Choice, choose
@@ -67,7 +67,7 @@ def fit(counts: Counts, options: Options) -> Fit:
     ):
         raise CannotBin(Cause.NEAR_UNIQUE.reason(f"its {len(variable.bins[0].levels):,} values do not differ in risk"))
     binned = _bin_counts(ordered, choice.cuts, variable)
-    is_constant = counts.levels is None and ordered.labelled.distinct_count == 1 and not ordered.set_aside.any()
+    is_constant = counts.levels is None and ordered.labelled.distinct_count == 1 and not ordered.set_aside.weight.any()
     return Fit(
         variable=reweigh(variable, binned, options),
         counts=binned,
@@ -76,7 +76,7 @@ def fit(counts: Counts, options: Options) -> Fit:
         search=choice.search,
         noise=noise(ordered, len(choice.cuts) + 1, options),
         leakage=leakage(ordered, options),
-        top_share=float(ordered.commonest.sum() / ordered.total),
+        top_share=float(ordered.commonest.weight / ordered.total),
         deciles=[cut + 0.0 for cut in ordered.even_cuts(10).tolist() if np.isfinite(cut)]
         if ordered.labelled.total
         else [],
@@ -124,17 +124,17 @@ def try_fit(counts: Counts, options: Options) -> Fit | None:
 def _for_levels(options: Options) -> Options:
     if options.cuts is not None or options.pinned:
         raise CannotBin(Cause.CUTS_ON_TEXT.reason())
-    # Levels with no order of their own are put in order of bad rate, so a common trend has nothing to say.
+    # Levels with no order of their own are put in order of their mean, so a common trend has nothing to say.
     is_by_risk = options.trend and not (options.groups or options.order)
     return options.model_copy(update={"trend": "ascending"}) if is_by_risk else options
 
 
 def _choose(ordered: Ordered, options: Options) -> Choice:
     if not ordered.labelled.total and options.method != "manual":
-        if ordered.ranks is None and np.count_nonzero(ordered.set_aside.sum(axis=1)) > 1:
+        if ordered.ranks is None and np.count_nonzero(ordered.set_aside.weight) > 1:
             return Choice(NO_CUTS, Cause.ONLY_CODES.reason())
         raise CannotBin(Cause.NO_VALUES.reason())
-    checks = size_checks(*ordered.at(NO_CUTS).bins, ordered, options)
+    checks = size_checks(ordered.at(NO_CUTS).bins, ordered, options)
     short = [key for key, kept in checks.items() if key != "max_share" and not kept.all()]
     if not short or options.method in ("manual", "quantile_search"):  # these two report it in their own way
         return choose(ordered, options)
@@ -158,10 +158,12 @@ def _why_one_bin(ordered: Ordered, options: Options) -> Reason | None:
 def _bin_counts(ordered: Ordered, cuts: Floats, variable: Variable) -> BinCounts:
     """The counts on the bins. Unweighted rows that all have outcomes need no second pass for this."""
     source = ordered.source
-    plain = source.rows is None and source.units is None and ordered.total == len(source.values)
+    plain = (
+        source.rows is None and source.units is None and source.terms is None and ordered.total == len(source.values)
+    )
     if not plain or variable.bins[variable.missing_bin].with_missing:
         return source.on(variable).total()
-    labelled = np.vstack([np.column_stack(ordered.at(cuts).bins), ordered.set_aside])
+    labelled = np.column_stack(ordered.at(cuts).bins.map(np.append, ordered.set_aside).classes)
     units = np.zeros((1, len(variable.bins), OUTCOMES))
     units[0, : len(labelled), :UNLABELLED] = labelled
-    return BinCounts(units.astype(np.int64), units, Layout(weighting=source.layout.weighting))
+    return BinCounts(units.astype(np.int64), units, source.layout.sliced())

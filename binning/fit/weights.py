@@ -39,7 +39,10 @@ class Weighting(Sizes):
 def by_weight(
     weights: NDArray[np.float64], outcomes: NDArray[np.integer], rows: NDArray[np.int64] | None = None
 ) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
-    """The sorted distinct weights, and the good, bad and unlabelled rows that carry each."""
+    """The sorted distinct weights, and the good, bad and unlabelled rows that carry each.
+
+    Give all labelled rows of a continuous target as good, since it has no classes that weights could depend on.
+    """
     distinct, places = np.unique(weights, return_inverse=True)
     return distinct, np.bincount(places * 3 + outcomes, rows, len(distinct) * 3).astype(np.int64).reshape(-1, 3)
 

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from binloom.binning.fit.counts import BAD, GOOD, BinCounts, Counts, Flags, Floats
-from binloom.binning.fit.metrics import critical_z, rate_interval, ratio, z_score
+from binloom.binning.fit.metrics import critical_z, rate_interval, z_score
+from binloom.binning.fit.sums import ratio
 from binloom.binning.fit.variable import try_fit
 from binloom.binning.options import Options, resolve
 from binloom.binning.policy import RulePolicy

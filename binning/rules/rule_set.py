@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from binloom.binning.fit.counts import BAD, GOOD, BinCounts, Flags
-from binloom.binning.fit.metrics import rate_interval, ratio
+from binloom.binning.fit.metrics import rate_interval
+from binloom.binning.fit.sums import ratio
 from binloom.binning.policy import RulePolicy
 from binloom.binning.rows import Rejected, Rows
 from binloom.binning.rules.mining import Candidate, confirm, figures, live_name, words

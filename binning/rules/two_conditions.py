@@ -7,7 +7,8 @@ import numpy as np
 from binloom.binning.fit.corners import Corner, Sides, grids, quarters, rows_to_screen
 from binloom.binning.fit.counts import Floats
 from binloom.binning.fit.loans import Loans
-from binloom.binning.fit.metrics import critical_z, ratio, z_score
+from binloom.binning.fit.metrics import critical_z, z_score
+from binloom.binning.fit.sums import ratio
 from binloom.binning.policy import RulePolicy
 from binloom.binning.rows import Rejected, Rows
 from binloom.binning.rules.mining import Candidate, has_evidence
@@ -31,7 +32,7 @@ def two_condition_candidates(
     usable = [known for known in trials if not known.is_unreliable and known.variable.name in spec.by_name]
     leaks = {known.variable.name: known.leakage for known in trials}
     taken = [{part.variable for part in rule.parts} for rule in kept]
-    found = _mined(rows, sorted(usable, key=lambda known: (-known.iv, known.variable.name))[:MOST_AXES], policy)
+    found = _mined(rows, sorted(usable, key=lambda known: (-known.power, known.variable.name))[:MOST_AXES], policy)
     rules = [*kept, *(rule for rule in found if {part.variable for part in rule.parts} not in taken)]
     if not rules:
         return []

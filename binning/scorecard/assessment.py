@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from binloom.binning.fit.baseline import Baseline
-from binloom.binning.fit.counts import Counts
-from binloom.binning.fit.metrics import bin_table
+from binloom.binning.fit.bin_table import bin_table
+from binloom.binning.fit.counts import Counts, Flags
 from binloom.binning.options import Options, resolve
 from binloom.binning.rows import Rows
-from binloom.binning.scorecard import performance
+from binloom.binning.scorecard import performance, prediction
 from binloom.binning.spec import Scorecard, Spec
 from binloom.binning.tables import Columns
 
@@ -24,8 +24,8 @@ def band_options(spec: Spec) -> Options:
     return resolve(Options(method="equal_frequency", woe_sign=spec.woe_sign), None, "score")
 
 
-def assess(spec: Spec, scores: Counts, samples: Mapping[str, Rows]) -> dict[str, list[Columns]]:
-    """`scores` are those of the rows that it was fitted on."""
+def assess(spec: Spec, rows: Rows, scores: Counts, samples: Mapping[str, Rows]) -> dict[str, list[Columns]]:
+    """`scores` are those of `rows`, which it was fitted on."""
     card, tables = spec.scorecard, defaultdict[str, list[Columns]](list)
     assert card and card.bands
     baseline, on_bands = Baseline.measure(card.bands, scores)
@@ -33,30 +33,46 @@ def assess(spec: Spec, scores: Counts, samples: Mapping[str, Rows]) -> dict[str,
         [baseline.table()],
         [bin_table(card.bands, on_bands, band_options(spec))],
     )
-    scored = {TRAINING if samples else ALL_ROWS: scores} | {name: rows.scores(spec) for name, rows in samples.items()}
-    for name, counts in scored.items():
-        if not len((ranked := performance.ranking(counts, direction=card.direction)).scores):
-            continue
-        if card.grades:
-            tables["grades"].append({"sample": name, **performance.grades(ranked, card)})
-        tables["cutoffs"].append({"sample": name, **performance.cut_offs(ranked)})
-        if ranked.rows:
-            basis = "The published scorecard, " + (
-                "which was not fitted on these rows" if name in samples else "on the rows that it was fitted on"
-            )
-            facts = {"held_out": name in samples, "basis": basis}
-            tables["performance"].append({"sample": name, **performance.figures(ranked, card), **facts})
-            tables["calibration"].append({"sample": name, **performance.calibration(ranked, card)})
+    for name, own in ({TRAINING if samples else ALL_ROWS: rows} | dict(samples)).items():
+        basis = "which was not fitted on these rows" if name in samples else "on the rows that it was fitted on"
+        facts = {"held_out": name in samples, "basis": f"The published {_called(card)}, {basis}"}
+        found = _of_means(spec, own) if card.link else _of_classes(card, scores if own is rows else own.scores(spec))
+        for table, part in found.items():
+            tables[table].append({"sample": name, **part, **(facts if table == "performance" else {})})
     return tables
 
 
-def refit_figures(card: Scorecard, scores: Counts, manual: Sequence[str]) -> list[Columns]:
+def _of_classes(card: Scorecard, scores: Counts, slices: Flags | None = None) -> dict[str, Columns]:
+    if not len((ranked := performance.ranking(scores, slices, card.direction)).scores):
+        return {}
+    tables = {"grades": performance.grades(ranked, card)} if card.grades else {}
+    tables["cutoffs"] = performance.cut_offs(ranked)
+    if ranked.rows:
+        tables["performance"] = performance.figures(ranked, card)
+    return tables | ({"calibration": performance.calibration(ranked, card)} if ranked.rows and card.bands else {})
+
+
+def _of_means(spec: Spec, rows: Rows, slices: Flags | None = None) -> dict[str, Columns]:
+    card, scale, scored = spec.scorecard, rows.layout.scale, rows.scored(spec)
+    assert card and scale
+    if not (scored := scored if slices is None else scored.only(slices)).weights.any():
+        return {}
+    tables = {"performance": prediction.figures(scored, card, scale)}
+    return tables | ({"calibration": prediction.calibration(scored, card)} if card.bands else {})
+
+
+def refit_figures(spec: Spec, rows: Rows, scores: Counts, manual: Sequence[str]) -> list[Columns]:
     """The performance row of a scorecard that was fitted without the held-out rows, and has these manual variables."""
-    ranked = performance.ranking(scores, np.array(scores.layout.held_out))
-    if not ranked.rows:
+    card, held_out = spec.scorecard, np.array(scores.layout.held_out)
+    assert card
+    found = _of_means(spec, rows, held_out) if card.link else _of_classes(card, scores, held_out)
+    if "performance" not in found:
         return []
-    basis = "Not the published scorecard, but one made in the same way without these rows"
+    basis = f"Not the published {_called(card)}, but one made in the same way without these rows"
     if manual:
         basis += f". The manual bins of {', '.join(manual)} may have been chosen on them"
-    facts = {"held_out": not manual, "basis": basis}
-    return [{"sample": MANUAL if manual else HELD_OUT, **performance.figures(ranked, card), **facts}]
+    return [{"sample": MANUAL if manual else HELD_OUT, **found["performance"], "held_out": not manual, "basis": basis}]
+
+
+def _called(card: Scorecard) -> str:
+    return "model" if card.link else "scorecard"

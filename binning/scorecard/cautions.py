@@ -19,20 +19,22 @@ def cautions(
 ) -> Iterator[Columns]:
     """`performance` and `shifts` are the rows of the performance and samples tables."""
     fitted, *others = performance
+    subject, figure, name = (
+        ("rank_correlation", "rank", "The rank correlation") if card.link else ("gini", "gini", "Gini")
+    )
     for row in others:
-        found = f"Gini is {row['gini']:.3f} in `{row['sample']}`, against {fitted['gini']:.3f} where it was fitted"
-        if row["gini_lower"] <= 0:
-            yield {"subject": "gini", "caution": f"{found}. The score may be no better than chance"}
-        elif row["gini_upper"] < (1 - policy.gini_drop) * fitted["gini"]:
-            yield {"subject": "gini", "caution": f"{found}. The score is overfitted, or those rows differ"}
+        found = f"{name} is {row[subject]:.3f} in `{row['sample']}`, against {fitted[subject]:.3f} where it was fitted"
+        if row[f"{figure}_lower"] <= 0:
+            yield {"subject": subject, "caution": f"{found}. The score may be no better than chance"}
+        elif row[f"{figure}_upper"] < (1 - policy.gini_drop) * fitted[subject]:
+            yield {"subject": subject, "caution": f"{found}. The score is overfitted, or those rows differ"}
     if card.shift and abs(np.log(fitted["predicted"] / fitted["bad_rate"])) > np.log(policy.bad_rate_factor):
         found = f"bad_rate makes the mean PD {fitted['predicted']:.2%}, but {fitted['bad_rate']:.2%} are bad"
         yield {"subject": "bad_rate", "caution": f"{found}. `monitor` will alert on loans that are like them"}
     names = [term.variable for term in card.terms]
     for row in shifts:
         if row["variable"] in names and row["psi"] >= policy.alert:
-            found = (
-                f"{row['variable']} has a PSI of {row['psi']:.2f} in `{row['sample']}`, and a Gini of {row['gini']:.3f}"
-            )
+            power = f"explains {row['explained']:.1%}" if card.link else f"a Gini of {row['gini']:.3f}"
+            found = f"{row['variable']} has a PSI of {row['psi']:.2f} in `{row['sample']}`, and {power}"
             yield {"subject": row["variable"], "caution": f"{found}. Check that it is still filled in as it was"}
     yield from ({"subject": name, "caution": evidence[name].caution} for name in names if evidence[name].caution)

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from binloom.binning.fit.counts import BAD, BinCounts, Counts
-from binloom.binning.fit.metrics import ratio, shares
+from binloom.binning.fit.counts import BAD, BinCounts, Counts, Flags
+from binloom.binning.fit.metrics import shares
+from binloom.binning.fit.sums import ratio
 from binloom.binning.rows import Approved, Rows
 from binloom.binning.scorecard.performance import ranking
+from binloom.binning.scorecard.prediction import r2, rank_correlation
 from binloom.binning.spec import Spec
 from binloom.binning.tables import Columns
 
@@ -28,42 +30,58 @@ class Incumbent:
     unmoved: list[str]
 
 
+#: A scorecard, in its spec, and the scores that it gives all rows.
+Tried = tuple[Spec, Counts]
+
+
 def compare(
-    rows: Rows, incumbent: Incumbent, spec: Spec, scores: Counts, trial: Counts, is_manual: bool, approval: float
+    rows: Rows, incumbent: Incumbent, final: Tried, trial: Tried, is_manual: bool, approval: float
 ) -> dict[str, list[Columns]]:
     """On held-out rows, and if possible on months that the champion never saw.
 
-    The challenger's Gini is of the `trial` scores, which saw none of those rows unless a variable `is_manual`.
-    Its cut-off and the swap set are of the published `scores`.
+    The challenger's power is that of the `trial`, which saw none of those rows unless a variable `is_manual`.
+    Its cut-off and the swap set are of the `final` one.
     """
+    (spec, scores), (trial_spec, trial_scores) = final, trial
     if incumbent.lacking:
         log.warning(f"The champion's scorecard cannot be compared without {', '.join(incumbent.lacking)}.")
         return {}
     layout, seen_until = rows.layout, incumbent.last_labelled
     unseen = np.array([bool(month and seen_until and month > seen_until) for month in layout.periods])
-    fair = bool(ranking(trial, unseen & layout.held_out).rows)
-    slices = np.array(layout.held_out) & (unseen | (not fair))
+    labelled = scores.tally(np.zeros(len(scores.values), bool), 1).sums().weight[:, 0] > 0
+    fair = bool((labelled & unseen & layout.held_out).any())
     # Months that are too young for outcomes would move the cut-offs, and not the figures beside them.
-    slices &= scores.tally(np.zeros(len(scores.values), bool), 1).rows[:, 0, :2].any(axis=1)
-    assert incumbent.spec.scorecard
-    old = ranking(rows.scores(incumbent.spec), slices, incumbent.spec.scorecard.direction)
-    new, tried = ranking(scores, slices), ranking(trial, slices)
-    if not old.rows:
+    if not (slices := labelled & layout.held_out & (unseen | (not fair))).any():
         return {}
-    old_cut, new_cut = (float(ranked.scores[ranked.cut_off(approval)]) for ranked in (old, new))
-    approved = rows.patterns([Approved(incumbent.spec, old_cut), Approved(spec, new_cut)])
     months = sorted(month for month, used in zip(layout.periods, slices, strict=True) if month and used)
     which = "the held-out fold" if layout.has_folds or not months else " to ".join(sorted({months[0], months[-1]}))
+    sides = [{"model": "champion", "saw_rows": not fair}, {"model": "challenger", "saw_rows": is_manual}]
+    if layout.scale:
+        powers = (_power(rows, own, slices) for own in (incumbent.spec, trial_spec))
+        return {"comparison": [{**side, **power, "months": which} for side, power in zip(sides, powers, strict=True)]}
+    assert incumbent.spec.scorecard
+    old = ranking(rows.scores(incumbent.spec), slices, incumbent.spec.scorecard.direction)
+    new, tried = ranking(scores, slices), ranking(trial_scores, slices)
+    old_cut, new_cut = (float(ranked.scores[ranked.cut_off(approval)]) for ranked in (old, new))
+    approved = rows.patterns([Approved(incumbent.spec, old_cut), Approved(spec, new_cut)])
     old_side, new_side = (
         {"cut_off": cut, "approval_rate": shares(ranked.applicants)[ranked.cut_off(approval) :].sum(), "months": which}
         for ranked, cut in ((old, old_cut), (new, new_cut))
     )
     return {
-        "comparison": [
-            {"model": "champion", **old.power, **old_side, "saw_rows": not fair},
-            {"model": "challenger", **tried.power, **new_side, "saw_rows": is_manual},
-        ],
+        "comparison": [{**sides[0], **old.power, **old_side}, {**sides[1], **tried.power, **new_side}],
         "swap": [_swap_set(approved.tally(2 * approved.met[0] + approved.met[1], 4).total(slices))],
+    }
+
+
+def _power(rows: Rows, spec: Spec, slices: Flags) -> Columns:
+    assert spec.scorecard and rows.layout.scale
+    scored = rows.scored(spec).only(slices)
+    capped = scored._replace(target=rows.layout.scale.capped(scored.target))
+    return {
+        "rows": int(scored.loans.sum()),
+        "r2": r2(capped, spec.scorecard),
+        "rank_correlation": rank_correlation(scored),
     }
 
 

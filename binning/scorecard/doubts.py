@@ -1,4 +1,4 @@
-"""Signs that a variable's WOE will not hold for new applicants, though it fits the training rows."""
+"""Signs that a variable's bins will not hold for new applicants, though it fits the training rows."""
 
 import re
 
@@ -6,7 +6,10 @@ import numpy as np
 from scipy.special import ndtr
 
 from binloom.binning.fit.counts import BAD, GOOD, UNLABELLED, BinCounts, Counts, Flags, Floats, Layout
-from binloom.binning.fit.metrics import iv, ratio, shares, signed
+from binloom.binning.fit.metrics import iv, shares
+from binloom.binning.fit.noise import Noise
+from binloom.binning.fit.statistics import measured
+from binloom.binning.fit.sums import Sums, ratio
 from binloom.binning.fit.variable import try_fit
 from binloom.binning.options import Options, resolve
 from binloom.binning.reasons import Cause, Reason
@@ -32,19 +35,28 @@ _OF_A_THING = re.compile(
 )
 
 
-def _woe(variable: Variable, options: Options) -> Floats:
-    return signed(np.array([b.woe for b in variable.bins]), options)
+def _power(bins: Sums, risks: Floats) -> Floats:
+    """The slope of the bins' risks on the target. For a binary one it is the gap between the mean WOE of goods and
+    of bads, which in training is the IV.
+    """
+    whole = bins.sum()
+    return ratio((bins.total - bins.weight * whole.mean[..., None]) @ risks, whole.spread)
 
 
-def _power(table: Floats, woe: Floats) -> Floats:
-    """The gap between the mean WOE of goods and of bads, from counts [..., bin, outcome]. In training it is the IV."""
-    return (shares(table[..., GOOD]) - shares(table[..., BAD])) @ woe
+def _by_month(variable: Variable, on_bins: BinCounts, options: Options) -> tuple[Floats, Sums, Floats, str]:
+    """Effective rows and sums, both [month, bin], the bins' risks, and what a sentence calls them."""
+    monthly, statistics = on_bins.by_month(), measured(on_bins, Options())[1]
+    sums = monthly.sums() * statistics.effective
+    return monthly.effective.sum(axis=2), sums, statistics.risks(variable, options), statistics.value_name
 
 
-def overfitted(counts: Counts, options: Options, its_iv: float) -> Reason | None:
+def overfitted(counts: Counts, options: Options, power: float, noise: Noise) -> Reason | None:
     """Whether groups of many levels lose most of their power on rows that they were not grouped on."""
     if counts.levels is None or len(counts.levels) <= MANY_LEVELS or options.order:
         return None
+    if counts.layout.scale:  # sums cannot be dealt into folds, but what chance adds to them is known
+        kept = 1 - noise.freedom * noise.unit / power
+        return Cause.OVERFITTED.reason(len(counts.levels), max(kept, 0)) if kept < HOLDS else None
     if options.groups:
         options = resolve(Options(type="categorical", special=options.special), None, counts.name)
     tally = counts.by_level()
@@ -62,11 +74,12 @@ def overfitted(counts: Counts, options: Options, its_iv: float) -> Reason | None
         left = left - out
         if found := try_fit(part(rows - out), options):
             fitted.append(iv(*found.counts.effective[0, :, [GOOD, BAD]]))
-            held.append(np.nan_to_num(_power(part(out).on(found.variable).effective[0], _woe(found.variable, options))))
+            risks = found.ordered.statistics.risks(found.variable, options)
+            held.append(np.nan_to_num(_power(part(out).on(found.variable).sums()[0], risks)))
     if not sum(fitted) or sum(held) >= HOLDS * sum(fitted):
         return None
     whole = try_fit(part(rows), options)
-    if whole and its_iv < AS_FITTED * iv(*whole.counts.effective[0, :, [GOOD, BAD]]):
+    if whole and power < AS_FITTED * iv(*whole.counts.effective[0, :, [GOOD, BAD]]):
         return None
     return Cause.OVERFITTED.reason(np.count_nonzero(tally.rows[0, :-1].any(axis=1)), max(sum(held) / sum(fitted), 0))
 
@@ -75,20 +88,20 @@ def clock(variable: Variable, counts: Counts, on_bins: BinCounts, options: Optio
     """Whether its bin tells when a loan was made, so that all future applicants would share one."""
     if (found := _calendar(counts)) or len(counts.layout.months) < 2:
         return found
-    table, woe = on_bins.by_month().effective, _woe(variable, options)
-    rows = table.sum(axis=2)
-    spread = rows.sum(axis=0) @ (woe - shares(rows.sum(axis=0)) @ woe) ** 2
-    within = np.nansum(rows * (woe - (shares(rows) @ woe)[:, None]) ** 2)
+    rows, sums, risks, name = _by_month(variable, on_bins, options)
+    spread = rows.sum(axis=0) @ (risks - shares(rows.sum(axis=0)) @ risks) ** 2
+    within = np.nansum(rows * (risks - (shares(rows) @ risks)[:, None]) ** 2)
     # Months of a few rows would seem to explain much by chance.
     loans, months = on_bins.rows.sum(), np.count_nonzero(rows.any(axis=1))
     explained = 1 - ratio(within * (loans - 1), spread * max(loans - months, 1))
-    pairs = ratio(table[..., GOOD].sum(axis=1) * table[..., BAD].sum(axis=1), table[..., :UNLABELLED].sum(axis=(1, 2)))
-    kept = ratio(np.nansum(pairs * _power(table, woe)) / max(np.nansum(pairs), 1e-300), _power(table.sum(axis=0), woe))
+    weights, whole = sums.sum().spread, sums.sum(axis=0)
+    with np.errstate(invalid="ignore"):
+        kept = ratio(np.nansum(weights * _power(sums, risks)) / max(weights.sum(), 1e-300), _power(whole, risks))
     is_clock = explained >= CLOCK_SHARES[bool(kept >= HOLDS * (1 - explained))]
     if is_clock:
-        return Cause.CLOCK.reason(f"the month explains {explained:.0%} of the spread in its WOE")
-    gone, whole = _faded(on_bins)[0], table.sum(axis=0)
-    if gone.any() and _power(whole * ~gone[:, None], woe) < (1 - HOLDS) ** 2 * _power(whole, woe):
+        return Cause.CLOCK.reason(f"the month explains {explained:.0%} of the spread in its {name}")
+    gone = _faded(on_bins)[0]
+    if gone.any() and _power(whole * ~gone, risks) < (1 - HOLDS) ** 2 * _power(whole, risks):
         return Cause.CLOCK.reason("nearly all its power comes from bins that only early loans are in")
     return None
 
@@ -132,19 +145,20 @@ def unstable(variable: Variable, on_bins: BinCounts, periods: Columns, options: 
     if periods["psi_status"][last] != "alert":
         return None
     shift = Cause.UNSTABLE.reason
-    psi, month, table = periods["psi"][last], periods["period"][last], on_bins.by_month().effective
-    if (
-        shares(table[last].sum(axis=1))[variable.missing_bin] > 0.99
-        and not variable.bins[variable.missing_bin].with_missing
-    ):
+    psi, month, (rows, sums, risks, name) = (
+        periods["psi"][last],
+        periods["period"][last],
+        _by_month(variable, on_bins, options),
+    )
+    if shares(rows[last])[variable.missing_bin] > 0.99 and not variable.bins[variable.missing_bin].with_missing:
         return shift(psi, month, "it is no longer filled in")
     # The new population is that of the last run of shifted months.
     first = last - int(np.append(periods["psi_status"][last::-1] == "ok", True).argmax()) + 1
-    new, woe = table[first:].sum(axis=0), _woe(variable, options)
-    everyone = shares(new[:, :UNLABELLED].sum(axis=1))
-    due = everyone @ woe**2 - (everyone @ woe) ** 2  # about the power that it would have there if it held
+    new = sums[first:].sum(axis=0)
+    everyone = shares(new.weight)
+    due = everyone @ risks**2 - (everyone @ risks) ** 2  # about the power that it would have there if it held
     with np.errstate(divide="ignore", invalid="ignore"):
-        kept, error = _power(new, woe) / due, np.sqrt((1 / new[:, :UNLABELLED].sum(axis=0)).sum() / due)
+        kept, error = _power(new, risks) / due, np.sqrt(1 / new.sum().spread / due)
     if kept < HOLDS and ndtr((kept - 1) / error) < level:
-        return shift(psi, month, f"its WOE keeps {max(kept, 0):.0%} of its power since the shift")
+        return shift(psi, month, f"its {name} keeps {max(kept, 0):.0%} of its power since the shift")
     return None

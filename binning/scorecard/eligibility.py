@@ -6,14 +6,16 @@ from typing import Self
 
 import numpy as np
 
-from binloom.binning.fit.counts import BAD, GOOD, UNLABELLED, BinCounts, Floats
+from binloom.binning.fit.counts import UNLABELLED, BinCounts, Floats
 from binloom.binning.fit.metrics import shares
 from binloom.binning.fit.noise import LEVEL, Noise
+from binloom.binning.fit.statistics import measured
+from binloom.binning.fit.sums import Sums
 from binloom.binning.fit.variable import Fit
 from binloom.binning.options import Options
 from binloom.binning.policy import ScorecardPolicy
 from binloom.binning.reasons import Cause, Reason
-from binloom.binning.scorecard.shrinkage import shrunk_woe
+from binloom.binning.scorecard.shrinkage import shrunk_values
 from binloom.binning.spec import Variable
 from binloom.binning.tables import Columns
 
@@ -26,11 +28,12 @@ class Evidence:
     """What is known of a binned variable before it meets the others."""
 
     variable: Variable
-    #: The WOE that a scorecard would use, and each bin's share of all rows.
+    #: The WOE, or the means, that a model would use, and each bin's share of all rows.
     woe: Floats
     shares: Floats
     labelled_rows: int
-    iv: float
+    #: Its IV, or the share of variance that it explains.
+    power: float
     missing_share: float
     noise: Noise
     leakage: Reason | None
@@ -43,6 +46,7 @@ class Evidence:
     #: Its fine bins, if pairs or corners are to be made of it.
     axis: Variable | None = None
     is_interaction: bool = False
+    power_name: str = "IV"
 
     @property
     def is_unreliable(self) -> bool:
@@ -57,32 +61,35 @@ class Evidence:
     @classmethod
     def of(cls, variable: Variable, counts: BinCounts, summary: Columns, fit: Fit | None, options: Options) -> Self:
         """`fit` is a new fit on the same rows, if one was possible. It may have other bins than `variable`."""
-        woe, table = shrunk_woe(variable, counts), counts.total().effective[0]
+        values, (bins, statistics) = shrunk_values(variable, counts), measured(counts, options)
         return cls(
             variable,
-            woe,
-            shares(table.sum(axis=1)),
+            values,
+            shares(counts.total().effective[0].sum(axis=1)),
             int(counts.rows[..., :UNLABELLED].sum()),
-            summary["iv"],
+            float(statistics.power(bins, options).sum()),
             summary["missing_share"],
             fit.noise if fit else Noise(0, 0),
             fit.leakage if fit else None,
-            _without_estimate(woe, table[:, GOOD], table[:, BAD]),
+            _without_estimate(values, bins),
             options.is_manual,
+            power_name=statistics.power_name,
         )
 
 
-def _without_estimate(woe: Floats, good: Floats, bad: Floats) -> Reason | None:
-    """Why a regression on this WOE has no finite coefficient, if it has none."""
-    if not np.ptp(woe[good + bad > 0]):
+def _without_estimate(values: Floats, bins: Sums) -> Reason | None:
+    """Why a regression on these values has no finite coefficient, if it has none."""
+    if not np.ptp(values[bins.weight > 0]):
         return Cause.NEUTRAL.reason()
-    goods, bads = woe[good > 0], woe[bad > 0]
+    if bins.squares is not None:
+        return None
+    goods, bads = (values[units > 0] for units in bins.classes)
     return Cause.SEPARATES.reason() if goods.min() >= bads.max() or bads.min() >= goods.max() else None
 
 
 def faults(evidence: Mapping[str, Evidence], policy: ScorecardPolicy) -> dict[str, Reason]:
     """Why each variable that is not eligible is not, whether or not the settings then force it in."""
-    noisy = sum(known.iv <= known.noise.floor for known in evidence.values())
+    noisy = sum(known.power <= known.noise.floor for known in evidence.values())
     level = policy.max_p_value * min(1, FEW_NOISY / max(noisy, 1))
     return {name: fault for name, known in evidence.items() if (fault := _fault(known, policy, level))}
 
@@ -100,13 +107,13 @@ def _fault(known: Evidence, policy: ScorecardPolicy, level: float) -> Reason | N
         return Cause.LEAKAGE.reason(known.leakage)
     if known.doubt and known.doubt.cause is Cause.CLOCK:
         return known.doubt
-    if known.iv <= known.noise.iv_at(level) or known.iv == 0:
-        is_noise = known.iv <= known.noise.floor
+    if known.power <= known.noise.power_at(level) or known.power == 0:
+        is_noise = known.power <= known.noise.floor
         return (Cause.NOISE if is_noise else Cause.LUCKY).reason(
-            known.iv, known.noise.iv_at(LEVEL if is_noise else level)
+            known.power_name, known.power, known.noise.power_at(LEVEL if is_noise else level)
         )
-    if known.iv < policy.min_iv:
-        return Cause.LOW_IV.reason(known.iv, policy.min_iv)
+    if known.power < policy.min_iv:
+        return Cause.LOW_IV.reason(known.power, policy.min_iv)
     if known.missing_share > policy.max_missing:
         return Cause.MOSTLY_MISSING.reason(known.missing_share, policy.max_missing)
     return known.doubt

@@ -17,7 +17,9 @@ from binloom.binning.scorecard.cautions import cautions
 from binloom.binning.scorecard.comparison import Incumbent, compare
 from binloom.binning.scorecard.eligibility import Evidence
 from binloom.binning.scorecard.model import Model, fit_model
-from binloom.binning.scorecard.points import coefficient_table, interaction_table, points_tables, scale, shift_to
+from binloom.binning.scorecard.points import coefficient_table, interaction_table, points_tables, scale
+from binloom.binning.scorecard.prediction import with_predictions_as_labels
+from binloom.binning.scorecard.regression import shift_to
 from binloom.binning.spec import Scorecard, Spec, WoeSign, columns_of
 from binloom.binning.tables import Columns, stack
 from binloom.errors import GateError, InputError, suggest
@@ -55,12 +57,13 @@ def fit_scorecard(
     held_out, kept = np.array(rows.layout.held_out), incumbent.variables if incumbent else []
     final, reasons = _fit(rows, np.ones_like(held_out), evidence, kept, policy, contest.woe_sign)
     if final is None:
-        best = sorted(evidence, key=lambda name: -evidence[name].iv)[:10]
+        best = sorted(evidence, key=lambda name: -evidence[name].power)[:10]
         advice = "No variable qualifies for a scorecard, so nothing was published. Rebin without one, or see why:"
         raise GateError("\n".join([advice, *(f"  {name}: {reasons[name]}" for name in best)]))
-    card = final.card.model_copy(update={"bands": fit(final.scores, band_options(final.spec)).variable})
-    spec = Spec(woe_sign=contest.woe_sign, variables=final.spec.variables, scorecard=card)
-    tables = defaultdict(list, assess(spec, final.scores, samples))
+    bands = with_predictions_as_labels(fit(final.scores, band_options(final.spec)).variable, final.card)
+    card = final.card.model_copy(update={"bands": bands})
+    spec = final.spec.changed(scorecard=card)
+    tables = defaultdict(list, assess(spec, rows, final.scores, samples))
     regression = final.model.regression
     errors = dict(zip(regression.names, regression.errors[1:], strict=True))
     tables["scorecard"] = points_tables(card, final.model.evidence, errors)
@@ -74,10 +77,12 @@ def fit_scorecard(
         trial, _ = _fit(rows, ~held_out, contest.trials, [], policy, contest.woe_sign)
     if trial:
         manual = [name for name, known in trial.model.evidence.items() if known.is_manual]
-        tables["performance"] += [] if samples else refit_figures(trial.card, trial.scores, manual)
+        tables["performance"] += [] if samples else refit_figures(trial.spec, rows, trial.scores, manual)
         if incumbent:
             is_manual = bool({*manual} - {*incumbent.unmoved})
-            tables |= compare(rows, incumbent, spec, final.scores, trial.scores, is_manual, policy.approval)
+            tables |= compare(
+                rows, incumbent, (spec, final.scores), (trial.spec, trial.scores), is_manual, policy.approval
+            )
     limits = policies.monitoring or MonitoringPolicy()
     tables["cautions"] = list(cautions(card, final.model.evidence, tables["performance"], contest.shifts, limits))
     return card, {name: stack(parts) for name, parts in tables.items()}
@@ -102,7 +107,7 @@ def _fit(
 
     def scored(shift: float) -> Fitted:
         card = scale(model, policy, shift)
-        spec = Spec(woe_sign=woe_sign, variables=variables, scorecard=card)
+        spec = Spec(target=rows.layout.target_type, woe_sign=woe_sign, variables=variables, scorecard=card)
         return Fitted(spec, card, model, rows.scores(spec))
 
     fitted = scored(0)

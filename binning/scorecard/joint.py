@@ -6,7 +6,7 @@ whose precision, the shrinkage, is chosen by cross-validation. From bin to bin t
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -47,7 +47,7 @@ def fit_jointly(loans: Loans, variables: Sequence[Variable], risks: Sequence[Flo
         [problem.slope(risk, fold) for fold in folds],
         [problem.curvature(risk, fold) for fold in folds],
     )
-    steps, slope, curvature = np.linalg.solve(problem.basis, at), sum(slopes), sum(curvatures)
+    steps, slope, curvature = np.linalg.solve(problem.basis, at), reduce(np.add, slopes), reduce(np.add, curvatures)
     gains = np.zeros(len(SHRINKAGES))
     for risks_without, own_slope, own_curvature in zip(problem.risks_without(folds), slopes, curvatures, strict=True):
         rest, held = curvature - own_curvature, np.zeros(len(at), bool)

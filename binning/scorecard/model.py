@@ -8,9 +8,11 @@ import numpy as np
 
 from binloom.binning.fit.counts import Flags, Floats
 from binloom.binning.fit.loans import Loans
+from binloom.binning.fit.target_scale import TargetScale
 from binloom.binning.policy import ScorecardPolicy
 from binloom.binning.reasons import Cause, Reason
 from binloom.binning.rows import Rows
+from binloom.binning.scorecard.additive import Additive
 from binloom.binning.scorecard.eligibility import Evidence, faults, may_interact
 from binloom.binning.scorecard.interactions import Interaction, find_interactions
 from binloom.binning.scorecard.regression import Design, Regression
@@ -33,6 +35,8 @@ class Model:
     #: Each interaction's p-value on the rows that it was not found on.
     interactions: Mapping[str, float] = field(default_factory=dict)
     shrinkage: float | None = None
+    #: Of a continuous target. The sum is then its prediction or, for a fraction, the log-odds of that.
+    scale: TargetScale | None = None
 
 
 def fit_model(
@@ -50,19 +54,23 @@ def fit_model(
     names = [name for name in evidence if name in policy.forced or name not in reasons]
     if not slices.all():  # a forced variable may have no signal without the held-out rows
         names = [name for name in names if np.ptp(evidence[name].woe[evidence[name].shares > 0])]
-    names.sort(key=lambda name: (name not in incumbents, -evidence[name].iv, name))
+    names.sort(key=lambda name: (name not in incumbents, -evidence[name].power, name))
     partners = [
         name for name in evidence if policy.interactions and may_interact(evidence[name], reasons.get(name), policy)
     ]
-    partners = sorted(sorted(partners, key=lambda name: (name not in names, -evidence[name].iv, name))[:MOST_AXES])
+    partners = sorted(sorted(partners, key=lambda name: (name not in names, -evidence[name].power, name))[:MOST_AXES])
     if not names and len(partners) < 2:
         return None, reasons
     axes = [axis for name in partners if (axis := evidence[name].axis)]
     stride = math.ceil(evidence[(names or partners)[0]].labelled_rows / policy.max_rows)
-    bad, counts, units, *bins = rows.sample([*(evidence[name].variable for name in names), *axes], slices, stride)
+    target, counts, units, *bins = rows.sample([*(evidence[name].variable for name in names), *axes], slices, stride)
     weights = units * rows.layout.weighting.effective
+    if scale := rows.layout.scale:
+        additive = Additive(target, counts * weights, dict(zip(names, bins, strict=True)), evidence, scale)
+        regression, against = additive.fit(lambda design: select(design, names, incumbents, policy))
+        return _of_continuous(additive, regression) if regression else None, against | reasons
     is_plain = policy.fit == "woe" and not policy.interactions
-    loans = Loans(bad, counts * weights, bins) if is_plain else Loans.shuffled(bad, counts, weights, bins)
+    loans = Loans(target, counts * weights, bins) if is_plain else Loans.shuffled(target, counts, weights, bins)
     sign = -1 if woe_sign == "good_over_bad" else 1
     fitter = _Fitter(loans.with_bins(loans.bins[: len(names)]), names, evidence, incumbents, policy, sign)
     model, against = fitter.fit()
@@ -70,7 +78,7 @@ def fit_model(
         chosen = model.regression.names if model else []
         log_odds = fitter.log_odds(model)
         # One that is all but noise has no bins that could take over part of an interaction.
-        in_card = [name in chosen and evidence[name].iv > evidence[name].noise.floor for name in partners]
+        in_card = [name in chosen and evidence[name].power > evidence[name].noise.floor for name in partners]
         room = policy.max_variables - sum(in_card)
         on_axes = loans.with_bins(loans.bins[len(names) :])
         if found := find_interactions(on_axes, axes, log_odds, in_card, policy.interactions, room):
@@ -78,6 +86,12 @@ def fit_model(
             p_values = {term.variable.name: term.p_value for term in found}
             model = model and replace(model, interactions={n: p for n, p in p_values.items() if n in model.effects})
     return model, {name: reason for name, reason in (against | reasons).items() if name in evidence}
+
+
+def _of_continuous(additive: Additive, found: Regression) -> Model:
+    regression, effects = additive.effects(found)
+    terms = {name: additive.evidence[name] for name in effects}
+    return Model(regression, terms, float(regression.coefficients[0]), effects, scale=additive.scale)
 
 
 @dataclass(frozen=True)
@@ -116,7 +130,7 @@ class _Fitter:
             return np.full(len(self.loans), np.log(bads / goods))
         return self._on(model.effects).totals(model.intercept, [*model.effects.values()])
 
-    def with_interactions(self, found: Sequence[Interaction]) -> "_Fitter":
+    def with_interactions(self, found: Sequence[Interaction]) -> _Fitter:
         """Each is a candidate whose WOE is its effect as it was found, inside its corner, and 0 elsewhere."""
         added = {}
         for term in found:

@@ -1,13 +1,15 @@
 """How well a score ranks and predicts, from the counts of its values."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import betainc, ndtr
 
 from binloom.binning.fit.counts import BAD, GOOD, Counts, Flags, Floats, Ints, locate
-from binloom.binning.fit.metrics import bin_ks, critical_z, gini, ks, rate_interval, ratio, shares
+from binloom.binning.fit.metrics import bin_ks, critical_z, gini, ks, rate_interval, shares
+from binloom.binning.fit.sums import ratio
 from binloom.binning.scorecard.scoring import grade_of, pd_of
 from binloom.binning.spec import Scorecard
 from binloom.binning.tables import Columns
@@ -31,7 +33,7 @@ class Ranking:
     def power(self) -> dict[str, float]:
         return {"rows": self.rows, "gini": float(gini(self.good, self.bad)), "ks": float(ks(self.good, self.bad))}
 
-    def cut_off(self, approval: Floats | float) -> np.ndarray:
+    def cut_off(self, approval: Floats | float) -> Any:
         """The place of the safest score that approves at least this share of the applicants."""
         approved = shares(self.applicants)[::-1].cumsum()
         return len(approved) - 1 - np.minimum(approved.searchsorted(approval - 1e-12), len(approved) - 1)

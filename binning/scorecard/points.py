@@ -1,17 +1,18 @@
 """From a regression to points, and the tables that explain them."""
 
+import math
 from collections.abc import Mapping
 
 import numpy as np
-from scipy.special import expit
 
-from binloom.binning.fit.counts import Floats
+from binloom.binning.fit.target_scale import TargetScale
 from binloom.binning.policy import ScorecardPolicy
 from binloom.binning.scorecard.eligibility import Evidence
 from binloom.binning.scorecard.model import Model
 from binloom.binning.scorecard.regression import Regression
 from binloom.binning.spec import Grade, Scorecard, Term
 from binloom.binning.tables import Columns
+from binloom.errors import InputError
 
 
 def scale(model: Model, policy: ScorecardPolicy, shift: float = 0) -> Scorecard:
@@ -19,6 +20,8 @@ def scale(model: Model, policy: ScorecardPolicy, shift: float = 0) -> Scorecard:
 
     The intercept, with `shift`, is shared evenly among the variables, so an interaction gives none outside its corner.
     """
+    if model.scale:
+        return _in_effects(model, model.scale)
     factor, unit = policy.pdo / np.log(2), 10**policy.decimals
     offset = policy.base_score - factor * np.log(policy.base_odds)
     whole, variables = offset - factor * (model.intercept + shift), len(model.effects) - len(model.interactions)
@@ -44,12 +47,26 @@ def scale(model: Model, policy: ScorecardPolicy, shift: float = 0) -> Scorecard:
     )
 
 
-def shift_to(bad_rate: float, log_odds: Floats, rows: Floats) -> float:
-    """What must be added to these log-odds of bad for the mean PD of their rows to be `bad_rate`."""
-    from scipy.optimize import brentq  # slow to import, and few scorecards need it
-
-    reach = np.abs(log_odds).max() + 50
-    return round(brentq(lambda shift: rows @ expit(log_odds + shift) / rows.sum() - bad_rate, -reach, reach), 8)
+def _in_effects(model: Model, target: TargetScale) -> Scorecard:
+    """A continuous target's effects are held as points too, to a millionth of its spread, so that they add exactly."""
+    largest = abs(model.intercept) + sum(np.abs(effects).max() for effects in model.effects.values())
+    if largest >= 2**52:
+        raise InputError("The target is over 4e15, too large for a model. Give it in a larger unit.")
+    fine = 6 - (0 if target.is_fraction else math.floor(math.log10(target.unit)))
+    decimals = max(0, min(fine, 15, math.floor(math.log10(2**52 / largest))))
+    slopes, terms = dict(zip(model.regression.names, model.regression.coefficients[1:].tolist(), strict=True)), []
+    for name, effects in sorted(model.effects.items()):
+        points = tuple(map(int, np.rint(effects * 10**decimals)))
+        terms.append(Term(variable=name, coefficient=slopes[name], points=points, average=0))
+    return Scorecard(
+        intercept=model.intercept,
+        terms=tuple(terms),
+        base=round(model.intercept * 10**decimals),
+        offset=0,
+        factor=-1,
+        decimals=decimals,
+        link="logit" if target.is_fraction else "identity",
+    )
 
 
 def coefficient_table(model: Regression) -> Columns:
@@ -69,21 +86,25 @@ def coefficient_table(model: Regression) -> Columns:
 
 def points_tables(card: Scorecard, evidence: Mapping[str, Evidence], errors: Mapping[str, float]) -> list[Columns]:
     """The scorecard as it is printed: a row per bin."""
-    return [
-        {
+    tables = []
+    for term in card.terms:
+        known, points = evidence[term.variable], np.array(term.points)
+        own = {
+            "woe": known.woe,
+            "points": points / 10**card.decimals,
+            "against_average": (points - term.reference) / 10**card.decimals,
+            "unshrunk_woe": [b.woe for b in known.variable.bins],
+        }
+        shared = {
             "variable": term.variable,
-            "bin": np.arange(len(term.points)),
-            "label": [b.label for b in evidence[term.variable].variable.bins],
-            "woe": evidence[term.variable].woe,
+            "bin": np.arange(len(points)),
+            "label": [b.label for b in known.variable.bins],
             "coefficient": term.coefficient,
             "std_error": errors.get(term.variable, np.nan),
-            "points": np.array(term.points) / 10**card.decimals,
-            "against_average": (np.array(term.points) - term.reference) / 10**card.decimals,
-            "share": evidence[term.variable].shares,
-            "unshrunk_woe": [b.woe for b in evidence[term.variable].variable.bins],
+            "share": known.shares,
         }
-        for term in card.terms
-    ]
+        tables.append(shared | ({"mean": own["woe"], "effect": own["points"]} if card.link else own))
+    return [*tables]
 
 
 def interaction_table(card: Scorecard, model: Model) -> list[Columns]:

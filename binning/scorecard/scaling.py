@@ -9,8 +9,7 @@ from scipy.special import expit
 from binloom.binning.fit.metrics import critical_z
 from binloom.binning.policy import MonitoringPolicy, ScorecardPolicy
 from binloom.binning.scorecard.performance import Ranking
-from binloom.binning.scorecard.points import shift_to
-from binloom.binning.scorecard.regression import Design
+from binloom.binning.scorecard.regression import Design, shift_to
 from binloom.errors import InputError
 
 KEYS = ("base_score", "base_odds", "pdo")

@@ -11,6 +11,11 @@ def pd_of(card: Scorecard, scores: Floats) -> Floats:
     return expit((card.offset - scores) / card.factor)
 
 
+def predicted(card: Scorecard, scores: Floats) -> Floats:
+    """Of a continuous target."""
+    return scores if card.link == "identity" else pd_of(card, scores)
+
+
 def grade_of(card: Scorecard, scores: Floats) -> Ints:
     """Each score's place among the grades."""
     return np.searchsorted(-np.array(card.grade_floors), -np.rint(scores * 10**card.decimals))

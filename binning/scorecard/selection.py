@@ -65,10 +65,10 @@ def select(
 
 def _first_guess(
     design: Design, names: list[str], incumbents: Collection[str], extra: Collection[str], policy: ScorecardPolicy
-) -> "_Search":
+) -> _Search:
     """A quadratic by which each variable, alone, has the coefficient 1, as any WOE has."""
     start = np.zeros(len(names))
-    start[0] = np.log(design.weights[design.bad].sum() / design.weights[~design.bad].sum())
+    start[0] = design.null_intercept
     null = design.likelihood(start)
     moments = null.information / null.information[0, 0]
     covariance = moments - np.outer(moments[0], moments[0])
@@ -84,7 +84,7 @@ def _first_guess(
     for place, inflation in zip(fixed[1:], search.inflation(fixed), strict=True):
         if inflation > 1e8 or spreads[place] < 1e-7:
             key = "only" if policy.only else "include"
-            raise InputError(f"scorecard.{key}: the WOE of {names[place]} is constant, or repeats other variables'.")
+            raise InputError(f"scorecard.{key}: on its bins, {names[place]} is constant, or repeats other variables.")
     return search
 
 

@@ -1,34 +1,57 @@
-"""The WOE that a scorecard uses. A thin bin's is drawn towards neutral, so that luck earns no points."""
+"""The WOE, or the means, that a model uses. A thin bin's is drawn towards neutral, so that luck earns no points."""
 
 import numpy as np
 
-from binloom.binning.fit.counts import BAD, GOOD, BinCounts, Floats
+from binloom.binning.fit.bins import bin_values
+from binloom.binning.fit.counts import BAD, GOOD, BinCounts, Flags, Floats
 from binloom.binning.fit.metrics import shares, surprise
+from binloom.binning.fit.statistics import ROWS_FOR_A_MEAN, measured
+from binloom.binning.options import Options
 from binloom.binning.spec import Variable
 
 #: A bin is thin if it has under this many rows of the book's rarer class.
 CREDIBLE = 10
-#: A thin bin that no size limit vouches for is neutral, unless chance gives such a bad rate less often than this.
+#: A thin bin that no size limit vouches for is neutral, unless chance gives such a mean less often than this.
 SMALL_SHARE, CHANCE = 0.01, 0.001
 
 
-def shrunk_woe(variable: Variable, counts: BinCounts) -> Floats:
-    """Each bin's WOE times its credibility, √(its rows of the rarer class / CREDIBLE), up to 1.
+def shrunk_values(variable: Variable, counts: BinCounts) -> Floats:
+    """Each bin's distance from neutral, times its credibility.
 
-    Bins whose WOE the user set keep it, as do those whose outcomes a live rule has removed.
-    The ordered bins keep their order of risk, though neighbours may come to tie.
+    Bins whose value the user set keep it, as do those whose outcomes a live rule has removed.
     """
-    table, size = counts.total().effective[0], len(variable.ordered)
+    values, fixed = np.array([b.woe for b in variable.bins]), np.array([b.fixed for b in variable.bins])
+    neutral = 0.0
+    if counts.layout.scale:  # the spec's means may be older, or hold outliers
+        values = np.where(fixed | counts.censored, values, bin_values(counts, Options(), capped=True))
+        neutral = counts.total().moments(capped=True).whole.mean.item()
+    credibility, is_lucky = (_of_means if counts.layout.scale else _of_classes)(counts)
+    rows = counts.sums().weight.sum(axis=0)
+    is_small = (np.arange(len(rows)) >= len(variable.ordered)) | (shares(rows) < SMALL_SHARE)
+    credibility[is_small & (credibility < 1) & is_lucky] = 0
+    credibility[counts.censored | fixed] = 1
+    return neutral + _in_order(variable, values - neutral, credibility, counts.total().effective[0])
+
+
+def _of_classes(counts: BinCounts) -> tuple[Floats, Flags]:
+    """The credibility is √(rows of the rarer class / CREDIBLE), up to 1. And whether the bad rate could be chance."""
+    table = counts.total().effective[0]
     rows, rarer = table[:, GOOD] + table[:, BAD], table[:, int(table[:, [GOOD, BAD]].sum(axis=0).argmin())]
     rate = rarer.sum() / rows.sum()
     # A large bin with hardly any of that class is not thin, so what it would be expected to hold counts too.
     evidence = np.maximum(rarer, np.sqrt((rarer + 0.5) * rate * rows))
-    credibility = np.sqrt(np.minimum(evidence / CREDIBLE, 1))
-    is_small = (np.arange(len(rows)) >= size) | (shares(rows) < SMALL_SHARE)
-    credibility[is_small & (credibility < 1) & (surprise(rarer, rows, rate) < -np.log(CHANCE))] = 0
-    fixed = np.array([b.fixed for b in variable.bins])
-    credibility[counts.censored | fixed] = 1
-    stored = np.array([b.woe for b in variable.bins])
+    return np.sqrt(np.minimum(evidence / CREDIBLE, 1)), surprise(rarer, rows, rate) < -np.log(CHANCE)
+
+
+def _of_means(counts: BinCounts) -> tuple[Floats, Flags]:
+    bins, statistics = measured(counts, Options())
+    rows = bins.weight * statistics.effective
+    return np.sqrt(np.minimum(rows / ROWS_FOR_A_MEAN, 1)), ~statistics.are_telling(bins, CHANCE)
+
+
+def _in_order(variable: Variable, stored: Floats, credibility: Floats, table: Floats) -> Floats:
+    """The ordered bins keep their order of risk, though neighbours may come to tie."""
+    size, fixed = len(variable.ordered), np.array([b.fixed for b in variable.bins])
     shrunk, order = stored * credibility + 0.0, stored[:size].argsort(kind="stable")
     order = order[~fixed[order]]
     if (np.diff(shrunk[order]) < 0).any():

@@ -107,7 +107,7 @@ def _codes(described: Input, expected: Expected) -> tuple[float | str, ...]:
 def _parsed(name: str, text: str) -> Any:
     try:
         statements = [*filter(None, sqlglot.parse(text, read="duckdb"))]
-    except (sqlglot.errors.SqlglotError, RecursionError):
+    except sqlglot.errors.SqlglotError, RecursionError:
         statements = []
     tree = statements[0] if len(statements) == 1 else None
     if tree is None or tree.find(exp.Query, exp.Window, exp.AggFunc, exp.Alias, exp.Star) or not tree.find(exp.Column):

@@ -52,10 +52,10 @@ class Node:
 
     op: str
     type: Type
-    args: tuple["Node", ...] = ()
+    args: tuple[Node, ...] = ()
     value: Any = None
 
-    def walk(self) -> Iterator["Node"]:
+    def walk(self) -> Iterator[Node]:
         yield self
         for arg in self.args:
             yield from arg.walk()

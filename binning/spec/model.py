@@ -8,6 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
+from pydantic import model_validator
+
 from binloom.binning.spec.inputs import Input
 from binloom.binning.spec.values import level_text
 from binloom.errors import Damaged, InputError, suggest
@@ -16,10 +18,12 @@ from binloom.model import Model, digest
 FORMAT = 2
 #: The most reasons that a scored row is given.
 REASONS = 3
+CONTINUOUS_OUTPUTS = {"mean": "woe", "prediction": "points"}
 
 BinKind = Literal["range", "categories", "rectangle", "special", "missing", "unseen"]
 VariableType = Literal["numeric", "categorical"]
 WoeSign = Literal["good_over_bad", "bad_over_good"]
+TargetType = Literal["binary", "continuous"]
 
 
 class Bin(Model):
@@ -27,6 +31,7 @@ class Bin(Model):
 
     kind: BinKind
     label: str
+    #: With a continuous target this holds its mean, and the JSON calls it that.
     woe: float
     lower: float | None = None
     upper: float | None = None
@@ -53,7 +58,7 @@ class Variable(Model):
     #: Whether its levels have an order of their own, which its bins follow. Others' bins are in order of risk.
     ordinal: bool = False
     #: Of a pair: a binning of each of its two columns, and the pair's bin id for each two of their bin ids.
-    axes: tuple["Variable", ...] = ()
+    axes: tuple[Variable, ...] = ()
     grid: tuple[tuple[int, ...], ...] = ()
 
     def with_bins(self, bins: Iterable[Bin]) -> Self:
@@ -61,7 +66,7 @@ class Variable(Model):
         return type(self)(**{name: getattr(self, name) for name in type(self).model_fields} | {"bins": tuple(bins)})
 
     @property
-    def singles(self) -> tuple["Variable", ...]:
+    def singles(self) -> tuple[Variable, ...]:
         """The binnings of one column each that it rests on: a pair's axes, or else itself."""
         return self.axes or (self,)
 
@@ -100,10 +105,10 @@ class Rule(Model):
     code: float | str | None = None
     missing: bool = False
     #: A second condition, on another variable, that a row must meet too.
-    also: "Rule | None" = None
+    also: Rule | None = None
 
     @property
-    def parts(self) -> tuple["Rule", ...]:
+    def parts(self) -> tuple[Rule, ...]:
         """Its one or two conditions, each as a rule."""
         return (self.model_copy(update={"also": None}), self.also) if self.also else (self,)
 
@@ -176,6 +181,8 @@ class Scorecard(Model):
     interactions: tuple[Variable, ...] = ()
     #: Where each bin has its own points, how strongly they were drawn towards those of the regression on WOE.
     shrinkage: float | None = None
+    #: With a continuous target, the score is the prediction itself (identity) or its log-odds (logit).
+    link: Literal["identity", "logit"] | None = None
 
     @property
     def direction(self) -> int:
@@ -193,6 +200,7 @@ class Spec(Model):
     """Variables are sorted by name, so that the order of the input's columns cannot change the hash."""
 
     format: int = FORMAT
+    target: TargetType = "binary"
     woe_sign: WoeSign = "good_over_bad"
     #: The columns that training read, in the source's order. They say how the data was written, and not what was
     #: learnt from it, so the hash leaves them out.
@@ -207,6 +215,32 @@ class Spec(Model):
     rule_set: tuple[str, ...] | None = None  # None where no set was chosen, and in format 1
     #: The SQL conditions that the applicants whom it was made for all meet. The hash leaves them out.
     scope: tuple[str, ...] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _means_as_stored(cls, content: Any) -> Any:
+        is_continuous = isinstance(content, dict) and content.get("target") == "continuous"
+        return _rekeyed(content, "mean", "woe") if is_continuous else content
+
+    @property
+    def is_continuous(self) -> bool:
+        return self.target == "continuous"
+
+    @property
+    def value_name(self) -> str:
+        """What a bin's value is, as the ending of its scored column."""
+        return "mean" if self.is_continuous else "woe"
+
+    @property
+    def neutral(self) -> str:
+        """What a value that training never saw is given."""
+        return "the mean of all rows" if self.is_continuous else "WOE 0"
+
+    def output(self, name: str) -> str:
+        """The output of this name. `mean` and `prediction` are a continuous target's words for `woe` and `points`."""
+        if name in CONTINUOUS_OUTPUTS and not self.is_continuous:
+            raise InputError(f"The output {name} is for a continuous target. Ask for {CONTINUOUS_OUTPUTS[name]}.")
+        return CONTINUOUS_OUTPUTS.get(name, name)
 
     @cached_property
     def hash(self) -> str:
@@ -303,7 +337,20 @@ class Spec(Model):
     def _content(self, exclude: set[str] | None = None) -> dict[str, object]:
         # Defaults are left out so that a field added by a later release does not change an old hash.
         content = self.model_dump(mode="json", exclude_defaults=True, exclude=exclude)
+        if self.is_continuous:
+            return {"format": self.format, **_rekeyed(content, "woe", "mean")}
         return {"format": self.format, "woe_sign": self.woe_sign} | content
+
+
+def _rekeyed(content: Any, old: str, new: str) -> Any:
+    """JSON content, with this key of each bin renamed."""
+    if isinstance(content, list):
+        return [_rekeyed(item, old, new) for item in content]
+    if not isinstance(content, dict):
+        return content
+    if isinstance(content.get("label"), str) and isinstance(content.get(old), int | float):
+        return {new if key == old else key: value for key, value in content.items()}
+    return {key: _rekeyed(value, old, new) for key, value in content.items()}
 
 
 def columns_of(variables: Iterable[Variable]) -> list[str]:
@@ -316,7 +363,7 @@ def stored_json(path: Path, remedy: str) -> dict[str, Any]:
     try:
         content = json.loads(path.read_bytes())
         newer = content["format"] > FORMAT
-    except (FileNotFoundError, IsADirectoryError, ValueError, TypeError, KeyError):
+    except FileNotFoundError, IsADirectoryError, ValueError, TypeError, KeyError:
         raise Damaged.at(path, remedy) from None
     if newer:
         found = f"{path} has format {content['format']}, and this binloom reads up to {FORMAT}."

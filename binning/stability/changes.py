@@ -5,28 +5,28 @@ import re
 
 import numpy as np
 
-from binloom.binning.fit.counts import Counts, Floats, Ints
+from binloom.binning.fit.counts import BinCounts, Counts, Floats, Ints
 from binloom.binning.fit.metrics import shares
 from binloom.binning.spec import Variable
 from binloom.binning.spec.values import number_text
 from binloom.binning.tables import Columns
 
 
-def crossed(counts: Counts, old: Variable, new: Variable, slices: np.ndarray | None = None) -> Floats:
-    """A cross table of two binnings of one variable: effective counts indexed [old bin, new bin, outcome]."""
+def crossed(counts: Counts, old: Variable, new: Variable, slices: np.ndarray | None = None) -> BinCounts:
+    """A cross table of two binnings of one variable. The old bins take the place of its slices."""
 
     def pairs(piece: Counts) -> Ints:
         before, after = (piece.bin_ids(variable) for variable in (old, new))
         return before.astype(np.intp) * len(new.bins) + after
 
     table = counts.tally_by(pairs, len(old.bins) * len(new.bins)).total(slices)
-    return table.effective.reshape(len(old.bins), len(new.bins), -1)
+    return table.map(lambda own: own.reshape(len(old.bins), len(new.bins), *own.shape[2:]))
 
 
 def same_edges(old: Variable, new: Variable) -> bool:
     """Whether the bins are the same. New levels that joined a group move no edge."""
     shape = [[(b.kind, b.lower, b.code, b.with_missing) for b in variable.bins] for variable in (old, new)]
-    is_same_grid = old.grid == new.grid and all(map(same_edges, old.axes, new.axes))
+    is_same_grid = old.grid == new.grid and all(map(same_edges, old.axes, new.axes, strict=True))
     return shape[0] == shape[1] and old.level_bins.items() <= new.level_bins.items() and is_same_grid
 
 
@@ -41,7 +41,7 @@ def change(name: str, old: Variable | None, new: Variable | None, counts: Counts
         kind = "woe" if same_edges(old, new) else "edges"
         shifts = np.abs(np.subtract.outer([b.woe for b in old.bins], [b.woe for b in new.bins]))
         if counts is not None and old.type == new.type:
-            rows = crossed(counts, old, new).sum(axis=2)
+            rows = crossed(counts, old, new).effective.sum(axis=2)
             moved, most_shift = _moved(rows), float(shifts[rows > 0].max())
             mean_shift = float(shares(rows.ravel()) @ shifts.ravel())
         elif kind == "woe":

@@ -8,28 +8,51 @@ from scipy.special import expit, log_expit, ndtr
 
 from binloom.binning.fit.bins import reweigh
 from binloom.binning.fit.counts import BAD, GOOD, BinCounts, Counts, Flags
-from binloom.binning.fit.levels import EXPECTED
-from binloom.binning.fit.metrics import iv
+from binloom.binning.fit.statistics import EXPECTED, ROWS_FOR_A_MEAN, power_of
 from binloom.binning.fit.variable import Fit, try_fit
 from binloom.binning.options import Options
 from binloom.binning.spec import Variable
 from binloom.binning.stability.changes import crossed
 from binloom.binning.stability.drift import good_over_bad_woe
 
-#: IV of this many times the noise floor is not chance.
+#: Power of this many times the noise floor is not chance.
 CLEAR_SIGNAL = 2
 
 
 class Gain(NamedTuple):
-    #: On the scale of IV.
+    #: On the scale of IV, or as a share of variance.
     size: float
-    #: The chance of so large a gain if the new WOE is no better. Near 1, it is worse.
+    #: The chance of so large a gain if the new bins are no better. Near 1, they are worse.
     p_value: float
 
 
 def gain(counts: Counts, slices: Flags, old: Variable, new: Variable, options: Options) -> Gain | None:
-    """A paired test of each row's log-likelihood in the flagged slices. None where they hold too few outcomes."""
-    rows = crossed(counts, old, new, slices)[..., [GOOD, BAD]]
+    """A paired test of each row's loss in the flagged slices. None where they hold too few outcomes."""
+    table = crossed(counts, old, new, slices)
+    return _in_squares(table, old, new) if counts.layout.scale else _in_likelihood(table, old, new, options)
+
+
+def _in_squares(table: BinCounts, old: Variable, new: Variable) -> Gain | None:
+    """Each side's means are first moved to the level of these rows, since a refresh would mend that."""
+    assert table.layout.scale
+    cells = table.moments(capped=True)
+    whole = cells.added(np.sum)
+    if whole.rows < ROWS_FOR_A_MEAN or not whole.variance:
+        return None
+    rows, means, variance = cells.rows, np.nan_to_num(cells.mean - whole.mean), np.nan_to_num(cells.variance)
+    before, after = (table.layout.scale.capped(np.array([b.woe for b in own.bins])) - whole.mean for own in (old, new))
+    before, after = (own - (rows * own).sum() / whole.rows for own in (before[:, None], after[None]))
+    better = (after - before) * (2 * means - after - before)
+    total = float((rows * better).sum())
+    observed = (rows * ((better - total / whole.rows) ** 2 + 4 * (after - before) ** 2 * variance)).sum()
+    predicted = 4 * (rows * (after - before) ** 2).sum() * (rows * variance).sum() / whole.rows
+    spread = np.sqrt(np.maximum(observed, predicted))
+    p_value = float(ndtr(-total / spread)) if spread > 1e-9 * whole.variance else 0.5
+    return Gain(total / float(whole.rows * whole.variance), p_value)
+
+
+def _in_likelihood(table: BinCounts, old: Variable, new: Variable, options: Options) -> Gain | None:
+    rows = table.effective[..., [GOOD, BAD]]
     goods, bads = rows.sum(axis=(0, 1))
     if min(goods, bads) < EXPECTED:
         return None
@@ -51,11 +74,12 @@ def contests(
     Those are to keep the champion's WOE, to estimate it again and, for a variable that may be noise, to have none.
     With few bads, WOE is so noisy that any coarser bins beat it, though they predict nothing.
     """
-    may_be_noise = iv(*fresh.counts.effective[0, :, [GOOD, BAD]]) < CLEAR_SIGNAL * fresh.noise.floor
+    may_be_noise = power_of(fresh.counts, options) < CLEAR_SIGNAL * fresh.noise.floor
     flat = champion.model_copy(update={"bins": tuple(b.model_copy(update={"woe": 0.0}) for b in champion.bins)})
     for where, held_out, rival in _trials(counts, frozen, trial, options):
-        others = (reweigh(champion, frozen.total(~held_out), options), champion, *[flat] * bool(may_be_noise))
-        if gains := [found for old in others if (found := gain(counts, held_out, old, rival.variable, options))]:
+        others = (reweigh(champion, frozen.total(~held_out), options, capped=True), champion, *[flat] * may_be_noise)
+        new = reweigh(rival.variable, rival.counts, options, capped=True)
+        if gains := [found for old in others if (found := gain(counts, held_out, old, new, options))]:
             yield where, Gain(min(found.size for found in gains), max(found.p_value for found in gains))
 
 

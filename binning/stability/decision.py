@@ -10,7 +10,8 @@ from binloom.binning.fit.bins import levels_label, reweigh
 from binloom.binning.fit.counts import BAD, GOOD, BinCounts, Counts, Flags, Floats
 from binloom.binning.fit.levels import unlistable
 from binloom.binning.fit.limits import keeps_trend
-from binloom.binning.fit.metrics import iv, ratio
+from binloom.binning.fit.metrics import shares
+from binloom.binning.fit.statistics import measured, power_of
 from binloom.binning.fit.variable import Fit, try_fit
 from binloom.binning.options import Options
 from binloom.binning.policy import RebinningPolicy
@@ -18,7 +19,8 @@ from binloom.binning.reasons import Action, Cause, Reason
 from binloom.binning.spec import Variable
 from binloom.binning.stability.changes import same_edges
 from binloom.binning.stability.contest import Gain, contests, gain
-from binloom.binning.stability.drift import expected_woe, good_over_bad_woe, woe_drift
+from binloom.binning.stability.drift import expected_woe, woe_drift
+from binloom.binning.stability.mean_drift import mean_drift, noise_of
 from binloom.binning.stability.old_edges import SIZES, OldEdges
 
 #: Values that the champion never saw, and so scores with WOE 0, earn a refresh at this share of labelled rows.
@@ -58,16 +60,17 @@ def decide(
     `variables` is how many the champion has. The result is None where neither old edges nor new can keep the limits.
     """
     frozen = counts.on(champion)
-    good, bad = frozen.total().effective[0, :, GOOD], frozen.total().effective[0, :, BAD]
+    bins, statistics = measured(frozen, options)
+    name = statistics.value_name
     # Every variable has two contests, and `significance` is for all of them together.
     level = policy.significance / (2 * variables)
     z = -float(ndtri(level))
     # Where a live rule has removed a bin's outcomes, new edges could not see its risk.
     is_censored = (frozen.censored & (frozen.rows.sum(axis=(0, 2)) >= CENSORED_ROWS)).any()
     contest = "a bin lacks most of its outcomes, so the edges stay" if is_censored else ""
-    enough = max(policy.min_gain, policy.min_gain_share * float(iv(good, bad)))
+    enough = max(policy.min_gain * statistics.per_iv, policy.min_gain_share * power_of(frozen, options))
     for where, won in contests(counts, frozen, champion, trial, fresh, options) if fresh and not is_censored else ():
-        outcome = Cause.NEW_EDGES.reason(where, *won)
+        outcome = Cause.NEW_EDGES.reason(statistics.power_name, where, *won)
         if fresh and won.size >= enough and won.p_value < level:
             return Decision(Action.RECUT, fresh.variable, [outcome])
         contest = contest or outcome.text
@@ -80,34 +83,48 @@ def decide(
     fault = OldEdges(champion, counts, frozen, options).clear_breach(options.model_fields_set, z)
     if fault and is_mendable and not is_censored:
         return recut(fault)
-    new_share = float(ratio((good + bad)[[not b.seen for b in champion.bins]].sum(), (good + bad).sum()))
-    drift, drift_p = woe_drift(good, bad, expected_woe(champion, options, good, bad))
+    new_share = float(shares(bins.weight)[[not b.seen for b in champion.bins]].sum())
+    drift, drift_p = _drift(frozen, champion, options)
     if new_share >= NEW_SHARE:
         reason = Cause.NEW_VALUES.reason(new_share)
-    elif drift >= policy.min_drift and drift_p < policy.significance:
-        reason = Cause.WOE_DRIFTED.reason(drift, drift_p)
+    elif drift >= policy.min_drift * statistics.per_iv and drift_p < policy.significance:
+        reason = Cause.WOE_DRIFTED.reason(name, drift, drift_p)
     else:
-        return Decision(Action.KEEP, champion, [Cause.STILL_FITS.reason(contest or "no new edges could be tested")])
-    widened = _with_new_levels(champion, counts, ratio(bad, good + bad), options)
+        return Decision(
+            Action.KEEP, champion, [Cause.STILL_FITS.reason(name, contest or "no new edges could be tested")]
+        )
+    widened = _with_new_levels(champion, counts, bins.mean, options)
     edges = OldEdges(widened, counts, counts.on(widened), options)
     plain, without_outcomes = _refreshed(widened, edges.on_bins, options)
     refreshed = edges.with_one_turn(plain)
     fault = edges.breach() or edges.clear_breach({*SIZES}, z)
     if refreshed != plain:
-        lost, lost_p = woe_drift(good, bad, good_over_bad_woe(refreshed, options))
-        fault = fault or ("bad rates turn more than once" if lost >= enough and lost_p < level else "")
+        lost, lost_p = _drift(edges.on_bins, refreshed, options)
+        if lost >= enough and lost_p < level:
+            fault = fault or f"{statistics.mean_name}s turn more than once"
     if without_outcomes and (
         widened.type == "numeric" or widened.ordinal
     ):  # old WOE beside new may break a trend that each keeps
-        odds = np.exp(good_over_bad_woe(refreshed, options)[: len(widened.ordered)])
-        fault = fault or ("" if keeps_trend(odds, np.ones_like(odds), options) else f"trend: {options.trend} breaks")
+        risks = statistics.risks(refreshed, options)[: len(widened.ordered)]
+        fault = fault or ("" if keeps_trend(risks, options) else f"trend: {options.trend} breaks")
     if not fault or not (is_mendable or is_censored):
-        notes = [Cause.NO_OUTCOMES.reason(", ".join(without_outcomes))] if without_outcomes else []
+        notes = [Cause.NO_OUTCOMES.reason(", ".join(without_outcomes), name)] if without_outcomes else []
         return Decision(Action.REFRESH, refreshed, [reason, *notes])
     # Drift that is enough for a refresh may still be chance, among so many variables, and so no ground for a recut.
     if is_censored or (new_share < NEW_SHARE and drift_p >= level):
-        return Decision(Action.KEEP, champion, [Cause.NOT_REFRESHED.reason(fault)])
+        return Decision(Action.KEEP, champion, [Cause.NOT_REFRESHED.reason(name, fault)])
     return recut(fault)
+
+
+def _drift(counts: BinCounts, variable: Variable, options: Options) -> tuple[Floats, Floats]:
+    """How far the rows are from the variable's values. A mean, unlike a WOE, must follow their overall level too."""
+    total = counts.total()
+    if not counts.layout.scale:
+        good, bad = total.effective[0, :, GOOD], total.effective[0, :, BAD]
+        return woe_drift(good, bad, expected_woe(variable, options, good, bad))
+    found, capped = total.moments().at(0), total.moments(capped=True).at(0)
+    due = np.where([b.fixed for b in variable.bins], found.mean, [b.woe for b in variable.bins])
+    return mean_drift(found, due, noise_of(found, capped), capped.whole.variance.item(), is_levelled=False)
 
 
 def later_gain(counts: Counts, later: Flags, champion: Variable, decision: Decision, options: Options) -> Gain | None:
@@ -133,11 +150,11 @@ def _refreshed(old: Variable, counts: BinCounts, options: Options) -> tuple[Vari
     return old.with_bins(bins), [b.label for b in compress(old.bins, without_outcomes)]
 
 
-def _with_new_levels(variable: Variable, counts: Counts, bad_rates: Floats, options: Options) -> Variable:
-    """Levels that the champion never saw join, together, the group nearest to them in bad rate."""
-    if counts.levels is None or np.isnan(bad_rates[-1]) or variable.bins[-1].seen:
+def _with_new_levels(variable: Variable, counts: Counts, means: Floats, options: Options) -> Variable:
+    """Levels that the champion never saw join, together, the group whose mean is nearest to theirs."""
+    if counts.levels is None or np.isnan(means[-1]) or variable.bins[-1].seen:
         return variable
-    nearest = int(np.nan_to_num(np.abs(bad_rates[: len(variable.ordered)] - bad_rates[-1]), nan=2).argmin())
+    nearest = int(np.nan_to_num(np.abs(means[: len(variable.ordered)] - means[-1]), nan=np.inf).argmin())
     unlisted = unlistable(counts.by_level().rows[0, :-1].sum(axis=1), options)
     new = [level for level in compress(counts.levels, ~unlisted) if level not in variable.level_bins]
     bins = list(variable.bins)

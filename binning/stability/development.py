@@ -11,8 +11,11 @@ from scipy.special import ndtri
 from binloom.binning.fit.baseline import Baseline
 from binloom.binning.fit.counts import BAD, Floats
 from binloom.binning.fit.metrics import gini_error, shares
+from binloom.binning.fit.statistics import Continuous
+from binloom.binning.fit.sums import Moments
 from binloom.binning.scorecard.performance import strictest
 from binloom.binning.spec import Spec, columns_of
+from binloom.binning.tables.types import AMOUNT
 
 #: With no scorecard, a variable carries signal if its IV is over its noise floor and at least this.
 SIGNAL_IV = 0.02
@@ -44,6 +47,14 @@ class Development:
         return {variable.name: Baseline.from_table(variable, stored[variable.name]) for variable in self.spec.variables}
 
     @cached_property
+    def bands(self) -> Baseline:
+        """That of the score. Its name gives way to a variable's."""
+        assert self.spec.scorecard and self.spec.scorecard.bands
+        bands = self.spec.scorecard.bands
+        named = bands.model_copy(update={"name": "(score)"}) if bands.name in self.spec.by_name else bands
+        return Baseline.from_table(named, self.tables["score_baseline"])
+
+    @cached_property
     def classes(self) -> Floats:
         """The effective goods and bads of training."""
         return next(iter(self.baselines.values())).counts[:, :2].sum(axis=0)
@@ -51,6 +62,34 @@ class Development:
     @property
     def bad_rate(self) -> float:
         return float(self.classes[BAD] / self.classes.sum())
+
+    @cached_property
+    def target(self) -> Moments:
+        """Of a continuous target, over all training rows, with any outliers capped."""
+        return next(iter(self.baselines.values())).moments.whole.at(0)
+
+    @cached_property
+    def powers(self) -> pd.DataFrame:
+        """Each variable's `iv` and `noise_floor`. Shares of variance are put on the scale of IV."""
+        table = self.variables
+        if not self.spec.is_continuous:
+            return table[["iv", "noise_floor"]]
+        explained = table["capped_explained"].fillna(table["explained"])
+        return table[["noise_floor"]].assign(iv=explained) / Continuous.per_iv
+
+    @property
+    def log_odds_unit(self) -> float:
+        """The move in the score that amounts to one unit of log-odds."""
+        card = self.spec.scorecard
+        assert card
+        return float(np.sqrt(self.target.variance * Continuous.per_iv)) if card.link == "identity" else abs(card.factor)
+
+    def moved(self, shift: float) -> str:
+        """A move in the mean score, in words."""
+        link = self.spec.scorecard and self.spec.scorecard.link
+        if link == "identity":
+            return ("+" if shift >= 0 else "") + AMOUNT.rounded(shift)
+        return f"{shift:+.2f} in log-odds" if link else f"{shift:+.1f} points"
 
     @cached_property
     def gini(self) -> tuple[float, float]:
@@ -111,7 +150,7 @@ class Development:
     def weights(self) -> dict[str, float]:
         """Each scorecard variable's share of the gap between the mean scores of goods and bads."""
         terms = self.spec.scorecard.terms if self.spec.scorecard else ()
-        gaps = {t.variable: abs(t.coefficient) * self.variables["iv"].get(t.variable, 0) for t in terms}
+        gaps = {t.variable: abs(t.coefficient) * self.powers["iv"].get(t.variable, 0) for t in terms}
         gaps = gaps if any(gaps.values()) else dict.fromkeys(gaps, 1)
         return {name: gap / sum(gaps.values()) for name, gap in gaps.items()}
 
@@ -125,6 +164,6 @@ class Development:
     @cached_property
     def used(self) -> set[str]:
         """The variables that can raise an alert."""
-        table = self.variables
+        table = self.powers
         signal = table.index[(table["iv"] >= SIGNAL_IV) & (table["iv"] > table["noise_floor"])]
         return self.in_rules | set(self.scored or signal)

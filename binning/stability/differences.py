@@ -18,6 +18,15 @@ Tables = Mapping[str, pd.DataFrame]
 
 #: Each table lists the greatest kind of change first.
 ORDER = ["removed", "added", "edges", "changed", "woe", "points", "same"]
+#: The columns, and kinds of change, that a continuous target has other words for.
+OF_MEANS = {
+    "woe": "means",
+    "mean_woe_shift": "average_shift",
+    "max_woe_shift": "largest_shift",
+    "points": "effects",
+    **{f"points_{part}": f"effect_{part}" for part in ("before", "after", "shift")},
+    **{f"span_{part}": f"range_{part}" for part in ("before", "after")},
+}
 
 
 class Points(NamedTuple):
@@ -48,6 +57,8 @@ def differences(old: Spec, new: Spec, changes: pd.DataFrame, tables: Tables) -> 
     for name, table in found.items():
         if "change" in table:
             found[name] = table.sort_values("change", key=lambda kinds: kinds.map(ORDER.index), kind="stable")
+    if new.is_continuous:
+        found = {name: table.rename(columns=OF_MEANS).replace({"change": OF_MEANS}) for name, table in found.items()}
     return {name: conform(name, table.reset_index(drop=True)) for name, table in found.items() if len(table)}
 
 
@@ -102,6 +113,7 @@ def _kind(old: Points | None, new: Points | None) -> str:
 def _terms(old: Spec, new: Spec, binning: Mapping[str, str], selection: Mapping[str, str]) -> Iterator[Columns]:
     """`binning` and `selection` give the new version's reasons for each variable's bins, and for its place."""
     before, after = _points(old), _points(new)
+    values = "" if new.is_continuous else " and WOE"
     scales = {(card.offset, card.factor, card.decimals) for card in (old.scorecard, new.scorecard) if card}
     for name in sorted(before | after):
         kind, reason = _kind(before.get(name), after.get(name)), ""
@@ -116,7 +128,11 @@ def _terms(old: Spec, new: Spec, binning: Mapping[str, str], selection: Mapping[
         elif kind != "same" and old.by_name[name] != new.by_name[name]:
             reason = binning.get(name, "")
         elif kind != "same":
-            reason = "the scale changed" if len(scales) > 1 else "the same bins and WOE, in a new fit"
+            reason = (
+                "the scale changed"
+                if len(scales) > 1 and not new.is_continuous
+                else f"the same bins{values}, in a new fit"
+            )
         spans = [np.ptp(side[name].points) if name in side else np.nan for side in (before, after)]
         yield {"variable": name, "change": kind, "span_before": spans[0], "span_after": spans[1], "reason": reason}
 

@@ -32,11 +32,14 @@ class Kind(StrEnum):
     OUTCOMES_BEHIND = "outcomes_behind"
     # Does the model still work?
     GINI = "gini"
+    RANK_CORRELATION = "rank_correlation"
     BAD_RATE = "bad_rate"
+    MEAN = "mean"
     SCORE_BANDS = "score_bands"
     GRADES = "grades"
     RANKING = "ranking"
     WOE_DRIFT = "woe_drift"
+    MEAN_DRIFT = "mean_drift"
     RULE_LIFT = "rule_lift"
     RULE_HITS = "rule_hits"
     # Has the population moved?
@@ -45,6 +48,11 @@ class Kind(StrEnum):
     NOT_CONSTANT = "not_constant"
     # How far each question could be answered.
     SUMMARY = "summary"
+
+
+#: The findings on the score as a whole: that it ranks worse, and that it misses the level.
+OF_RANKING = Kind.GINI, Kind.RANK_CORRELATION
+OF_SCORE = *OF_RANKING, Kind.BAD_RATE, Kind.MEAN
 
 
 @dataclass(frozen=True)
@@ -103,3 +111,10 @@ def accepted(finding: Finding, acks: Iterable[Ack], version: int | None = None) 
 
 def ack_command(name: str) -> str:
     return f"binloom ack {shlex.quote(name)} --why TEXT"
+
+
+REFIT = "Check the outcome feed and recent changes of policy. If the change is real, rebin on recent months."
+
+
+def all_is_well(name: str, title: str) -> list[Finding]:
+    return [Finding(Level.NOTE, Kind.SUMMARY, name, title, "That is within what chance and the limits allow.")]

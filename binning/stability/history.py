@@ -80,15 +80,18 @@ class Binned:
     """A variable's effective counts, indexed [month, bin]."""
 
     rows: Floats
-    good: Floats
-    bad: Floats
+    #: The goods and the bads or, for a continuous target, its moments.
+    outcomes: tuple[Floats, ...]
 
 
 def binned(table: pd.DataFrame, months: Sequence[str], sizes: Mapping[str, int]) -> dict[str, Binned]:
     """From the monitoring_bins table, for the variables that have so many bins each."""
     starts = dict(zip(sizes, np.cumsum([0, *sizes.values()]).tolist(), strict=False))
     table = table[table["variable"].isin(sizes) & table["period"].isin(months)]
-    counts = np.zeros((3, len(months), sum(sizes.values())))
+    names = ["effective_obs", "mean", "deviation"] if "mean" in table else ["effective_good", "effective_bad"]
+    counts = np.zeros((1 + len(names), len(months), sum(sizes.values())))
     places = pd.Index(months).get_indexer(table["period"]), table["variable"].map(starts).astype(int) + table["bin"]
-    counts[:, places[0], places[1]] = table[["effective_rows", "effective_good", "effective_bad"]].to_numpy().T
-    return {name: Binned(*counts[:, :, start : start + sizes[name]]) for name, start in starts.items()}
+    counts[:, places[0], places[1]] = table[["effective_rows", *names]].to_numpy().T
+    counts[3:] **= 2  # a deviation becomes a variance
+    parts = {name: counts[:, :, start : start + sizes[name]] for name, start in starts.items()}
+    return {name: Binned(rows, tuple(outcomes)) for name, (rows, *outcomes) in parts.items()}

@@ -52,6 +52,8 @@ class Month:
     known_share: float = 0.0
     #: False for a training month that is only there for later ones to be compared with.
     judged: bool = True
+    #: What stands for its bads. With a continuous target they are the outcomes other than 0.
+    is_continuous: bool = False
 
 
 def are_stray(rows: int, usual: float) -> bool:
@@ -141,7 +143,8 @@ def _outcome_faults(months: list[Month]) -> Iterator[tuple[Finding, list[str]]]:
         if kind is Kind.NO_OUTCOMES and rows >= SMALL_BOOK:
             title = f"The outcomes of {span(periods)} are lacking: {labelled:,} of {rows:,} mature loans have one"
         elif kind is Kind.NO_BADS and due >= BADS_DUE:
-            title = f"There are no bads among the {labelled:,} loans of {span(periods)}, where {due:,.0f} were due"
+            bads = "outcomes other than 0" if run[0].is_continuous else "bads"
+            title = f"There are no {bads} among the {labelled:,} loans of {span(periods)}, where {due:,.0f} were due"
         else:
             continue
         advice = "Check the feed of outcomes. If these loans are too young to have gone bad, raise maturity."

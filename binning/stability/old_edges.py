@@ -5,11 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
+from binloom.binning.fit.bins import bin_values
 from binloom.binning.fit.counts import BAD, GOOD, BinCounts, Counts, Floats, Ints
 from binloom.binning.fit.limits import breach, keeps_trend, named, size_checks
-from binloom.binning.fit.metrics import ratio, shape, signed, woe
+from binloom.binning.fit.metrics import shape
 from binloom.binning.fit.ordered import Ordered, order
 from binloom.binning.fit.partition import best_cuts
+from binloom.binning.fit.sums import Sums
 from binloom.binning.options import Options
 from binloom.binning.spec import Variable
 
@@ -27,12 +29,12 @@ class OldEdges:
     def clear_breach(self, keys: set[str], z: float) -> str:
         """Which of these size limits a bin misses by over `z` standard errors, as between two samples. Or empty."""
         for key in (key for key in SIZES if key in keys and getattr(self.options, key) and len(self._cuts)):
-            good, bad = self._ordered.at(self._cuts).bins
+            bins = self._ordered.at(self._cuts).bins
             error = z * np.sqrt(2 / self._ordered.effective) * (-1 if key == "max_share" else 1)
-            size = {"min_goods": good, "min_bads": bad}.get(key, good + bad)
+            size = {"min_goods": bins.classes[GOOD], "min_bads": bins.classes[BAD]}.get(key, bins.weight)
             stretch = error * np.sqrt(size + 1 / self._ordered.effective)
-            good, bad = (good, bad + stretch) if key == "min_bads" else (good + stretch, bad)
-            if not size_checks(good, bad, self._ordered, self.options)[key].all():
+            stretched = Sums(bins.weight + stretch, bins.total + stretch * (key == "min_bads"))
+            if not size_checks(stretched, self._ordered, self.options)[key].all():
                 return f"a bin breaks {named(self.options, key)}"
         return ""
 
@@ -44,7 +46,7 @@ class OldEdges:
         limits = Options(**given, trend=self.options.trend if has_trend else None)
         if not len(self._cuts):
             return ""
-        if fault := breach(*self._ordered.at(self._cuts).bins, self._ordered, limits):
+        if fault := breach(self._ordered.at(self._cuts).bins, self._ordered, limits):
             return fault
         if (steps := named(limits, *STEPS)) and self._best(limits, pinned=tuple(self._cuts)) is None:
             return f"neighbouring bins break {steps}"
@@ -61,16 +63,15 @@ class OldEdges:
             faults.append(f"the cuts lack one of {named(options, 'pinned')}")
         if not len(self._cuts):
             return faults
-        good, bad = self._ordered.at(self._cuts).bins
+        sums, statistics = self._ordered.at(self._cuts).bins, self._ordered.statistics
         ids = np.argsort(self._places)  # NaN comes last
-        for key, kept in size_checks(good, bad, self._ordered, options).items():
+        for key, kept in size_checks(sums, self._ordered, options).items():
             faults += [f"bin {ids[place]} breaks {named(options, key)}" for place in np.flatnonzero(~kept)]
-        if self._has_order and not keeps_trend(good, bad, options):
-            faults.append(f"bad rates break {named(options, 'trend')}")
-        if self._has_order and any(b.fixed for b in bins):
-            odds = np.exp(signed(np.array([b.woe for b in bins]), options).clip(-50, 50))
-            if shape(odds, np.ones_like(odds)) not in ("flat", shape(good, bad)):
-                faults.append("its WOE does not run as its bad rates do")
+        if self._has_order and not keeps_trend(sums.mean, options):
+            faults.append(f"{statistics.mean_name}s break {named(options, 'trend')}")
+        risks = statistics.risks(self.variable, options)[: len(bins)]
+        if self._has_order and any(b.fixed for b in bins) and shape(risks) not in ("flat", shape(sums.mean)):
+            faults.append(statistics.against_rows)
         if self.variable.ordinal and [level for b in bins for level in b.levels] != [
             x for x in options.order or () if x in self.variable.level_bins and x not in self.variable.codes
         ]:
@@ -81,18 +82,17 @@ class OldEdges:
         return faults
 
     def with_one_turn(self, refreshed: Variable) -> Variable:
-        """Under `trend: auto`, neighbours whose bad rates would turn a second time share one WOE."""
+        """Under `trend: auto`, neighbours whose means would turn a second time share one value."""
         if self.options.trend != "auto" or not self._has_order:
             return refreshed
-        if keeps_trend(*self._ordered.at(self._cuts).bins, self.options):
+        if keeps_trend(self._ordered.at(self._cuts).bins.mean, self.options):
             return refreshed
         judged, pools = np.flatnonzero(self._places >= 0), np.arange(len(refreshed.bins))
         cuts = self._best(Options(trend="auto"))
         assert cuts is not None  # one bin keeps any trend
         pools[judged] = len(pools) + cuts.searchsorted(self._places[judged], "right")
-        effective = self.on_bins.total().effective[0]
-        good, bad = (np.bincount(pools, effective[:, outcome]).astype(float) for outcome in (GOOD, BAD))
-        weights, bins = signed(woe(good, bad, self.options.zero_count), self.options)[pools], list(refreshed.bins)
+        pooled = self.on_bins.total().regrouped(pools, int(pools.max()) + 1)
+        weights, bins = bin_values(pooled, self.options)[pools], list(refreshed.bins)
         for place in judged:
             bins[place] = bins[place].model_copy(update={"woe": float(weights[place])})
         return refreshed.with_bins(bins)
@@ -110,8 +110,7 @@ class OldEdges:
         """Each bin's place in the order that limits apply to. NaN where it has none, or has lost its outcomes."""
         judged = np.flatnonzero(~self.on_bins.censored[: len(self.variable.ordered)])
         if not (self._has_order or self.options.groups):
-            good, bad = self.on_bins.total().units[0, judged, :2].T
-            judged = judged[ratio(bad, good + bad).argsort(kind="stable")]
+            judged = judged[self.on_bins.total().sums().mean[0, judged].argsort(kind="stable")]
         places = np.full(len(self.variable.bins), np.nan)
         places[judged] = np.arange(len(judged))
         return places
@@ -129,4 +128,6 @@ class OldEdges:
             return np.where(np.isnan(piece.values), len(self._places), ids)
 
         counted = self.counts.tally_by(bin_or_missing, len(self._places) + 1)
-        return order(counted.as_counts(self.counts.name, np.append(self._places, np.nan)), Options())
+        return order(
+            counted.as_counts(self.counts.name, np.append(self._places, np.nan)), Options(penalty=self.options.penalty)
+        )

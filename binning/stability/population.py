@@ -21,7 +21,7 @@ BROKEN_PSI = 1.0
 #: A column that was constant is worth a finding once this share of a month differs.
 VARIED_SHARE = 0.01
 
-_ADVICE = "Rule out a change in the data or its units. If the applicants have changed, check approval rates, and rebin."
+_ADVICE = "Rule out a change in the data or its units. If the applicants have changed, check the decisions, and rebin."
 
 
 def population_findings(review: Review) -> Iterator[Finding]:
@@ -41,11 +41,13 @@ def _score(review: Review) -> list[Finding]:
     if "monitoring_score" not in review.history or not chosen.any():
         return []
     psi, p_value = review.columns(review.history["monitoring_score"], chosen, "psi", "psi_p")
-    shifts = review.history["monitoring_shift"].groupby("period")["shift"].sum()
+    shift = "effect_shift" if review.made.spec.is_continuous else "shift"
+    shifts = review.history["monitoring_shift"].groupby("period")[shift].sum()
     course = Course(review.months[chosen], psi, p_value, policy.watch, policy.alert)
 
     def words(month: int, when: str) -> str:
-        return f"The score's PSI is {psi[month]:.2f} in {when}, and its mean has moved by {shifts[when]:+.1f} points"
+        moved = review.made.moved(shifts[when])
+        return f"The score's PSI is {psi[month]:.2f} in {when}, and its mean has moved by {moved}"
 
     calm = Finding(Level.NOTE, Kind.SUMMARY, "score", course.title(words, -1), "That is within the limits.")
     return review.finding(course, Kind.SCORE_SHIFT, "score", words, _ADVICE) or [calm]
@@ -63,14 +65,14 @@ def _variable(review: Review, name: str, version: int, reference: Floats) -> lis
     points, matters = made.points.get(name), np.ones(len(psi), bool)
     if points is not None and made.spec.scorecard and name not in made.in_rules:
         # Rows that move both ways leave the mean where it was, so each bin's move counts by its size.
-        moved = np.abs(change) @ np.abs(points - shares(reference) @ points) / abs(made.spec.scorecard.factor)
+        moved = np.abs(change) @ np.abs(points - shares(reference) @ points) / made.log_odds_unit
         matters = (moved >= MOVED) | (unseen >= UNSEEN_SHARE) | (psi >= BROKEN_PSI) | ((rows > 0).sum(axis=1) == 1)
     course = Course(review.months[chosen], psi, p_value, policy.watch, policy.alert, matters=matters)
 
     def words(month: int, when: str) -> str:
         against = "" if version == made.version else f" against version {version}, where its edges were cut"
         effects = [f"PSI {psi[month]:.2f}{against}"]
-        effects += [f"{change[month] @ points:+.1f} points on the mean score"] if points is not None else []
+        effects += [f"{made.moved(change[month] @ points)} on the mean score"] if points is not None else []
         effects += [f"{unseen[month]:.0%} of rows with values that training never saw"] * bool(unseen[month] >= 0.01)
         if abs(gone := change[month, variable.missing_bin]) >= 0.05 and variable.bins[variable.missing_bin].seen:
             effects.append(

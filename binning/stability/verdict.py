@@ -120,7 +120,9 @@ def _months(made: Development, history: Tables, as_of: str | None) -> list[Month
     for row in history["monitoring_months"].to_dict("records"):
         trained = months[row["period"]].rows if row["period"] in months else 0
         known = max(trained, row["rows"] if row["rows"] > row["offered"] else 0)
-        facts = {key: row[key] for key in ("repeats", "due", "bads", "expected_bads")}
+        bads = "non_zeros" if made.spec.is_continuous else "bads"
+        facts = {"repeats": row["repeats"], "due": row["due"], "is_continuous": made.spec.is_continuous}
+        facts |= {"bads": row[bads], "expected_bads": row[f"expected_{bads}"]}
         facts["known_share"] = max(
             row["labelled"] / row["rows"], months[row["period"]].labelled / trained if trained else 0
         )

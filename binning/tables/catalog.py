@@ -1,26 +1,6 @@
 """Every stored table, in reading order: what a row is, its columns, and which of them people see."""
 
-from binloom.binning.tables.columns import COLUMNS
-from binloom.binning.tables.types import TEXT, Column
-
-
-class Table:
-    """`stored` lists keys of COLUMNS, and `terminal` and `report` list names, by default all. Each gives an order.
-
-    The title also names a sheet, so it has at most 31 characters. The note is the table's caption in reports.
-    """
-
-    def __init__(self, title: str, row: str, stored: str, note: str = "", terminal: str = "*", report: str = "*"):
-        self.title, self.row, self.note = title, row, note
-        self.columns = {key.partition(":")[0]: COLUMNS[key] for key in stored.split()}
-        self.terminal, self.report = (list(self.columns) if s == "*" else s.split() for s in (terminal, report))
-
-
-def describe(name: str, table: str = "") -> Column:
-    """A column of this table, or else the name's usual sense, or else plain text. It always has a heading."""
-    column = (TABLES[table].columns if table else COLUMNS).get(name) or COLUMNS.get(name, TEXT)
-    return column._replace(heading=column.heading or name.replace("_", " ").capitalize())
-
+from binloom.binning.tables.table import Table
 
 _BINS = {
     "stored": "variable bin kind label lower upper obs obs_share cum_obs cum_obs_share good good_share cum_good"
@@ -179,7 +159,7 @@ TABLES = {
         "Coefficients",
         "variable in the score, after one for the intercept",
         "variable coefficient std_error p_value reliance vif",
-        "The logistic regression on WOE. Reliance is each variable's share of the spread in the score.",
+        "The regression on the binned variables. Reliance is each variable's share of the spread in the score.",
     ),
     "interactions": Table(
         "Interactions",

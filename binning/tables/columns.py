@@ -93,7 +93,7 @@ COLUMNS = {
     "points_shift": t.POINTS("The points after, less those before", "Shift"),
     "net_shift": t.NUMBER_2("That shift, less the shift in the variable's mean points"),
     **{f"iv_{part}": t.NUMBER_4("Only in `diff`", f"IV {part}") for part in ("before", "after", "change")},
-    "setting": t.TEXT("cuts, groups, or woe with the bin that it is set for"),
+    "setting": t.TEXT("cuts, groups, or woe or mean with the bin that it is set for"),
     "manual": t.TEXT("As the settings have it"),
     "automatic": t.TEXT("What the method would have chosen, or for a WOE what the bin's rows give"),
     "automatic_iv": t.NUMBER_4("The IV of the automatic bins", "Automatic IV"),
@@ -169,10 +169,10 @@ COLUMNS = {
     "overlap_share": t.SHARE("Those rows over the first rule's hits"),
     "evidence": t.TEXT("holds, not shown (its Lift could be chance) or no evidence (too few of its hits have labels)"),
     # The scorecard
-    "coefficient": t.NUMBER_4("In the logistic regression of bad on WOE"),
+    "coefficient": t.NUMBER_4("In the regression on WOE or, with a continuous target, on the bins' means"),
     "std_error": t.NUMBER_4("The coefficient's standard error", "Standard error"),
     "p_value": t.P_VALUE("The two-sided test that the coefficient is 0", "p-value"),
-    "reliance": t.SHARE("Its share of the spread in the score: |coefficient| × the standard deviation of its WOE"),
+    "reliance": t.SHARE("Its share of the spread in the score: |coefficient| × the standard deviation of its values"),
     "points": t.POINTS("What the bin adds to the score"),
     "line": t.TEXT("Its two conditions and its points, in words", "Interaction"),
     "share:corner": t.SHARE("The share of the rows with an outcome that meet both conditions"),
@@ -182,7 +182,7 @@ COLUMNS = {
     "woe:card": t.NUMBER_4("The WOE that the regression used: the spec's, shrunk towards 0 if the bin is thin", "WOE"),
     "unshrunk_woe": t.NUMBER_4("The spec's WOE", "Unshrunk WOE"),
     "against_average": t.NUMBER_2("Its points less the mean points of the training applicants on this variable"),
-    "vif": t.NUMBER_2("Variance inflation factor: 1 if the other variables do not predict its WOE at all", "VIF"),
+    "vif": t.NUMBER_2("Variance inflation factor: 1 if the other variables do not predict it at all", "VIF"),
     "sample": t.TEXT("all rows or training (those that were fitted on), one of your `samples`, or held out"),
     **{
         f"{name.lower()}_{end}": t.NUMBER_3(f"The {end} end of the 95% interval of {name}", f"{name}, {end}")
@@ -191,7 +191,7 @@ COLUMNS = {
     },
     "calibration_p": t.P_VALUE("The chance of a bad rate so far from the predicted one", "Calibration p-value"),
     "held_out": t.FLAG_OR_EMPTY("Whether the scorecard that is measured was fitted without these rows, bins and all"),
-    "subject": t.TEXT("A variable, gini or bad_rate"),
+    "subject": t.TEXT("A variable, or a figure such as gini"),
     "caution": t.TEXT("What was found, and what to check"),
     "basis": t.TEXT("Which scorecard is measured, and what it saw"),
     "grade": t.TEXT("Its name in the master scale"),
@@ -208,6 +208,66 @@ COLUMNS = {
     "group": t.TEXT("approved by both, rejected by both, swapped in (by the challenger) or swapped out"),
     "shift": t.NUMBER_2("The points that the variable adds to the month's mean score, against training", "Points"),
     "shift_share": t.SHARE("The size of that shift, over the sizes of all the variables' shifts", "Share of the shift"),
+    # A continuous target
+    "mean": t.AMOUNT("The mean of the target"),
+    "mean:capped": t.AMOUNT("The mean of the target, with any outliers capped"),
+    "mean:model": t.AMOUNT(
+        "The mean that the regression used: capped, and shrunk towards all rows' if the bin is thin"
+    ),
+    "mean_lower": t.AMOUNT("The lower end of the mean's 95% interval", "95% lower bound"),
+    "mean_upper": t.AMOUNT("The upper end of that interval", "95% upper bound"),
+    "spec_mean": t.AMOUNT(
+        "What the transform gives. It differs where it is older, or was set by hand", "Mean in the spec"
+    ),
+    "deviation": t.AMOUNT("The standard deviation of the target, over the rows' weight"),
+    "zero_share": t.SHARE("The share of the rows with an outcome whose target is exactly 0", "Zeros"),
+    "explained": t.SHARE("The share of the target's variance that lies between the bins' means", "Variance explained"),
+    "explained:bin": t.SHARE("The bin's part of the share of variance explained", "Variance explained"),
+    "capped_explained": t.SHARE(
+        "The same with outliers capped, as the cuts were chosen. Empty with none", "With outliers capped"
+    ),
+    "automatic_explained": t.SHARE("The share that the automatic bins explain", "Automatic bins explain"),
+    **{f"explained_{part}": t.SHARE("Only in `diff`", f"Explained {part}") for part in ("before", "after", "change")},
+    "noise_floor:share": t.SHARE("The share that its method stays under in about 19 of 20 shuffles of the target"),
+    "noise:share": t.FLAG_OR_EMPTY("Whether the share that it explains, capped, is at or under the noise floor"),
+    "later_gain:share": t.SHARE("Its gain over the champion's means on later loans, as a share of variance"),
+    "trend:mean": t.TEXT(
+        "Of the mean: ascending, descending, peak, valley, flat, none, or for unordered levels by mean"
+    ),
+    "change:mean": t.TEXT("same, means (only they moved), edges, added or removed"),
+    "average_shift": t.AMOUNT("The mean size of the change in what the transform gives a row"),
+    "largest_shift": t.AMOUNT("The largest change in what it gives any row"),
+    "mean_drift": t.NUMBER_3(
+        "The share of variance that lies in the bins' moves against each other, net of chance", "Drift"
+    ),
+    "mean_drift_p": t.P_VALUE("The chance of such moves without drift", "Drift p-value"),
+    "reversals:mean": t.COUNT("Pairs of neighbouring bins whose means rank against those of training"),
+    "effective_obs": t.NUMBER_2("Rows with an outcome, with weights scaled to the month's effective sample size"),
+    "zeros": t.WEIGHTED("Effective rows whose target is 0"),
+    "non_zeros": t.WEIGHTED("Effective rows with any other target"),
+    "expected_non_zeros": t.WEIGHTED("As many of those as training's share would give"),
+    "predicted_mean": t.AMOUNT("The mean that the model predicts or, with no model, training's", "Predicted"),
+    "error_deviation": t.AMOUNT("The standard deviation of the target less its prediction"),
+    "effect": t.AMOUNT("What the bin adds to the prediction or, for a fraction, to its log-odds"),
+    **{
+        f"effect_{part}": t.AMOUNT(f"The bin's effect {part}. Empty if there is no such bin")
+        for part in ("before", "after")
+    },
+    "effect_shift": t.AMOUNT("The effect after, less that before", "Shift"),
+    "net_shift:effect": t.AMOUNT("That shift, less the shift in the variable's mean effect"),
+    **{f"range_{part}": t.AMOUNT(f"Its highest effect less its lowest, {part}") for part in ("before", "after")},
+    "change:model": t.TEXT("removed, added, edges, effects (the same bins, with other effects) or same"),
+    "effect_shift:month": t.AMOUNT("What the variable adds to the month's mean effects, against training", "Shift"),
+    "r2": t.NUMBER_3("1 less the mean squared error over the target's variance", "R²"),
+    "capped_r2": t.NUMBER_3("The same with outliers capped. Empty with none", "R², outliers capped"),
+    "rank_correlation": t.NUMBER_3("Spearman's, of the prediction with the target"),
+    **{
+        f"rank_{end}": t.NUMBER_3(f"The {end} end of its 95% interval", f"Rank correlation, {end}")
+        for end in ("lower", "upper")
+    },
+    "rmse": t.AMOUNT("The root of the mean squared error", "RMSE"),
+    "calibration_p:mean": t.P_VALUE("The chance of a mean so far from the predicted one", "Calibration p-value"),
+    "band:prediction": t.TEXT("The range of predictions"),
     # The scoring log
     "scored_at": t.TEXT("When the scored file was finished, in UTC"),
     "who": t.TEXT("The login that scored it"),

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from binloom.binning.tables.catalog import TABLES
+from binloom.binning.tables.lookup import declared
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 Columns = Mapping[str, Any]
 
 
-def stack(parts: Iterable[Columns]) -> "pd.DataFrame":
+def stack(parts: Iterable[Columns]) -> pd.DataFrame:
     """One table from parts with the same column names. A DataFrame per part would cost more than the fit."""
     import pandas as pd
 
@@ -25,9 +25,9 @@ def stack(parts: Iterable[Columns]) -> "pd.DataFrame":
     return pd.DataFrame(columns)
 
 
-def conform(table: str, frame: "pd.DataFrame") -> "pd.DataFrame":
+def conform(table: str, frame: pd.DataFrame) -> pd.DataFrame:
     """The frame with exactly its table's columns, order and types. One that it lacks is empty, or has its default."""
-    columns = TABLES[table].columns
+    columns = declared(table, frame).columns
     if undeclared := [name for name in frame if name not in columns]:
         raise KeyError(f"The {table} table does not declare {undeclared}. See binning/tables/catalog.py.")
     if [*frame] == [*columns] and frame.dtypes.tolist() == [column.dtype for column in columns.values()]:

@@ -18,13 +18,15 @@ class Column(NamedTuple):
     #: What fills the column in a table that lacks it.
     default: str | None = None
 
-    def __call__(self, meaning: str, heading: str = "", default: str | None = None) -> "Column":
+    def __call__(self, meaning: str, heading: str = "", default: str | None = None) -> Column:
         """A column of this type. With no heading, it is headed by its name."""
         return self._replace(meaning=meaning, heading=heading, default=default)
 
     def rounded(self, value: float) -> str:
         if self.floor and value < self.floor:
             return f"<{self.floor}"
+        if self.type == "amount" and abs(value) >= 100:
+            return f"{value:,.2f}"
         text = f"{value:z,.{(self.digits or 0) + self.extra_digits}{'%' if self.percent else 'f'}}"
         kept = len(text) - self.extra_digits
         return text[:kept] + text[kept:].rstrip("0")
@@ -40,3 +42,5 @@ SHARE = Column("share", "float64", 2, percent=True)
 P_VALUE = Column("p-value", "float64", 4, floor=0.0001)
 #: Shown to their last decimal, so that they add up to the score.
 POINTS = Column("points", "float64", 2, extra_digits=2)
+#: In the unit of a continuous target. From 100 up, it is shown to two places.
+AMOUNT = Column("amount", "float64", 4)

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 from prefect import Flow, State
 from prefect.context import FlowRunContext, TaskRunContext
@@ -16,11 +16,8 @@ from binloom.flows.runtime.schema import guarded_signature, refuse_undeployable,
 from binloom.flows.runtime.temporary_server import has_server
 from binloom.privacy import masked_message
 
-P = ParamSpec("P")
-R = TypeVar("R")
 
-
-class BinloomFlow(Flow[P, R]):
+class BinloomFlow[**P, R](Flow[P, R]):
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         is_plain = not (
             _in_run() or kwargs.keys() & {"return_state", "wait_for"} or self.retries or self.timeout_seconds
@@ -62,7 +59,7 @@ class BinloomFlow(Flow[P, R]):
         return await super().ato_deployment(*args, **options)
 
 
-def binloom_flow(function: Callable[P, R], needs_server: Callable[..., bool] = lambda **_: True) -> Flow[P, R]:
+def binloom_flow[**P, R](function: Callable[P, R], needs_server: Callable[..., bool] = lambda **_: True) -> Flow[P, R]:
     """Make a flow. A worker never uses `__call__`, so what must hold for every run is in the flow's function.
 
     Where no server is configured, a call starts a temporary one only if its keywords say that it `needs_server`.
@@ -77,7 +74,7 @@ def binloom_flow(function: Callable[P, R], needs_server: Callable[..., bool] = l
     return BinloomFlow(guarded, name=f"binloom-{function.__name__}", validate_parameters=False, persist_result=False)
 
 
-def _run(function: Callable[..., R], call: inspect.BoundArguments) -> R:
+def _run[R](function: Callable[..., R], call: inspect.BoundArguments) -> R:
     """Run a flow's function. Where Prefect would record its error, raise a masked one in its place."""
     for name, value in call.arguments.items():
         if type(value) is int and takes_text(call.signature.parameters[name]):

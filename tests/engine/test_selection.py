@@ -25,7 +25,7 @@ def correlated(seed, rows=3000, size=8):
 
 
 def logit(design, matrix, places):
-    return sm.Logit(design.bad, matrix[:, [0, *places]]).fit(disp=0)
+    return sm.Logit(design.target, matrix[:, [0, *places]]).fit(disp=0)
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -60,7 +60,9 @@ def test_every_term_earns_its_place_and_every_reason_is_true(seed, cap):
 
 def test_a_forced_variable_that_parts_the_classes_still_gives_a_fit():
     design, _, names = correlated(0, rows=300)
-    leak = Design([np.array([-3.0, 3.0]), *design.values], [design.bad * 1, *design.bins], design.bad, design.weights)
+    leak = Design(
+        [np.array([-3.0, 3.0]), *design.values], [design.target * 1, *design.bins], design.target, design.weights
+    )
     model, _ = select(leak, ["leak", *names], [], ScorecardPolicy(include=("leak",)))
     assert model.names == ["leak"]
     assert 3 < model.coefficients[1] < 20

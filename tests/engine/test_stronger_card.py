@@ -74,7 +74,9 @@ def test_an_interaction_can_be_the_whole_card():
 
 def test_additive_risk_seldom_gets_an_interaction():
     """Four tries at 0.5% each allow 2%. It takes this many runs for 5% to lie clear of that."""
-    assert sum(bool(Scorecard(interactions=5).fit(*loans(seed)).spec_.scorecard.interactions) for seed in range(100)) <= 5
+    assert (
+        sum(bool(Scorecard(interactions=5).fit(*loans(seed)).spec_.scorecard.interactions) for seed in range(100)) <= 5
+    )
 
 
 def test_an_excluded_variable_is_in_no_interaction_and_no_pair():

@@ -265,7 +265,7 @@ def stored(column, plain):
         return printed
     try:
         array = pa.array(column)
-    except (pa.ArrowException, TypeError):
+    except pa.ArrowException, TypeError:
         return printed
     if not plain:
         return array

@@ -55,7 +55,9 @@ def run(*command, **env):
     return subprocess.run(command, capture_output=True, text=True, env=os.environ | env)
 
 
-@pytest.mark.parametrize("method", ["optimal", *(pytest.param(name, marks=pytest.mark.slow) for name in ("quantile_search", "head_tail"))])
+@pytest.mark.parametrize(
+    "method", ["optimal", *(pytest.param(name, marks=pytest.mark.slow) for name in ("quantile_search", "head_tail"))]
+)
 def test_rebin_then_score(binloom, here, method):
     loans = loan_book(500)
     loans.to_csv("loans.csv", index=False)

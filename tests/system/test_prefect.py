@@ -172,7 +172,9 @@ def test_a_secret_password_is_used_and_stored_nowhere(project, here, postgres): 
     assert "s3cret" not in told + (version.path / "manifest.json").read_text() + version.report.read_text()
 
 
-@pytest.mark.parametrize("kill", [pytest.param(False, marks=pytest.mark.slow), True], ids=["whole", "one worker killed"])
+@pytest.mark.parametrize(
+    "kill", [pytest.param(False, marks=pytest.mark.slow), True], ids=["whole", "one worker killed"]
+)
 def test_a_dask_cluster_gives_the_local_results(project, here, monkeypatch, kill):
     from distributed import LocalCluster
 

@@ -1,11 +1,11 @@
-"""Kerber's ChiMerge: keep joining the two neighbouring bins whose bad rates differ least by χ²."""
+"""Kerber's ChiMerge: keep joining the two neighbouring bins whose means differ least by χ²."""
 
 import numpy as np
 
 from binloom.binning.fit.counts import Floats
 from binloom.binning.fit.greedy import mend_trend
 from binloom.binning.fit.limits import well_sized
-from binloom.binning.fit.metrics import critical_z, z_score
+from binloom.binning.fit.metrics import critical_z
 from binloom.binning.fit.ordered import Ordered, Steps
 from binloom.binning.options import Options
 
@@ -21,11 +21,10 @@ def _next_merge(steps: Steps, ordered: Ordered, options: Options) -> int | None:
     """The cut to take out. Bins that are too small go first, or outliers would use up max_bins."""
     if not len(steps.cuts):
         return None
-    good, bad = (units * ordered.effective for units in steps.bins)
-    distance = np.abs(z_score(good[:-1], bad[:-1], good[1:], bad[1:]))
-    small = ~well_sized(*steps.bins, ordered, options)
+    bins = steps.bins
+    distance, small = np.abs(ordered.statistics.z(bins[:-1], bins[1:])), ~well_sized(bins, ordered, options)
     if small.any():
         return int(np.where(small[:-1] | small[1:], distance, np.inf).argmin())
-    if len(good) > (options.max_bins or 1) or distance.min() < critical_z(options.max_p_value or 1):
+    if len(small) > (options.max_bins or 1) or distance.min() < critical_z(options.max_p_value or 1):
         return int(distance.argmin())
     return None

@@ -4,9 +4,9 @@ import numpy as np
 
 from binloom.binning.fit.counts import Floats
 from binloom.binning.fit.greedy import merge_small
-from binloom.binning.fit.metrics import ratio
 from binloom.binning.fit.on_disk import spans
 from binloom.binning.fit.ordered import Ordered
+from binloom.binning.fit.sums import ratio
 from binloom.binning.options import Options
 
 
@@ -14,13 +14,13 @@ def cuts(ordered: Ordered, options: Options) -> Floats:
     values, grid, ends = ordered.labelled.distinct, ordered.grid, ordered.labelled.finite_ends
     if len(np.unique(ends)) < 2:
         return ends[:0]
-    sums, scale = np.zeros(len(grid.good)), np.abs(ends).max()
+    sums, scale = np.zeros(len(grid.cuts) + 2), np.abs(ends).max()
     centre = np.clip(values[len(values) // 2], *ends) / scale
     for part in (values[span] for span in spans(len(values))):
         moments = (part.clip(*ends) / scale - centre) * ordered.labelled.on(part)
         sums += np.bincount(grid.cuts.searchsorted(part, "right") + 1, moments, len(sums))
     sums = sums.cumsum()
-    rows = grid.good + grid.bad
+    rows = grid.running.weight
     # The least spread within bins is the most between them: the highest total of sum² / rows.
     size = rows - rows[:, None]
     worth = np.where(size > 0, ratio((sums - sums[:, None]) ** 2, size), -np.inf)

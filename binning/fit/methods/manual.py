@@ -15,6 +15,6 @@ def cuts(ordered: Ordered, options: Options) -> Floats:
     else:
         # A level's rank is its group's place, and levels in no group share the place after the last.
         given = np.arange(1.0, max(len(options.groups or ()), ordered.ranks.max(initial=0) + 1))
-    if fault := breach(*ordered.at(given).bins, ordered, options):
+    if fault := breach(ordered.at(given).bins, ordered, options):
         raise CannotBin(Cause.MANUAL_BINS.reason(fault))
     return given

@@ -1,9 +1,9 @@
-"""The highest IV, less a penalty for each bin, that the candidate cuts can give within the limits."""
+"""The most power, less a penalty for each bin, that the candidate cuts can give within the limits."""
 
 import numpy as np
 
 from binloom.binning.fit.counts import Floats
-from binloom.binning.fit.greedy import gini_gain, split
+from binloom.binning.fit.greedy import split, variance_gain
 from binloom.binning.fit.limits import LIMITS, named
 from binloom.binning.fit.ordered import Ordered
 from binloom.binning.fit.partition import best_cuts
@@ -31,11 +31,11 @@ def candidates(ordered: Ordered, options: Options) -> Floats:
     """Quantiles for coverage, tree splits for sharp changes in risk, and the pinned cuts."""
     bins = options.max_bins or 1
     if options.penalty:
-        splits = [split(ordered, ordered.grid, options.model_copy(update={"max_share": None}), gini_gain)]
+        splits = [split(ordered, ordered.grid, options.model_copy(update={"max_share": None}), variance_gain)]
     else:
-        # The last decimal of IV is wanted, so the trees see every value. One has the usual 5% leaves.
+        # The last decimal of power is wanted, so the trees see every value. One has the usual 5% leaves.
         trees = (Options(max_bins=max(bins, LEAVES), min_share=s) for s in {options.min_share, 0.05})
-        splits = [split(ordered, ordered.all_steps, tree, gini_gain) for tree in trees]
+        splits = [split(ordered, ordered.all_steps, tree, variance_gain) for tree in trees]
     found = np.unique(np.concatenate([ordered.even_cuts(max(PARTS, bins)), *splits]))
     pinned = np.array(options.pinned or ())
     same_rows = np.isin(ordered.labelled.below(found), ordered.labelled.below(pinned))
@@ -52,6 +52,6 @@ def _conflict(ordered: Ordered, places: Floats, options: Options) -> str:
             options = looser
         else:
             blamed.append(key)
-    mixed = any(getattr(options, key) is None for key in blamed)
+    mixed = not ordered.source.layout.scale and any(getattr(options, key) is None for key in blamed)
     hint = " with both classes in every small bin (set min_goods and min_bads to 0)" if mixed else ""
     return f"{named(options, *blamed)}{hint}"

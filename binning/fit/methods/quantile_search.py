@@ -1,10 +1,10 @@
-"""The highest IV among many quantile schemes."""
+"""The most power among many quantile schemes."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from binloom.binning.fit.counts import BAD, GOOD, Floats
+from binloom.binning.fit.counts import Floats
 from binloom.binning.fit.limits import breach
 from binloom.binning.fit.methods import Choice, choose
 from binloom.binning.fit.metrics import TOLERANCE
@@ -17,21 +17,21 @@ ZERO = np.zeros(1)
 
 
 def cuts(ordered: Ordered, options: Options) -> Choice:
-    set_aside_iv = ordered.iv(ordered.set_aside[:, GOOD], ordered.set_aside[:, BAD], options).sum()
-    schemes = list(_schemes(ordered, options))
-    ivs, faults = np.full(len(schemes), np.nan), []
+    statistics, schemes = ordered.statistics, list(_schemes(ordered, options))
+    powers, faults = np.full(len(schemes), np.nan), []
     for place, (_, bins, scheme) in enumerate(schemes):
-        good, bad = ordered.at(scheme).bins
-        faults.append(_flaw(scheme, bins) or breach(good, bad, ordered, options))
+        sums = ordered.at(scheme).bins
+        faults.append(_flaw(scheme, bins) or breach(sums, ordered, options))
         if not faults[-1]:
-            ivs[place] = ordered.iv(good, bad, options).sum() + set_aside_iv
-    leaders = np.flatnonzero(ivs >= np.nan_to_num(ivs).max(initial=0) - TOLERANCE)
+            powers[place] = statistics.power(sums, options).sum()
+    powers += statistics.power(ordered.set_aside, options).sum()
+    leaders = np.flatnonzero(powers >= np.nan_to_num(powers).max(initial=0) - TOLERANCE)
     winner = min(leaders, key=lambda place: schemes[place][1], default=None)
     search = {
         "variable": ordered.source.name,
         "base": [base for base, _, _ in schemes],
         "bins": [bins for _, bins, _ in schemes],
-        "iv": ivs,
+        statistics.column: powers,
         "chosen": [bool(place == winner) for place in range(len(schemes))],
         "discarded": faults,
     }

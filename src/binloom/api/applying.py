@@ -45,7 +45,7 @@ class Located:
         if far:
             warnings.warn(f"Rows with numbers far outside those of training: {far}. {FAR_ADVICE}", stacklevel=4)
         if unseen:
-            warnings.warn(f"Rows with values that training never saw get WOE 0: {unseen}", stacklevel=4)
+            warnings.warn(f"Rows with values that training never saw get {spec.neutral}: {unseen}", stacklevel=4)
         return cls(spec, read, columns, bins)
 
     @classmethod
@@ -65,6 +65,8 @@ class Located:
 
     def points(self, version: int | None = None, id_column: str | None = None) -> Any:
         """The columns of `score --output points`."""
+        if self.spec.scorecard is None and self.spec.is_continuous:
+            raise InputError("These bins have no model. Rebin with --scorecard, or put a regressor after the Binner.")
         if self.spec.scorecard is None:
             raise InputError("These bins have no scorecard. Fit one with Scorecard(binning=binner), or --scorecard.")
         kept = {name: to_arrow(column) for name, column in frames.find(self.columns, self._present(id_column)).items()}

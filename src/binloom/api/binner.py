@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from inspect import Parameter, Signature
 from pathlib import Path
-from typing import Any, Literal, Self, TypeVar
+from typing import Any, Literal, Self, get_args
 
 import numpy as np
 import pandas as pd
@@ -17,10 +17,10 @@ from binloom.api.applying import Located
 from binloom.api.edits import Edits
 from binloom.api.training import Kept, Training
 from binloom.binning import engine
-from binloom.binning.options import SHARED, Options, Pairing, resolve_pair, with_finer_bins
+from binloom.binning.options import SHARED, Options, Pairing, check_target, resolve_pair, with_finer_bins
 from binloom.binning.policy import Policies
 from binloom.binning.reasons import Reason
-from binloom.binning.spec import Spec
+from binloom.binning.spec import Spec, TargetType
 from binloom.binning.spec.inputs import tidy
 from binloom.binning.tables import Columns, conform, stack
 from binloom.errors import InputError, suggest
@@ -28,11 +28,10 @@ from binloom.settings import Settings
 from binloom.settings.file import load_settings
 from binloom.settings.sources import ReadOptions
 
-Output = Literal["woe", "bin", "label", "points"]
-Init = TypeVar("Init", bound=Callable[..., None])
+Output = Literal["woe", "bin", "label", "points", "mean", "prediction"]
 
 
-def keywords_of(keys: Iterable[str]) -> Callable[[Init], Init]:
+def keywords_of[Init: Callable[..., None]](keys: Iterable[str]) -> Callable[[Init], Init]:
     """Give an `__init__` these keywords, each None by default. scikit-learn and an editor's help read its signature."""
 
     def with_signature(init: Init) -> Init:
@@ -56,7 +55,8 @@ class Binner(Edits, TransformerMixin, BaseEstimator):
     The keywords are the keys of a settings file's `binning` section, such as method, max_bins, min_share,
     trend and special. `variables` gives single columns their own: {"age": {"trend": "descending"}}. `read`
     is the section of that name: {"missing": [-999], "decimal": ","}. `derive` adds variables that are worked out
-    from a row's columns: {"burden": "installment * 12 / annual_inc"}.
+    from a row's columns: {"burden": "installment * 12 / annual_inc"}. With `target="continuous"`, y is an amount or a
+    fraction, and values are replaced by their bin's mean.
     """
 
     #: The number and the id column of the version that it was loaded from, if it was.
@@ -65,10 +65,11 @@ class Binner(Edits, TransformerMixin, BaseEstimator):
     #: Whether it serves a scorecard with `fit: joint`, whose bins are finer by default.
     _is_finer = False
 
-    @keywords_of(["variables", "read", "derive", "pairs", *Options.model_fields])
+    @keywords_of(["target", "variables", "read", "derive", "pairs", *Options.model_fields])
     def __init__(
         self,
         *,
+        target: TargetType | None = None,
         variables: dict[str, dict[str, Any]] | None = None,
         read: dict[str, Any] | None = None,
         derive: dict[str, str] | None = None,
@@ -77,7 +78,7 @@ class Binner(Edits, TransformerMixin, BaseEstimator):
     ) -> None:
         for key in options.keys() - Options.model_fields.keys():
             raise InputError(f"Binner takes no {key!r}.{suggest(key, Options.model_fields)}")
-        self.variables, self.read, self.derive, self.pairs = variables, read, derive, pairs
+        self.target, self.variables, self.read, self.derive, self.pairs = target, variables, read, derive, pairs
         for key in Options.model_fields:
             setattr(self, key, options.get(key))
 
@@ -87,7 +88,11 @@ class Binner(Edits, TransformerMixin, BaseEstimator):
         settings = load_settings(path)
         read = ReadOptions(missing=settings.read.missing, decimal=settings.read.decimal)
         read = read.model_copy(update={"date_format": settings.read.date_format}) if settings.derive else read
-        return cls(**parameters(settings.binning, settings.variables, read, settings.derive, settings.pairs))
+        return cls(
+            **parameters(
+                settings.binning, settings.variables, read, settings.derive, settings.pairs, settings.is_continuous
+            )
+        )
 
     def __repr__(self) -> str:
         given = (f"{key}={value!r}" for key, value in self.get_params().items() if value is not None)
@@ -96,6 +101,7 @@ class Binner(Edits, TransformerMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = accepts_any_cells(super().__sklearn_tags__())
         tags.transformer_tags = TransformerTags(preserves_dtype=[])
+        tags.classifier_tags = None if self.target == "continuous" else tags.classifier_tags
         return tags
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, period: Any = None) -> Self:
@@ -118,7 +124,9 @@ class Binner(Edits, TransformerMixin, BaseEstimator):
             raise InputError(f"No column can be binned. {reasons}")
         ordered = tuple(variables[name] for name in sorted(variables))
         woe_sign = self._options()[0].woe_sign or SHARED["woe_sign"]
-        spec = training.completed(Spec(woe_sign=woe_sign, variables=ordered))
+        spec = training.completed(Spec(target=self.target or "binary", woe_sign=woe_sign, variables=ordered))
+        if (scale := training.target.layout.scale) and scale.outliers:
+            warnings.warn(scale.outlier_note("y"), stacklevel=2)
         for described in spec.inputs:
             if len({*described.spellings.values()} - {"True", "False"}):
                 joined = ", ".join(f"{cell!r} as {level!r}" for cell, level in [*described.spellings.items()][:5])
@@ -128,14 +136,15 @@ class Binner(Edits, TransformerMixin, BaseEstimator):
     def transform(self, X: Any, output: Output = "woe") -> Any:
         """Each binned variable's WOE, bin id or label, as the column <variable>_<output> of a frame of X's kind.
 
-        For a version with a scorecard, "points" gives the columns of `score --output points`.
+        For a version with a scorecard, "points" gives the columns of `score --output points`. With a continuous
+        target, the default gives <variable>_mean, and "prediction" a version's model.
         """
-        if output not in ("woe", "bin", "label", "points"):
-            raise InputError(f"output must be woe, bin, label or points, not {output!r}.")
+        if output not in get_args(Output):
+            raise InputError(f"output must be woe, bin, label or points, not {output!r}. Or mean or prediction.")
         check_is_fitted(self)
-        if output == "points":
+        if self.spec_.output(output) == "points":
             return Located.on_card(X, self.spec_, self._read(), "Binner").points(*self._version)
-        return Located.of(X, self.spec_, [*self._bins], self._read(), "Binner").frame(output)
+        return Located.of(X, self.spec_, [*self._bins], self._read(), "Binner").frame(self.spec_.output(output))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """The names of `transform`'s columns; `input_features` renames the columns that `fit` was given."""
@@ -143,7 +152,7 @@ class Binner(Edits, TransformerMixin, BaseEstimator):
         offered = self.spec_.offered
         given = offered if input_features is None or [*input_features] == [*self.feature_names_in_] else input_features
         renamed = dict(zip(offered, given, strict=True))
-        return np.array([f"{renamed.get(name, name)}_woe" for name in self._bins], object)
+        return np.array([f"{renamed.get(name, name)}_{self.spec_.value_name}" for name in self._bins], object)
 
     @property
     def spec_hash(self) -> str:
@@ -157,13 +166,14 @@ class Binner(Edits, TransformerMixin, BaseEstimator):
         return conform("bins", stack(self._edited[n].table() if n in self._edited else self._bins[n] for n in names))
 
     def summary(self) -> pd.DataFrame:
-        """A row per column, highest IV first: its noise floor and signs of leakage, or why it was dropped."""
+        """A row per column, the strongest first: its noise floor and signs of leakage, or why it was dropped."""
         check_is_fitted(self)
         figures = {name: binning.figures() for name, binning in self._edited.items()}
         table = conform("variables", pd.DataFrame({**row, **figures.get(row["variable"], {})} for row in self._summary))
         blanks = dict.fromkeys(table.select_dtypes("str"), "") | {"bins": 0}
-        filled = table.fillna(blanks).astype({"bins": int}).assign(noise=table["iv"] <= table["noise_floor"])
-        return filled.sort_values("iv", ascending=False, kind="stable", ignore_index=True)
+        power = table["capped_explained"].fillna(table["explained"]) if self.spec_.is_continuous else table["iv"]
+        filled = table.fillna(blanks).astype({"bins": int}).assign(noise=power <= table["noise_floor"])
+        return filled.loc[power.sort_values(ascending=False, kind="stable").index].reset_index(drop=True)
 
     def plot(self, variable: str) -> Any:
         """An Altair chart of one variable's bins. That of a pair is a heat map."""
@@ -180,7 +190,18 @@ class Binner(Edits, TransformerMixin, BaseEstimator):
         """The common options, and the own ones of these variables, by default of all."""
         given = {key: value for key in Options.model_fields if (value := getattr(self, key)) is not None}
         own = {tidy(str(name)): Options.parse(keys, name) for name, keys in (variables or self.variables or {}).items()}
-        return Options.parse(given, "Binner"), own
+        common = Options.parse(given, "Binner")
+        for name, options in {"Binner": common, **own}.items():
+            check_target(options, self._is_continuous, name)
+        return common, own
+
+    @property
+    def _is_continuous(self) -> bool:
+        if self.target not in (None, *get_args(TargetType)):
+            raise InputError(
+                f'Binner: target is "binary" or "continuous", not {self.target!r}. Give the outcomes to fit.'
+            )
+        return self.target == "continuous"
 
     def _pairs(self) -> dict[str, tuple[str, str]]:
         return Pairing.parse({"pairs": self.pairs or ()}, "Binner").by_name if self.pairs else {}
@@ -188,7 +209,9 @@ class Binner(Edits, TransformerMixin, BaseEstimator):
     def _training(self, X: Any, y: Any, sample_weight: Any, period: Any) -> Training:
         (common, own), pairs = self._options(), self._pairs()
         singles = {name: keys for name, keys in own.items() if name not in pairs}
-        return Training.read(X, y, sample_weight, period, common, singles, self._read(), self._derive())
+        return Training.read(
+            X, y, sample_weight, period, common, singles, self._read(), self._derive(), self._is_continuous
+        )
 
     def _resolved_for(self, training: Training) -> dict[str, Options]:
         """The options of each column that is to be binned, and of each pair."""
@@ -199,7 +222,7 @@ class Binner(Edits, TransformerMixin, BaseEstimator):
         return singles | {name: resolve_pair(common, own.get(name), name) for name in pairs}
 
     def _parameters(self) -> dict[str, Any]:
-        return parameters(*self._options(), self._read(), self._derive(), self.pairs)
+        return parameters(*self._options(), self._read(), self._derive(), self.pairs, self._is_continuous)
 
     def _derive(self) -> dict[str, str]:
         return {} if self.derive is None else Settings.parse({"derive": self.derive}, "Binner").derive
@@ -229,6 +252,7 @@ def parameters(
     read: ReadOptions,
     derive: Mapping[str, str],
     pairs: Sequence[Sequence[str]],
+    is_continuous: bool,
 ) -> dict[str, Any]:
     """Binner's keywords for these settings, less the keys that only the flow's checks use."""
 
@@ -244,4 +268,5 @@ def parameters(
         }
         | ({"derive": dict(derive)} if derive else {})
         | ({"pairs": [*map(list, pairs)]} if pairs else {})
+        | ({"target": "continuous"} if is_continuous else {})
     )

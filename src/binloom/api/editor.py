@@ -12,7 +12,8 @@ import traitlets
 from binloom.api.edits import LimitWarning
 from binloom.binning.fit.counts import BAD, GOOD, UNLABELLED, BinCounts, Floats
 from binloom.binning.fit.edges import roundest
-from binloom.binning.fit.metrics import ratio, shares, signed, woe
+from binloom.binning.fit.metrics import shares, signed, woe
+from binloom.binning.fit.sums import ratio
 from binloom.binning.options import Options
 from binloom.binning.spec import Variable
 from binloom.binning.spec.values import code_number, number_text
@@ -37,7 +38,7 @@ class Editor(anywidget.AnyWidget):
     variables: Any = traitlets.List().tag(sync=True)
     view = traitlets.Dict().tag(sync=True)
 
-    def __init__(self, binner: "Binner") -> None:
+    def __init__(self, binner: Binner) -> None:
         super().__init__()
         self.binner, self._level_query = binner, ""
         self._status: dict[str, Any] = {}
@@ -179,7 +180,7 @@ class Editor(anywidget.AnyWidget):
         last = len(values) - 1
         edges = {
             roundest(float(values[max(a - 1, 0)]), float(values[min(max(b, 1), last)]))
-            for a, b in zip(low, high, strict=True)
+            for a, b in zip(low.tolist(), high.tolist(), strict=True)
         }
         return np.array(
             [values[0], *sorted(edges), max(values[-1], np.nextafter(max(edges, default=values[0]), np.inf))]

@@ -11,8 +11,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from binloom.api.training import Kept
 from binloom.binning import manual
+from binloom.binning.fit.bin_table import bin_table, summary
 from binloom.binning.fit.counts import BinCounts, Counts
-from binloom.binning.fit.metrics import bin_table, summary
 from binloom.binning.fit.variable import Fit, fit_manual, try_fit
 from binloom.binning.options import Options, resolve, without_edits
 from binloom.binning.reasons import Reason, reason_columns
@@ -84,8 +84,15 @@ class Edits:
     def set_woe(self, variable: str, bin: int | str, woe: float | None, note: str = "") -> Self:
         """Fix a bin's WOE, or with None let its rows decide again. `bin` may also be "missing" or "unseen"."""
         bins = self._editable(variable)
-        what = f"WOE of {bins.label(bin)} {'freed' if woe is None else f'set to {_text(woe)}'}"
+        value = "mean" if self.spec_.is_continuous else "WOE"
+        what = f"{value} of {bins.label(bin)} {'freed' if woe is None else f'set to {_text(woe)}'}"
         return self._edit(variable, bins.set_woe(bin, woe), what, note)
+
+    def set_mean(self, variable: str, bin: int | str, mean: float | None, note: str = "") -> Self:
+        """The same for a continuous target."""
+        if not self.spec_.is_continuous:
+            raise InputError("set_mean is for a continuous target. Use set_woe.")
+        return self.set_woe(variable, bin, mean, note)
 
     def reset(self, variable: str) -> Self:
         """Give a variable its automatic bins again."""
@@ -115,7 +122,8 @@ class Edits:
                 on_bins = counts.on(variable)
                 flag = manual.flag(variable, counts, on_bins, options.automatic)
                 parts.append(manual.changes(variable, on_bins, found, options, flag))
-        return conform("manual_changes", stack(parts))
+        empty: list[Columns] = [{"explained": []}] * self.spec_.is_continuous  # it tells which columns the table has
+        return conform("manual_changes", stack(parts or empty))
 
     def save_settings(self, path: str | Path = "binloom.yaml", lock: bool = True) -> None:
         """Write the edits into a settings file, and add any other keywords that it lacks. The rest of it stays.
@@ -198,7 +206,9 @@ class Edits:
         self._history.append(Edit(name, what, note, old, self._own_keys(name), self._edited.get(name)))
         # Points and rules were made for the old bins.
         variables = tuple(binning.variable if variable.name == name else variable for variable in old.variables)
-        self.spec_ = Spec(woe_sign=old.woe_sign, inputs=old.inputs, variables=variables).with_derived(old.derived)
+        self.spec_ = Spec(
+            target=old.target, woe_sign=old.woe_sign, inputs=old.inputs, variables=variables
+        ).with_derived(old.derived)
         self._set(name, keys, binning)
         return self
 

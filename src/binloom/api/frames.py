@@ -14,8 +14,9 @@ import pyarrow.compute as pc
 from scipy.sparse import issparse
 from sklearn.utils import check_array
 
-from binloom.binning.fit.counts import BAD, GOOD, OUTCOMES, UNLABELLED, Counts, Floats, Ints, Layout
+from binloom.binning.fit.counts import BAD, GOOD, NON_ZERO, OUTCOMES, UNLABELLED, Counts, Floats, Ints, Layout
 from binloom.binning.fit.screen import Profile
+from binloom.binning.fit.target_scale import target_scale
 from binloom.binning.fit.weights import Weighting, by_weight, weighting
 from binloom.binning.spec.expected import Expected
 from binloom.binning.spec.float32 import decimals
@@ -211,27 +212,36 @@ class Outcomes:
     cells: Ints
     units: Floats | None
     layout: Layout
+    #: A continuous target, and its terms.
+    target: Floats | None = None
+    terms: Floats | None = None
 
     def counts(self, name: str, values: Floats, levels: tuple[str, ...] | None) -> Counts:
-        return Counts(name, values, self.cells, units=self.units, levels=levels, layout=self.layout)
+        return Counts(name, values, self.cells, None, self.units, levels, self.layout, self.terms)
 
 
-def target(y: Any, sample_weight: Any, period: Any, column: nw.Series[Any]) -> Outcomes:
+def target(y: Any, sample_weight: Any, period: Any, column: nw.Series[Any], is_continuous: bool) -> Outcomes:
     """`column` is any of X's, for its length and its row labels."""
     if y is None:
         raise InputError("The estimator requires y to be passed, but the target y is None.")
-    outcomes, units, scheme = _outcomes(_vector(y, "y", column)), None, Weighting()
+    y, units, scheme = _vector(y, "y", column), None, Weighting()
+    outcomes = np.where(np.isnan(y), UNLABELLED, y != 0).astype(np.int8) if is_continuous else _outcomes(y)
     if sample_weight is not None:
         weights = _vector(sample_weight, "sample_weight", column).astype(np.float64, copy=False)
         if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
             raise InputError("sample_weight must be finite and not negative, and its weights not all zero.")
-        scheme = weighting(*by_weight(weights, outcomes))
+        scheme = weighting(*by_weight(weights, outcomes * (outcomes != NON_ZERO) if is_continuous else outcomes))
         units = scheme.units(weights)
-    if period is None:
-        return Outcomes(outcomes, units, Layout(weighting=scheme))
-    places, months = _months(aligned(period, "period", column))
-    layout = Layout(periods=months, held_out=(False,) * len(months), weighting=scheme)
-    return Outcomes(places * OUTCOMES + outcomes, units, layout)
+    cells, layout = outcomes, Layout(weighting=scheme)
+    if period is not None:
+        places, months = _months(aligned(period, "period", column))
+        cells, layout = places * OUTCOMES + outcomes, layout.sliced(months)
+    if not is_continuous:
+        return Outcomes(cells, units, layout)
+    if not np.fmin.reduce(y := y.astype(np.float64)) < np.fmax.reduce(y):
+        raise InputError("y has one value in all its rows, or none, so there is nothing to explain.")
+    scale = target_scale(y, units)
+    return Outcomes(cells, units, layout.model_copy(update={"scale": scale}), y, scale.terms(y, units))
 
 
 def _months(dates: np.ndarray) -> tuple[Ints, tuple[str, ...]]:
@@ -268,7 +278,7 @@ def _vector(data: Any, name: str, column: nw.Series[Any]) -> np.ndarray:
     try:
         flat = pd.Series(vector)
         return _floats(pa.array(flat if vector.dtype.kind == "f" else flat.astype("Float64")))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         found = ", ".join(map(str, pd.unique(vector)[:5]))
         raise InputError(f"{name} must be numbers, but holds {found}.") from None
 
@@ -280,7 +290,8 @@ def _outcomes(y: np.ndarray) -> Ints:
     if bads + goods < len(y):
         outcomes[np.isnan(y)] = UNLABELLED
         if len(stray := y[(outcomes == GOOD) & (y != GOOD)]):
-            raise InputError(f"y must be 1 for bad, 0 for good or missing, but holds {level_text(stray[0])}.")
+            advice = ' For an amount or a fraction, use Binner(target="continuous").' * (len(pd.unique(y)) > 2)
+            raise InputError(f"y must be 1 for bad, 0 for good or missing, but holds {level_text(stray[0])}.{advice}")
     if not (bads and goods):
         raise InputError(f"y has only one class: {goods:,} goods (0) and {bads:,} bads (1).")
     return outcomes

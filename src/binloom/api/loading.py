@@ -45,6 +45,6 @@ def _of_version(stored: Version) -> Binner:
 
     then = made.settings
     read = ReadOptions(missing=then.read.missing)
-    binner = Binner(**parameters(then.binning, then.variables, read, then.derive, then.pairs))
+    binner = Binner(**parameters(then.binning, then.variables, read, then.derive, then.pairs, then.is_continuous))
     binner._version = stored.number, made.settings.id
     return binner._hold_tables(spec, spec.offered, stored.tables(), Kept(counts, made.data.order))

@@ -29,6 +29,7 @@ from binloom.settings.file import load_settings
 KEYWORDS = ("binning", "variables", "read", "derive", "pairs", "bad", *ScorecardPolicy.model_fields)
 #: The share of rows that the refit behind the held-out figures does without, as in the flows.
 HOLDOUT = 0.3
+_FOR_AMOUNTS = 'For an amount or a fraction, use Binner(target="continuous"), or rebin with --continuous --scorecard.'
 
 
 class Scorecard(ClassifierMixin, BaseEstimator):
@@ -169,6 +170,8 @@ class Scorecard(ClassifierMixin, BaseEstimator):
         keys = self.binning.get_params() if isinstance(self.binning, Binner) else dict(self.binning or {})
         variables = {**(keys.get("variables") or {}), **(self.variables or {})} or None
         sections = {key: getattr(self, key) or keys.get(key) for key in ("read", "derive", "pairs")}
+        if keys.get("target") == "continuous":
+            raise InputError(f"A Scorecard needs goods and bads. {_FOR_AMOUNTS}")
         binner = Binner(**keys | {"variables": variables} | sections)
         binner._is_finer = self._policy().fit == "joint"
         return binner
@@ -188,9 +191,11 @@ class Scorecard(ClassifierMixin, BaseEstimator):
         )
         counts = labels.value_counts().sort_index()
         if (kind := type_of_target(counts.index.tolist(), input_name="y")) == "continuous":
-            raise InputError("Unknown label type: y is continuous, and a scorecard needs goods and bads.")
+            raise InputError(
+                f"Unknown label type: y is continuous, and a scorecard needs goods and bads. {_FOR_AMOUNTS}"
+            )
         if len(counts) != 2:
-            many = f"Only binary classification is supported, but y is {kind}."
+            many = f"Only binary classification is supported, but y is {kind}. {_FOR_AMOUNTS}"
             raise InputError(many if len(counts) > 2 else "y has only one class. A scorecard needs goods and bads.")
         classes = counts.index.tolist()
         if self.bad is not None and self.bad not in classes:

@@ -41,6 +41,7 @@ class Training:
         own: Mapping[str, Options],
         read: ReadOptions,
         derive: Mapping[str, str],
+        is_continuous: bool,
     ) -> Self:
         given = frames.named_columns(frames.as_frame(X))
         variables = named = dict(zip(_variable_names(given), given.values(), strict=True))
@@ -49,7 +50,7 @@ class Training:
             variables, period = {n: c for n, c in variables.items() if c is not column}, column.to_numpy()
         for name in own.keys() - variables.keys() - derive.keys():
             raise InputError(f"`variables` names {name!r}, which is not a column.{suggest(name, variables)}")
-        target = frames.target(y, weights, period, next(iter(given.values())))
+        target = frames.target(y, weights, period, next(iter(given.values())), is_continuous)
         expected = {n: resolve(common, own.get(n), n, n in derive).expected() for n in (*variables, *derive)}
         values, others = (
             _read_deriving(named, expected, read, derive)
@@ -81,7 +82,7 @@ class Training:
 
     def rows(self) -> ArrayRows:
         columns = {name: (own.values, own.levels) for name, own in self.values.items() if name not in self.screened_out}
-        return ArrayRows(columns, self.target.cells, self.target.units, self.target.layout)
+        return ArrayRows(columns, **vars(self.target))
 
     def counts(self, name: str) -> Counts:
         return self.target.counts(name, self.values[name].values, self.values[name].levels)

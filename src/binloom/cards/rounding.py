@@ -17,7 +17,7 @@ def ordinary_values(variable: Variable, counts: Counts, labelled: bool) -> tuple
     values, codes = counts.values, [code_number(code) for code in variable.codes]
     used = ~np.isnan(values) & ~np.isin(values, codes) & ((counts.outcomes != UNLABELLED) | (not labelled))
     distinct, places = np.unique(values[used], return_inverse=True)
-    return distinct, np.bincount(places, None if counts.rows is None else counts.rows[used]).cumsum()
+    return distinct, np.bincount(places, None if counts.rows is None else counts.rows[used]).cumsum(dtype=np.float64)
 
 
 def mended(variable: Variable, counts: Counts, sizes: Sequence[float], places: int) -> Variable:

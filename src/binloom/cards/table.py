@@ -86,7 +86,7 @@ def read_table(path: Path, encoding: str) -> Table:
 def _decoded(path: Path, content: bytes, encoding: str) -> str:
     try:
         return content.decode(encoding).removeprefix("\ufeff")
-    except (UnicodeError, LookupError):
+    except UnicodeError, LookupError:
         advice = "Name its encoding with --card-encoding, such as cp1252, gbk or utf-16."
         raise InputError(f"{path} is not {encoding} text. {advice}") from None
 
@@ -126,7 +126,7 @@ def _json_grid(path: Path, text: str) -> Grid:
         raise InputError(
             f"{path}, line {error.lineno}: this is not JSON. Write it with json.dump or to_json."
         ) from None
-    except (AttributeError, KeyError, TypeError, ValueError, RecursionError):
+    except AttributeError, KeyError, TypeError, ValueError, RecursionError:
         return []
     return [(f"{path.name}, bin {number}", row) for number, row in enumerate(rows)]
 

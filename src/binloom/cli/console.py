@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 
-from binloom.binning.tables import TABLES, Column, describe
+from binloom.binning.tables import Column, describe, lookup
 from binloom.binning.tables.types import NUMBER_4
 from binloom.cli.flags import Format
 from binloom.spreadsheet import as_text
@@ -52,15 +52,15 @@ def cell(column: Column, value: Any) -> str:
     return f"{value:,}" if isinstance(value, int) else printable(str(value))
 
 
-def print_table(table: "pd.DataFrame", declared: str = "") -> None:
+def print_table(table: pd.DataFrame, declared: str = "") -> None:
     """Under the headings of the `declared` table. Without one, as for a query, columns keep their names."""
     from rich.cells import cell_len
 
-    columns = [describe(name, declared) for name in table]
+    columns = [describe(name, declared and lookup.declared(declared, table)) for name in table]
     names = [column.heading for column in columns] if declared else [printable(name) for name in table]
     numeric = [dtype.kind in "iuf" for dtype in table.dtypes]
     values = table.astype(object).where(table.notna(), None).itertuples(index=False, name=None)
-    rows = [list(map(cell, columns, row)) for row in values]
+    rows = [list(map(cell, columns, row, strict=True)) for row in values]
     widths = [max(map(cell_len, column)) for column in zip(names, *rows, strict=True)]
     for i, row in enumerate([names, *rows]):
         gaps = (" " * (width - cell_len(text)) for width, text in zip(widths, row, strict=True))
@@ -73,7 +73,7 @@ def print_table(table: "pd.DataFrame", declared: str = "") -> None:
             say(line.rstrip(), "bold")
 
 
-def print_as(table: "pd.DataFrame", form: Format, declared: str = "") -> None:
+def print_as(table: pd.DataFrame, form: Format, declared: str = "") -> None:
     """The whole table for programs, or for people the `declared` table's terminal columns that hold something."""
     if form == Format.csv:
         texts = {name: table[name].map(as_text) for name in table if table[name].dtype.kind == "O"}
@@ -84,7 +84,7 @@ def print_as(table: "pd.DataFrame", form: Format, declared: str = "") -> None:
         finite = table.astype(object).replace({math.inf: "inf", -math.inf: "-inf"}).where(table.notna(), None)
         print(json.dumps(finite.to_dict("records"), indent=1, ensure_ascii=False, default=str))
     else:
-        brief = table.filter(TABLES[declared].terminal) if declared else table
+        brief = table.filter(lookup.declared(declared, table).terminal) if declared else table
         print_table(brief.dropna(axis="columns", how="all") if declared and len(table) else brief, declared)
 
 

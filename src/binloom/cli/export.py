@@ -66,7 +66,7 @@ def export(
         say(f"Wrote {len(rows):,} acceptance rows to {shown_path(acceptance.absolute())}")
 
 
-def _card(version: "Version", settings: "Settings", output: o.Output | None) -> "Card":
+def _card(version: Version, settings: Settings, output: o.Output | None) -> Card:
     """As in `score`, the `read` settings add to what the version was trained with."""
     from binloom.export.card import Card
 
@@ -82,9 +82,7 @@ def _card(version: "Version", settings: "Settings", output: o.Output | None) -> 
     return Card(spec, version.number, version.manifest.settings.id, output and output.value, read.decimal)
 
 
-def _write(
-    form: Export, path: Path, card: "Card", store: "Store", version: "Version", table: str, dialect: str
-) -> None:
+def _write(form: Export, path: Path, card: Card, store: Store, version: Version, table: str, dialect: str) -> None:
     from binloom.export import sql, targets
 
     if form == Export.xlsx:

@@ -24,6 +24,8 @@ class Output(StrEnum):
     bin = "bin"
     label = "label"
     points = "points"
+    mean = "mean"
+    prediction = "prediction"
 
 
 _VERSION = "A version number, champion or latest."
@@ -39,6 +41,7 @@ AsOf = Annotated[str | None, Option(metavar="DATE", help="Use the months that ha
 TargetColumn = Annotated[str | None, Option(metavar="COL", help="The outcome column.")]
 Bad = Annotated[list[str] | None, Option(metavar="V", help="A target value that means bad. Repeatable.")]
 Good = Annotated[list[str] | None, Option(metavar="V", help="A target value that means good. Repeatable.")]
+Continuous = Annotated[bool, Option("--continuous", help="The target is an amount or a fraction, such as LGD.")]
 Id = Annotated[str | None, Option("--id", metavar="COL", help="The column that names each row.")]
 Period = Annotated[str | None, Option(metavar="COL", help="The column with each row's date or month.")]
 Weight = Annotated[str | None, Option(metavar="COL", help="The column of sample weights.")]
@@ -49,7 +52,7 @@ Maturity = Annotated[int | None, Option(metavar="N", help="Months until an outco
 Exclude = Annotated[list[str] | None, Option(metavar="COL", help="A column to leave out. Repeatable.")]
 
 
-def settings_of(config: Path | None, store: str | None, **flags: Any) -> "Settings":
+def settings_of(config: Path | None, store: str | None, **flags: Any) -> Settings:
     """The settings file, with the flags that were given laid over it."""
     from binloom.settings.file import load_settings
 
@@ -67,7 +70,7 @@ def _settings_file(config: Path | None) -> Path | None:
     return config or (DEFAULT_CONFIG if DEFAULT_CONFIG.exists() else None)
 
 
-def store_of(config: Path | None, store: str | None) -> "Store":
+def store_of(config: Path | None, store: str | None) -> Store:
     from binloom.store import Store
 
     return Store(store if store and not config else settings_of(config, store).store)

@@ -143,7 +143,7 @@ def _explain(table: str, form: o.Format) -> None:
     print_as(stack(rows), form)
 
 
-def _table(version: "Version", name: str) -> "pd.DataFrame":
+def _table(version: Version, name: str) -> pd.DataFrame:
     from binloom.store import monitoring
 
     if not name.startswith("monitoring"):
@@ -156,7 +156,7 @@ def _table(version: "Version", name: str) -> "pd.DataFrame":
     return history[name]
 
 
-def _of_variable(rows: "pd.DataFrame", name: str, version: "Version") -> "pd.DataFrame":
+def _of_variable(rows: pd.DataFrame, name: str, version: Version) -> pd.DataFrame:
     key = next((key for key in ("variable", "column") if key in rows), None)
     if key is None:
         raise InputError("This table is not by variable, so --variable does not apply.")
@@ -168,7 +168,7 @@ def _of_variable(rows: "pd.DataFrame", name: str, version: "Version") -> "pd.Dat
     return rows[rows[key] == name]
 
 
-def _print_bins(bins: "pd.DataFrame", version: "Version") -> None:
+def _print_bins(bins: pd.DataFrame, version: Version) -> None:
     by_variable = dict(iter(bins.groupby("variable")))
     for row in version.table("variables").itertuples():
         if row.variable in by_variable:

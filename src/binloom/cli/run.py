@@ -22,6 +22,7 @@ def rebin(
     target: o.TargetColumn = None,
     bad: o.Bad = None,
     good: o.Good = None,
+    continuous: o.Continuous = False,
     id_column: o.Id = None,
     period: o.Period = None,
     weight: o.Weight = None,
@@ -34,7 +35,9 @@ def rebin(
     maturity: o.Maturity = None,
     scoring_data: Annotated[str | None, Option("--score", metavar="DATA", help="Data to score afterwards.")] = None,
     rules: Annotated[bool, Option("--rules", help="Mine reject rules.")] = False,
-    scorecard: Annotated[bool, Option("--scorecard", help="Fit a points scorecard.")] = False,
+    scorecard: Annotated[
+        bool, Option("--scorecard", help="Fit a points scorecard, or a continuous target's model.")
+    ] = False,
     fresh: Annotated[bool, Option("--fresh", help="Ignore the champion.")] = False,
     draft: Annotated[bool, Option("--draft", help="Print and write the report, and publish nothing.")] = False,
     encoding: o.Encoding = None,
@@ -47,7 +50,7 @@ def rebin(
         store,
         data=data,
         scoring_data=scoring_data,
-        target={"column": target, "bad": bad, "good": good},
+        target={"column": target, "bad": bad, "good": good, "type": "continuous" if continuous else None},
         id=id_column,
         period=period,
         weight=weight,

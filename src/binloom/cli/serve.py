@@ -102,7 +102,7 @@ def _check_deployments(file: Path, name: str | None) -> None:
 
     try:
         deployments = list(map(dict, yaml.safe_load(file.read_bytes())["deployments"]))
-    except (yaml.YAMLError, LookupError, TypeError, ValueError):
+    except yaml.YAMLError, LookupError, TypeError, ValueError:
         raise InputError(f"{file} is not YAML with a list of deployments. Correct it, or delete it.") from None
     for deployment in deployments:
         refuse_undeployable(deployment)

@@ -41,6 +41,7 @@ def init(
     target: Annotated[str, Option(metavar="COL", help="The outcome column.")],
     bad: o.Bad = None,
     good: o.Good = None,
+    continuous: o.Continuous = False,
     id_column: o.Id = None,
     period: o.Period = None,
     exclude: o.Exclude = None,
@@ -58,7 +59,7 @@ def init(
         raise InputError(f"{path} exists already. Move it, or name another file with -c.")
     flags = {
         "data": data,
-        "target": {"column": target, "bad": bad, "good": good},
+        "target": {"column": target, "bad": bad, "good": good, "type": "continuous" if continuous else None},
         "id": id_column,
         "period": period,
     }

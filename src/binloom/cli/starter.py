@@ -24,13 +24,13 @@ def starter_file(settings: Settings, folder: Path, name_store: bool) -> str:
         tempfile.TemporaryDirectory() as scratch,
         opened(settings.data, request, settings, Path(scratch)) as (db, meanings),
     ):
-        census = windows.take_census(db, None, settings.period, settings.target.column)
+        census = windows.take_census(db, None, settings.period, settings.target)
         target = resolve_target(settings.target, census.labels)
         windows.open_window(db, census, None, target, [], 0)
         table = profile(db, [meaning.column for meaning in meanings], settings)
     ids = [name for name, reason in table.dropped.items() if reason.cause is Cause.ID_LIKE]
     dates = [column.name for column in table.candidates if column.kind == "date"]
-    encoding = settings.read.encoding
+    encoding, classes = settings.read.encoding, f"bad: {_yaml(target.bad)}, good: {_yaml(target.good)}"
 
     def line(key: str, value: object, otherwise: object, about: str) -> str:
         return f"{f'{key}: {_yaml(value)}' if value else f'# {key}: {_yaml(otherwise)}':<40}  # {about}"
@@ -38,7 +38,7 @@ def starter_file(settings: Settings, folder: Path, name_store: bool) -> str:
     lines = [
         "# binloom settings. Paths are relative to this file, and flags win over it.",
         f"data: {_yaml(os.path.relpath(settings.data, folder))}",
-        f"target: {{column: {_yaml(target.column)}, bad: {_yaml(target.bad)}, good: {_yaml(target.good)}}}",
+        f"target: {{column: {_yaml(target.column)}, {'type: continuous' if target.is_continuous else classes}}}",
         line("id", settings.id, [*ids, "loan_id"][0], "checked to be unique, and copied to scored files"),
         line("period", settings.period, [*dates, "month"][0], "gives stability by month"),
         line(
@@ -62,8 +62,8 @@ def starter_file(settings: Settings, folder: Path, name_store: bool) -> str:
         line("scoring_data", None, "applications.csv", "scored after each rebin"),
         line("window", None, 24, "use only the latest months"),
         line("maturity", None, 12, "months until an outcome is known"),
-        line("rules", None, {}, "mine reject rules"),
-        line("scorecard", None, {}, "fit a points scorecard"),
+        *[line("rules", None, {}, "mine reject rules")] * (not target.is_continuous),
+        line("scorecard", None, {}, "fit a model" if target.is_continuous else "fit a points scorecard"),
         "",
         f"# Methods: {', '.join(METHODS)}.",
         "binning:",

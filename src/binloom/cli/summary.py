@@ -26,13 +26,13 @@ BRIEF_REASONS = {Cause.ID_LIKE: "id-like", Cause.FREE_TEXT: "free text"}
 PERFORMANCE = ["sample", "rows", "gini", "gini_lower", "gini_upper", "ks", "bad_rate", "predicted"]
 
 
-def draft(result: "Draft") -> None:
+def draft(result: Draft) -> None:
     _findings(result.manifest, result.spec, result.tables)
     say("This is a draft: nothing was published. Run the same command without --draft to publish it.")
     say(f"Report   {shown_path(result.report)}")
 
 
-def _findings(manifest: "Manifest", spec: "Spec", tables: Mapping[str, pd.DataFrame]) -> None:
+def _findings(manifest: Manifest, spec: Spec, tables: Mapping[str, pd.DataFrame]) -> None:
     _headline(manifest)
     _variables(tables["variables"], compared=manifest.parent is not None)
     for column in manifest.data.columns:
@@ -55,7 +55,7 @@ def _findings(manifest: "Manifest", spec: "Spec", tables: Mapping[str, pd.DataFr
     say()
 
 
-def rebin(result: "Rebinned") -> None:
+def rebin(result: Rebinned) -> None:
     version = result.version
     if not result.is_new:
         say(f"These rows and settings already made version {version.number}, so nothing new was published.")
@@ -74,7 +74,7 @@ def rebin(result: "Rebinned") -> None:
         score(scored)
 
 
-def score(scored: "Scored") -> None:
+def score(scored: Scored) -> None:
     say(f"Scored   {shown_path(scored.path)} ({scored.rows:,} rows, version {scored.version})")
     if scored.out_of_scope:
         say(f"  {scored.out_of_scope:,} rows are outside the version's `where`, and have out_of_scope 1.", "yellow")
@@ -84,7 +84,7 @@ def score(scored: "Scored") -> None:
         say(f"  {name}: {rows:,} rows are far outside its training values. {FAR_ADVICE}", "yellow")
 
 
-def monitor(result: "Monitored") -> None:
+def monitor(result: Monitored) -> None:
     verdict = result.verdict
     count = len(verdict.alerts)
     state = f"{count} alert{'s' * (count > 1)}" if count else "nothing needs action"
@@ -105,11 +105,11 @@ def monitor(result: "Monitored") -> None:
     say(f"\nReport   {shown_path(result.report)}")
 
 
-def _headline(manifest: "Manifest") -> None:
+def _headline(manifest: Manifest) -> None:
     data, title = manifest.data, f"Version {manifest.version}" if manifest.version else "Draft"
     span = f", {months[0]} to {months[-1]}" if (months := data.layout.months) else ""
-    labelled = data.goods + data.bads
-    say(f"{title}: {data.rows:,} rows{span}, {data.bads:,} bad ({data.bads / labelled:.2%}).", "bold")
+    labelled = data.labelled
+    say(f"{title}: {data.rows:,} rows{span}, {data.bads:,} bad ({(data.bads or 0) / labelled:.2%}).", "bold")
     here = " here" if manifest.card else ""
     for name, sample in data.samples.items():
         say(f"Sample {name}: {sample.rows:,} more rows, {sample.bads:,} bad. Nothing was fitted on them{here}.")
@@ -180,7 +180,7 @@ def _scorecard(tables: Mapping[str, pd.DataFrame], samples: Collection[str]) -> 
     say(f"It leans most on {leaning}. Check that each is known when the decision is made.")
 
 
-def _imported(card: "ImportedCard", tables: Mapping[str, pd.DataFrame]) -> None:
+def _imported(card: ImportedCard, tables: Mapping[str, pd.DataFrame]) -> None:
     what = "Scorecard" if "scorecard" in tables else "Bins, with no points,"
     say(f"\n{what} from {card.name}, read in the {card.style} style.", "bold")
     if "performance" in tables:

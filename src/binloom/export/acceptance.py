@@ -166,7 +166,7 @@ def _turning_points(card: Card, row: Row, probe: Callable[[pa.Table], pd.DataFra
     kinds = {name: card.columns[name].input.kind for name in card.spec.sources([*tested, *card.derived])}
     sizes, days = 10.0 ** np.arange(-6, 13), np.arange(date(1930, 1, 1).toordinal(), date(2070, 1, 1).toordinal(), 500)
     grids = {"number": np.concatenate([-sizes[::-1], sizes]), "date": days}
-    spans = [(name, grids[kind]) for name, kind in kinds.items() if kind in grids]
+    spans: list[tuple[str, np.ndarray]] = [(name, grids[kind]) for name, kind in kinds.items() if kind in grids]
 
     def cell(name: str, value: float) -> float | str:
         if kinds[name] == "date":

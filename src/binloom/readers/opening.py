@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypeAlias
 
 from narwhals.typing import IntoFrame
 
@@ -15,7 +14,7 @@ from binloom.settings import Settings
 from binloom.settings.sources import PostgresQuery, Source
 from binloom.sql.database import Database, connect
 
-SourceOrFrame: TypeAlias = Source | IntoFrame
+type SourceOrFrame = Source | IntoFrame
 
 #: DuckDB's part of the memory limit. The rest is for Python, its libraries and the counts in hand.
 DUCKDB_SHARE = 0.6

@@ -51,7 +51,7 @@ class Part:
     #: Whether it is read from files where they lie, so that any machine that sees them can read it.
     is_in_files: bool = False
 
-    def in_order(self, categories: Sequence[pa.Array | None]) -> "Part":
+    def in_order(self, categories: Sequence[pa.Array | None]) -> Part:
         return replace(
             self, fields=tuple(replace(f, categories=c) for f, c in zip(self.fields, categories, strict=True))
         )
@@ -102,7 +102,9 @@ def typed_part(db: Database, name: str, relation: str, headers: Sequence[str], w
     """`written` has each column's Arrow type, for the unit of a duration and the zone of an instant."""
     found = db.sql(f"FROM {relation}")
     types = ["json" if str(type_) == "JSON" else type_.id for type_ in found.types]  # its id is varchar
-    return Part(name, relation, tuple(map(_field, headers, found.columns, types, map(_value_type, written))))
+    return Part(
+        name, relation, tuple(map(_field, headers, found.columns, types, map(_value_type, written), strict=False))
+    )
 
 
 def _field(header: str, cell: str, type_id: str, written: pa.DataType) -> Field:
@@ -132,7 +134,7 @@ def _local_time(header: str, cell: str, zone: str) -> str:
         return f"(timezone('UTC', {cell}::TIMESTAMPTZ) {offset[1]} to_minutes({minutes}))"
     try:
         ZoneInfo(zone)
-    except (KeyError, ValueError, OSError):  # DuckDB would guess, and take BST for Bangladesh
+    except KeyError, ValueError, OSError:  # DuckDB would guess, and take BST for Bangladesh
         advice = "Convert it to a zone such as 'Asia/Kolkata' or '+05:30'."
         raise InputError(f"Column {header!r} is in the unknown time zone {zone!r}. {advice}") from None
     return f"timezone({literal(zone)}, {cell}::TIMESTAMPTZ)"

@@ -55,6 +55,8 @@ def training_request(settings: Settings, champion: Version | None = None) -> Req
         if name not in settings.named_pairs
     }
     columns |= {name: Expected(ROLE_KINDS[role]) for role, name in settings.roles.items()}
+    if settings.is_continuous:
+        columns[settings.roles["target"]] = Expected("number")
     if settings.rules and settings.rules.amount:
         columns.setdefault(settings.rules.amount, Expected("number"))
     others, excluded = settings.options("").expected(), {name.casefold() for name in settings.exclude}

@@ -79,7 +79,9 @@ def _axis_labels(axis: Variable) -> Iterator[str]:
     """Without the variable's name, which is the axis's title."""
     for b in axis.ordered:
         lower, upper = (None if edge is None else number_text(edge) for edge in (b.lower, b.upper))
-        ranged = f"{lower} to {upper}" if lower and upper else f"≥ {lower}" if lower else f"< {upper}" if upper else "any"
+        ranged = (
+            f"{lower} to {upper}" if lower and upper else f"≥ {lower}" if lower else f"< {upper}" if upper else "any"
+        )
         yield levels_label(b.levels) if b.levels else ranged
 
 

@@ -21,9 +21,9 @@ def version_figures(manifest: Manifest, tables: Tables) -> Figures:
     data = manifest.data
     figures: Figures = {
         ("Rows", "rows"): data.rows,
-        ("Bad", "rows"): data.bads,
-        ("Unweighted bad rate" if manifest.settings.weight else "Bad rate", "bad_rate"): data.bads
-        / (data.goods + data.bads),
+        ("Bad", "rows"): data.bads or 0,
+        ("Unweighted bad rate" if manifest.settings.weight else "Bad rate", "bad_rate"): (data.bads or 0)
+        / data.labelled,
         ("Variables binned", "rows"): (tables["variables"]["status"] != "dropped").sum(),
     }
     if "performance" in tables:
@@ -158,7 +158,7 @@ def _stated(facts: Mapping[str, str | None]) -> dict[str, str]:
 
 
 def _outcomes(rows: TrainingData | Sample) -> str:
-    others = rows.rows - rows.goods - rows.bads
+    others = rows.rows - rows.labelled
     return f"{rows.rows:,}: {rows.goods:,} good, {rows.bads:,} bad and {others:,} with no outcome"
 
 

@@ -57,7 +57,7 @@ def _read(path: Path) -> dict[str, Any]:
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise InputError(f"{path}{line}: {error.problem}.") from None
-    except (yaml.YAMLError, RecursionError):
+    except yaml.YAMLError, RecursionError:
         raise InputError(f"{path} is not YAML text. Save it as UTF-8.") from None
     if not isinstance(content, dict):
         raise InputError(f"{path} must hold `key: value` lines, such as `target: bad`.")

@@ -16,15 +16,16 @@ from pydantic import (
     model_validator,
 )
 
-from binloom.binning.options import Options, Pairing, Pairs, resolve, resolve_pair, with_finer_bins
+from binloom.binning.options import Options, Pairing, Pairs, check_target, resolve, resolve_pair, with_finer_bins
 from binloom.binning.policy import MonitoringPolicy, RebinningPolicy, RulePolicy, ScorecardPolicy, Share
+from binloom.binning.spec import TargetType
 from binloom.binning.spec.inputs import tidy
 from binloom.binning.spec.values import level_text
 from binloom.errors import InputError
 from binloom.model import Model
 from binloom.settings.sources import ReadOptions, Source
 
-Output = Literal["woe", "bin", "label", "points"]
+Output = Literal["woe", "bin", "label", "points", "mean", "prediction"]
 
 
 def listed(values: Any) -> list[Any]:
@@ -55,9 +56,16 @@ class Target(Model):
     column: str
     bad: Levels = ()
     good: Levels = ()
+    type: TargetType = "binary"
+
+    @property
+    def is_continuous(self) -> bool:
+        return self.type == "continuous"
 
     @model_validator(mode="after")
     def _apart(self) -> Self:
+        if self.is_continuous and (self.bad or self.good):
+            raise ValueError("a continuous target has no bad and good values. Remove them, or `type: continuous`.")
         if both := {v.casefold() for v in self.bad} & {v.casefold() for v in self.good}:
             raise ValueError(f"{min(both)!r} is listed as both bad and good.")
         return self
@@ -178,6 +186,7 @@ class Settings(Model):
                 raise ValueError(f"{name!r} is the {taken[name.casefold()]} column, so it is not a variable.")
             self.options(name)
         self.options("binning")
+        self._suit_target()
         if self.derive:
             from binloom.binning.spec.derive import check_roles  # SQLGlot is slow to import
 
@@ -186,6 +195,19 @@ class Settings(Model):
                 if name.casefold() in map(str.casefold, self.derive):
                     raise ValueError(f"variables.{name}: write the name in the same letter case as in derive.")
         return self
+
+    def _suit_target(self) -> None:
+        for name, options in {"binning": self.binning, **self.variables}.items() if self.target else ():
+            check_target(options, self.is_continuous, name)
+        keys = ["rules"] * bool(self.rules) + [
+            f"scorecard.{key}" for key in (self.scorecard or ScorecardPolicy()).for_classes
+        ]
+        if self.is_continuous and keys:
+            raise ValueError(f"{keys[0]} needs goods and bads, but the target is continuous. Remove it.")
+
+    @property
+    def is_continuous(self) -> bool:
+        return bool(self.target and self.target.is_continuous)
 
     @property
     def product(self) -> str:
@@ -209,7 +231,7 @@ class Settings(Model):
     def named_pairs(self) -> dict[str, tuple[str, str]]:
         return Pairing(pairs=self.pairs).by_name if self.pairs else {}
 
-    def maturity_after(self, made: "Settings") -> int:
+    def maturity_after(self, made: Settings) -> int:
         """This run's maturity, if it was given, or else that of the settings that made a version."""
         return self.maturity if "maturity" in self.model_fields_set else made.maturity
 

@@ -59,6 +59,8 @@ def with_settings(
             content["pairs"].append(_styled(pair))
         elif [*same] != pair:  # it would have another name, and its own settings would be lost
             raise InputError(f"{path} has the pair {[*same]}, and this Binner has {pair}. Make them agree.")
+    if old.target and (kind := given.get("target", "binary")) != old.target.type:
+        raise InputError(f"{path} has a {old.target.type} target, and this Binner a {kind} one. Set target.type there.")
     own, replaced = given.get("variables") or {}, []
     shared = Options.model_validate(common | old.binning.model_dump(exclude_unset=True))
     for name in sorted(own.keys() | edited):

@@ -26,7 +26,9 @@ def versions(store: Store) -> pd.DataFrame:
             row += [_is_reproducible(version, store), made.spec_hash]
         rows.append(dict(zip(COLUMNS, row, strict=False)))
     types = dict.fromkeys(["parent", "rows", "bads"], "Int64") | dict.fromkeys(["champion", "reproducible"], "boolean")
-    return pd.DataFrame(rows, columns=COLUMNS).astype(types | {"spec_hash": "str"})
+    table = pd.DataFrame(rows, columns=COLUMNS).astype(types | {"spec_hash": "str"})
+    is_continuous = table["rows"].notna().any() and table["bads"].isna().all()
+    return table.drop(columns="bads") if is_continuous else table
 
 
 def _is_reproducible(version: Version, store: Store) -> bool | None:

@@ -13,7 +13,7 @@ from binloom.store import Version
 
 
 def compare(old: Version, new: Version) -> dict[str, pd.DataFrame]:
-    """The tables of changes that `new` would have if `old` were its parent. `changes` also has each one's IV."""
+    """The tables of changes that `new` would have if `old` were its parent. `changes` also has each one's power."""
     rows, rederived = [], old.spec.rederived(new.spec.derived)
     for name in sorted(old.spec.by_name.keys() | new.spec.by_name.keys()):
         before, after = old.spec.by_name.get(name), new.spec.by_name.get(name)
@@ -22,9 +22,10 @@ def compare(old: Version, new: Version) -> dict[str, pd.DataFrame]:
         rows.append(change(name, before, after, counts))
     tables = differences(old.spec, new.spec, stack(rows), new.tables())
     table = tables["changes"]
-    for column, version in (("iv_before", old), ("iv_after", new)):
-        table[column] = table["variable"].map(version.table("variables").set_index("variable")["iv"])
-    table["iv_change"] = table["iv_after"] - table["iv_before"]
+    power = "explained" if new.spec.is_continuous else "iv"
+    for part, version in (("before", old), ("after", new)):
+        table[f"{power}_{part}"] = table["variable"].map(version.table("variables").set_index("variable")[power])
+    table[f"{power}_change"] = table[f"{power}_after"] - table[f"{power}_before"]
     return tables
 
 

@@ -7,7 +7,6 @@ import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
 
 import pandas as pd
 
@@ -16,8 +15,6 @@ from binloom.binning.tables import conform
 from binloom.errors import Damaged, InputError
 from binloom.model import Model
 from binloom.store import migration
-
-Record = TypeVar("Record", bound=Model)
 
 #: The file in a run's scratch folder that lists what the run has begun to write elsewhere.
 JOURNAL = "journal.txt"
@@ -83,9 +80,9 @@ def replacing(final: Path, scratch: Path | None = None) -> Iterator[Path]:
 def _inherit_access(new: Path, old: Path) -> None:
     shutil.copystat(old, new)  # access control lists too
     os.utime(new)
-    for owner in ({"group": old.stat().st_gid}, {"user": old.stat().st_uid}):
+    for user, group in ((-1, old.stat().st_gid), (old.stat().st_uid, -1)):
         with suppress(PermissionError, AttributeError):  # only root may give a file away, and Windows has no owners
-            shutil.chown(new, **owner)
+            os.chown(new, user, group)
 
 
 def write_record(path: Path, record: Model, scratch: Path) -> None:
@@ -93,7 +90,7 @@ def write_record(path: Path, record: Model, scratch: Path) -> None:
         partial.write_text(record.model_dump_json(indent=1) + "\n", encoding="utf-8")
 
 
-def read_record(path: Path, kind: type[Record], remedy: str) -> Record | None:
+def read_record[Record: Model](path: Path, kind: type[Record], remedy: str) -> Record | None:
     """One of the store's small JSON files, or None if there is no such file."""
     if not path.exists():
         return None

@@ -23,30 +23,32 @@ def now() -> str:
 
 
 class Sample(Model):
-    """Rows that nothing was fitted on."""
+    """Some rows, counted by outcome: as goods and bads or, with a continuous target, as zeros and others."""
 
     rows: int
-    goods: int
-    bads: int
+    goods: int | None = None
+    bads: int | None = None
+    zeros: int | None = None
+    non_zeros: int | None = None
     layout: Layout
 
+    @property
+    def labelled(self) -> int:
+        return sum(filter(None, (self.goods, self.bads, self.zeros, self.non_zeros)))
 
-class TrainingData(Model):
+
+class TrainingData(Sample):
     """The rows that a version was fitted on."""
 
     fingerprint: str  # the same for any order of rows or columns, and any file format
     snapshot: str  # a hash of the snapshot's content, which starts its name
-    rows: int
-    goods: int
-    bads: int
     window: tuple[str, str] | None  # the first and last month
     last_labelled: str | None  # the last month with outcomes
     target: Target  # with the bad and good values spelled out
-    layout: Layout
     columns: tuple[Column, ...]  # every column that was a candidate for binning
     filter_columns: tuple[Column, ...]  # those that `where` names
     dropped: dict[str, Reason]  # by column
-    samples: dict[str, Sample] = {}  # the snapshot has their rows too, and the figures above do not
+    samples: dict[str, Sample] = {}  # never fitted on. The snapshot has their rows too, and the figures here do not
     derived: tuple[Derived, ...] = ()  # all that `derive` defines, binned or not
 
     @property

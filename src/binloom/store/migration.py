@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from binloom.binning.rules.mining import live_name
-from binloom.binning.tables import TABLES, conform
+from binloom.binning.tables import conform, declared
 from binloom.settings import Settings
 from binloom.store.manifest import Manifest
 
@@ -67,7 +67,7 @@ def manifest(content: Json) -> Json:
 
 def table(name: str, stored: pd.DataFrame) -> pd.DataFrame:
     """Format 1 had reasons only as sentences, and left out a column that had no values."""
-    columns = TABLES[name].columns
+    columns = declared(name, stored).columns
     if list(stored) == list(columns):
         return stored
     if "cause" in columns:

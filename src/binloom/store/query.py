@@ -7,7 +7,7 @@ import duckdb
 import pandas as pd
 import pyarrow.parquet as pq
 
-from binloom.binning.tables import TABLES
+from binloom.binning.tables import declared
 from binloom.errors import Damaged, InputError
 from binloom.sql import parquet, render
 from binloom.sql.database import Database, connect
@@ -57,7 +57,7 @@ def _view(db: Database, name: str, sources: dict[int, Tables], unlisted: dict[in
     for number, tables in sources.items():
         try:
             path = tables.file(name)
-            if pq.read_schema(path).names == list(TABLES[name].columns):
+            if (names := pq.read_schema(path).names) == list(declared(name, names).columns):
                 relations[number] = parquet(path)
             else:  # it is brought up to date as it is read
                 db.register(f"_{name}_{number}", tables[name])

@@ -38,9 +38,13 @@ def checks(
     finding = f"{sum(totals):,} rows{chosen}{aside}; checks.min_rows is {least:,}"
     yield Check("enough rows", roles["target"], sum(totals), finding, least=least)
     mature = " old enough to count" if settings.maturity else ""
-    for name, outcome in (("good", GOOD), ("bad", BAD)):
-        finding = f"{totals[outcome]:,} {name} rows{mature}{aside}"
-        yield Check(f"{name}s present", roles["target"], totals[outcome], finding, least=1)
+    classes = {"labelled": [GOOD, BAD]} if settings.is_continuous else {"good": [GOOD], "bad": [BAD]}
+    for name, outcomes in classes.items():
+        found, check = (
+            sum(totals[outcome] for outcome in outcomes),
+            "outcomes" if settings.is_continuous else f"{name}s",
+        )
+        yield Check(f"{check} present", roles["target"], found, f"{found:,} {name} rows{mature}{aside}", least=1)
     if "id" in roles:
         yield _none("unique id", roles["id"], breaches[roles["id"], "id"], "repeat an id or have none")
     yield from key_checks(roles.get("period"), undated, roles.get("weight"), unweighted)

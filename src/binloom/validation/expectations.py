@@ -44,9 +44,7 @@ def warm_up() -> None:
         threading.Thread(target=import_module, args=["great_expectations"]).start()
 
 
-def evaluate(
-    frame: "pd.DataFrame", expectations: Sequence[Expectation], result_format: dict[str, Any]
-) -> list[Outcome]:
+def evaluate(frame: pd.DataFrame, expectations: Sequence[Expectation], result_format: dict[str, Any]) -> list[Outcome]:
     """An outcome for each expectation, in their order."""
     if not expectations:
         return []
@@ -101,9 +99,7 @@ def _serve(line: Connection) -> None:
                 line.send(error)
 
 
-def _evaluate(
-    frame: "pd.DataFrame", expectations: Sequence[Expectation], result_format: dict[str, Any]
-) -> list[Outcome]:
+def _evaluate(frame: pd.DataFrame, expectations: Sequence[Expectation], result_format: dict[str, Any]) -> list[Outcome]:
     import great_expectations as gx
     from great_expectations.data_context.types import base
 

@@ -43,6 +43,7 @@ def month_checks(
                 due,
                 bads,
                 rate * labelled,
+                is_continuous=settings.is_continuous,
             )
         )
     faults = [fault for fault, _ in calendar.month_faults(months, settings.monitoring, acks, hindsight=True)]

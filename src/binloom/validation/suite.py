@@ -60,7 +60,7 @@ def read_suite(path: str) -> list[Expectation]:
         ]
     except OSError as error:
         raise InputError(f"checks.suite: cannot read {path}: {error.strerror}.") from None
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise InputError(f"checks.suite: {path} is not a Great Expectations suite saved as JSON.") from None
 
 

@@ -24,7 +24,7 @@ test-slow: $(VENV)/.dev
 
 bench: $(VENV)/.dev
 	$(INSTALL) --group bench
-	$(BIN)/python benchmarks/job.py headline ordinary job card small
+	$(BIN)/python benchmarks/job.py headline ordinary job card continuous small
 	$(BIN)/python benchmarks/survey.py
 
 screenshot: $(VENV)/.dev

@@ -2,13 +2,14 @@
 
 import timeit
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from fastbinning import NumericalBinning
 from harness import machine, print_table
-from optbinning import OptimalBinning
+from optbinning import ContinuousOptimalBinning, OptimalBinning
 from public_data import folder_argument, load
 from rivals import QUICK, binning_process
 
@@ -39,11 +40,21 @@ def main(folder: Path) -> None:
     fast = NumericalBinning(max_bins=10, min_bin_pct=0.05, max_bin_pct=0.5)
     credit, bad = load("Give Me Some Credit", folder)
     whole, process, row = Binner().fit(credit, bad), binning_process(credit, {}).fit(credit, bad), credit[:1]
+    loss = np.clip(0.5 + x / 5 + random.normal(0, 0.35, ROWS), 0, 1)
+    means = partial(Binner(target="continuous").fit, X, loss)
     races = [
         race("Fit 1M rows", lambda: Binner().fit(X, y), "fastbinning", lambda: fast.fit(x, y)),
         race("Fit 1M tied rows", lambda: Binner().fit(T, y), "fastbinning", lambda: fast.fit(tied, y)),
         race("Fit 1M rows", lambda: Binner().fit(X, y), "optbinning", lambda: OptimalBinning().fit(x, y), 3),
         race("Fit 1M rows", lambda: Binner().fit(X, y), "optbinning, quantile pre-bins", lambda: quick.fit(x, y), 3),
+        race("Fit 1M rows, continuous", means, "optbinning", lambda: ContinuousOptimalBinning().fit(x, loss), 3),
+        race(
+            "Fit 1M rows, continuous",
+            means,
+            "optbinning, quantile pre-bins",
+            lambda: ContinuousOptimalBinning(**QUICK).fit(x, loss),
+            3,
+        ),
         race("Transform 1M rows", lambda: binner.transform(X), "optbinning", lambda: rival.transform(x)),
         race(
             "Fit Give Me Some Credit",

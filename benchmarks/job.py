@@ -1,6 +1,7 @@
 """Time whole processes side by side, as medians of runs that take turns, with their peak memory."""
 
 import argparse
+import json
 import shutil
 import sys
 import tempfile
@@ -94,12 +95,23 @@ def job(bench: Bench) -> None:
 
 def card(bench: Bench) -> None:
     """The job with a scorecard."""
-    data = dataset(bench.rows, 100)
+    data, stronger = dataset(bench.rows, 100), bench.folder / "stronger.yaml"
+    stronger.write_text(json.dumps({"scorecard": {"fit": "joint", "interactions": 10}}))
     cards = {
         "`rebin --scorecard`": partial(bench.rebin, data, "--scorecard"),
+        "with `fit: joint` and `interactions: 10`": partial(bench.rebin, data, "-c", stronger),
         "optbinning's `Scorecard`": partial(bench.rival, "optbinning_scorecard", data),
     }
     bench.compare(f"{bench.rows:,} × 100", cards)
+
+
+def continuous(bench: Bench) -> None:
+    """The same variables with each kind of target."""
+    jobs = {
+        "`rebin --score`": partial(bench.whole, dataset(bench.rows, 100)),
+        "`rebin --score --continuous`": partial(bench.whole, dataset(bench.rows, 100, losses=True), "--continuous"),
+    }
+    bench.compare(f"{bench.rows:,} × 100", jobs)
 
 
 def small(bench: Bench) -> None:
@@ -118,7 +130,7 @@ def small(bench: Bench) -> None:
     bench.compare("Commands that run no flow", light)
 
 
-PARTS = {part.__name__: part for part in (headline, ordinary, job, card, small)}
+PARTS = {part.__name__: part for part in (headline, ordinary, job, card, continuous, small)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -17,25 +17,30 @@ MONTHS = np.arange("2025-01", "2026-01", dtype="datetime64[M]").astype("datetime
 CHUNK = 250_000
 
 
-def dataset(rows: int, variables: int, ending: str = "parquet", weights: bool = False, levels: int = 0) -> Path:
-    """The table's file. `weights` adds a `weight` column, and `levels` a categorical of that many levels."""
-    path = WORK / f"{rows}x{variables}{'w' if weights else ''}{f'-{levels}' if levels else ''}.{ending}"
+def dataset(
+    rows: int, variables: int, ending: str = "parquet", weights: bool = False, levels: int = 0, losses: bool = False
+) -> Path:
+    """The table's file. `weights` adds a `weight` column, and `levels` a categorical of that many levels.
+
+    With `losses`, `bad` is a share from 0 to 1, with a mass at each end.
+    """
+    path = WORK / f"{rows}x{variables}{'w' * weights}{'l' * losses}{f'-{levels}' if levels else ''}.{ending}"
     if path.exists():
         return path
     WORK.mkdir(exist_ok=True)
     partial = path.with_suffix(".partial")
     if ending == "csv":
-        table = duckdb.read_parquet(str(dataset(rows, variables, "parquet", weights, levels)))
+        table = duckdb.read_parquet(str(dataset(rows, variables, "parquet", weights, levels, losses)))
         table.write_csv(str(partial))
     else:
-        schema = _chunk(0, 1, variables, weights, levels).schema
+        schema = _chunk(0, 1, variables, weights, levels, losses).schema
         with pq.ParquetWriter(partial, schema) as writer:
             for start in range(0, rows, CHUNK):
-                writer.write_table(_chunk(start, min(CHUNK, rows - start), variables, weights, levels))
+                writer.write_table(_chunk(start, min(CHUNK, rows - start), variables, weights, levels, losses))
     return partial.rename(path)
 
 
-def _chunk(start: int, rows: int, variables: int, weights: bool, levels: int) -> pa.Table:
+def _chunk(start: int, rows: int, variables: int, weights: bool, levels: int, losses: bool) -> pa.Table:
     random = np.random.default_rng([2027, start])
     columns = {"id": np.arange(start, start + rows), "month": random.choice(MONTHS, rows)}
     risk = np.full(rows, -3.2)
@@ -49,7 +54,10 @@ def _chunk(start: int, rows: int, variables: int, weights: bool, levels: int) ->
         columns["merchant"] = np.char.add("M", random.integers(levels, size=rows).astype(str))
     if weights:
         columns["weight"] = np.round(random.uniform(0.5, 3, rows), 4)
-    columns["bad"] = (random.random(rows) < 1 / (1 + np.exp(-risk))).astype(np.int8)
+    if losses:
+        columns["bad"] = np.clip(1.1 + risk / 5 + random.normal(0, 0.35, rows), 0, 1)
+    else:
+        columns["bad"] = (random.random(rows) < 1 / (1 + np.exp(-risk))).astype(np.int8)
     return pa.table(columns)
 
 

@@ -46,6 +46,11 @@ def every_target(folder: Path) -> Iterator[tuple[str, pd.DataFrame, pd.Series, l
         yield f"{name}, `{column}`", X.drop(columns=column), X[column].astype(float), SPECIAL.get(name)
 
 
+def standardised(y: pd.Series) -> pd.Series:
+    """optbinning's best input: its solver fails on large amounts, and the 0 that it gives an empty bin is the mean."""
+    return (y - y.mean()) / y.std()
+
+
 def variance_gaps(X: pd.DataFrame, y: pd.Series, special: list[int] | None) -> Iterator[float]:
     """The share of the variance that our bins explain, less optbinning's, for each numeric variable and trend."""
     X = X.select_dtypes("number").astype(float)
@@ -58,8 +63,8 @@ def variance_gaps(X: pd.DataFrame, y: pd.Series, special: list[int] | None) -> I
                 min_bin_size=MIN_SHARE,
                 monotonic_trend=their_trend,
                 special_codes=special_codes(special),
-            ).fit(X[column], y)
-            yield np.nan_to_num(ours[column]) - r2_score(y, theirs.transform(X[column], **EMPIRICAL))
+            ).fit(X[column], standardised(y))
+            yield np.nan_to_num(ours[column]) - r2_score(standardised(y), theirs.transform(X[column], **EMPIRICAL))
 
 
 def with_binloom(train: pd.DataFrame, y: pd.Series, test: pd.DataFrame, special: list[int] | None) -> tuple:
@@ -68,12 +73,10 @@ def with_binloom(train: pd.DataFrame, y: pd.Series, test: pd.DataFrame, special:
 
 
 def with_optbinning(settings: dict, train: pd.DataFrame, y: pd.Series, test: pd.DataFrame, special: list[int] | None):
-    """It takes a target of whole numbers for classes, so it gets a half more, which moves no cut."""
     train, test = with_categories(train), with_categories(test)
-    process = binning_process(train, settings, special).fit(train, y + 0.5)
+    process = binning_process(train, settings, special).fit(train, standardised(y))
     bins = sum(len(fit.splits) + (fit.dtype == "numerical") for fit in map(process.get_binned_variable, train))
-    # It gives 0 to a kind of value that training had none of. The overall mean is fairer.
-    return *(process.transform(X, **EMPIRICAL).replace(0, y.mean() + 0.5) for X in (train, test)), bins
+    return process.transform(train, **EMPIRICAL), process.transform(test, **EMPIRICAL), bins
 
 
 def held_out(encode, X: pd.DataFrame, y: pd.Series, special: list[int] | None) -> np.ndarray:

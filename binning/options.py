@@ -60,7 +60,9 @@ PAIR_KEYS = frozenset(
     | {"zero_count", "woe_sign", "description", "lock", "note"}
 )
 #: The default method's defaults where a scorecard fits each bin's points, and shrinking makes finer bins safe.
-FINER = {"max_bins": 20, "penalty": 0.02}
+FOR_JOINT = {"max_bins": 20, "penalty": 0.02}
+#: The same for a continuous target, of which each row says more, so that finer steps show.
+FOR_CONTINUOUS = {"max_bins": 20}
 DEFAULT_METHOD = "optimal"
 DEFAULTS = {name: {k: v for k, v in keys.items() if v is not None} for name, keys in METHODS.items()}
 
@@ -238,9 +240,11 @@ def resolve_pair(common: Options, own: Options | None, name: str) -> Options:
     return resolve(Options(**keys, trend="none"), Options(**given), name)
 
 
-def with_finer_bins(common: Options) -> Options:
+def with_finer_bins(common: Options, is_joint: bool, is_continuous: bool) -> Options:
+    """The common options, over the defaults for a joint scorecard or a continuous target."""
+    finer = FOR_JOINT if is_joint else FOR_CONTINUOUS if is_continuous else {}
     is_default = _method(_given(common), DEFAULT_METHOD) == DEFAULT_METHOD
-    return Options(**FINER | _given(common)) if is_default else common
+    return Options(**finer | _given(common)) if finer and is_default else common
 
 
 def without_edits(keys: dict[str, Any]) -> dict[str, Any]:

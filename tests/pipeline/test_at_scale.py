@@ -54,7 +54,6 @@ def test_a_variable_that_does_not_fit_in_memory_gets_the_same_bins(here, monkeyp
     monkeypatch.setattr(on_disk, "BLOCK", 256)
     monkeypatch.setattr(snapshot, "SPAN", 900)
     monkeypatch.setattr(snapshot, "BYTES_PER_ENTRY", 10**6)
-    monkeypatch.setattr("binloom.flows.build.BYTES_PER_ENTRY", 10**6)
     monkeypatch.setattr(on_disk, "finalize", lambda _array, close: opened.append(close))
     for frame, version in zip(runs, expected, strict=True):
         assert_same(publish(frame, "on disk", **settings), version)

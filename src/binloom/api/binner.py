@@ -63,7 +63,7 @@ class Binner(Edits, TransformerMixin, BaseEstimator):
     _version: tuple[int | None, str | None] = None, None
 
     #: Whether it serves a scorecard with `fit: joint`, whose bins are finer by default.
-    _is_finer = False
+    _is_joint = False
 
     @keywords_of(["target", "variables", "read", "derive", "pairs", *Options.model_fields])
     def __init__(
@@ -213,12 +213,15 @@ class Binner(Edits, TransformerMixin, BaseEstimator):
             X, y, sample_weight, period, common, singles, self._read(), self._derive(), self._is_continuous
         )
 
+    def _finer(self, common: Options) -> Options:
+        return with_finer_bins(common, self._is_joint, self._is_continuous)
+
     def _resolved_for(self, training: Training) -> dict[str, Options]:
         """The options of each column that is to be binned, and of each pair."""
         (common, own), pairs = self._options(), self._pairs()
         for name in pairs.keys() & training.values.keys():
             raise InputError(f"pairs: X already has a column {name!r}. Rename it.")
-        singles = training.options(with_finer_bins(common) if self._is_finer else common, own)
+        singles = training.options(self._finer(common), own)
         return singles | {name: resolve_pair(common, own.get(name), name) for name in pairs}
 
     def _parameters(self) -> dict[str, Any]:

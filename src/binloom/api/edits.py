@@ -63,6 +63,7 @@ class Edits:
     _edited: dict[str, Binning]
     _history: list[Edit]
     _options: Callable[..., tuple[Options, dict[str, Options]]]
+    _finer: Callable[[Options], Options]
     _parameters: Callable[[], dict[str, Any]]
 
     def split(self, variable: str, at: Any, note: str = "") -> Self:
@@ -181,7 +182,8 @@ class Edits:
 
     def _resolved(self, name: str, keys: dict[str, Any] | None) -> Options:
         common, own = self._options({name: keys or {}})
-        return resolve(common, own[name], name, name in self.spec_.derived_by_name).in_order(self._kept.order(name))
+        options = resolve(self._finer(common), own[name], name, name in self.spec_.derived_by_name)
+        return options.in_order(self._kept.order(name))
 
     def _automatic(self, name: str, options: Options) -> Fit | None:
         self._kept.fine(name)

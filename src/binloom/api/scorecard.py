@@ -173,7 +173,7 @@ class Scorecard(ClassifierMixin, BaseEstimator):
         if keys.get("target") == "continuous":
             raise InputError(f"A Scorecard needs goods and bads. {_FOR_AMOUNTS}")
         binner = Binner(**keys | {"variables": variables} | sections)
-        binner._is_finer = self._policy().fit == "joint"
+        binner._is_joint = self._policy().fit == "joint"
         return binner
 
     def _policy(self) -> ScorecardPolicy:

@@ -224,7 +224,9 @@ class Settings(Model):
     def options(self, variable: str) -> Options:
         if variable in self.named_pairs:
             return resolve_pair(self.binning, self.variables.get(variable), variable)
-        common = with_finer_bins(self.binning) if self.scorecard and self.scorecard.fit == "joint" else self.binning
+        common = with_finer_bins(
+            self.binning, bool(self.scorecard and self.scorecard.fit == "joint"), self.is_continuous
+        )
         return resolve(common, self.variables.get(variable), variable, variable in self.derive)
 
     @property

@@ -146,8 +146,10 @@ class Continuous(Statistics):
         return ratio(between, self.whole.spread)
 
     def z(self, before: Sums, after: Sums) -> Floats:
-        variance = (before + after).spread * ratio(1 / self.effective, before.weight * after.weight)
-        return np.where(variance > 0, ratio(after.mean - before.mean, np.sqrt(variance)), 0)
+        spread, weights = (before + after).spread, before.weight * after.weight
+        error = np.sqrt(ratio(spread / self.effective, weights))
+        # A month may have no rows in one of the two bins, and then says nothing of their order.
+        return np.where((spread > 0) & (weights > 0), ratio(after.mean - before.mean, error), 0)
 
     def are_telling(self, groups: Sums, level: float) -> Flags:
         rows = groups.weight * self.effective

@@ -59,7 +59,7 @@ class Additive:
         means, shares = self.evidence[name].woe, self.evidence[name].shares
         values = (means - self.scale.centre) / self.scale.unit
         if self.scale.is_fraction:
-            overall = np.clip(shares @ means, 1e-6, 1 - 1e-6)
+            overall = np.clip(shares @ means, 1e-12, 1 - 1e-12)
             values = logit(means.clip(NEAREST * overall, 1 - NEAREST * (1 - overall)))
         centred: Floats = values - shares @ values
         return centred

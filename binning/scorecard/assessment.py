@@ -7,11 +7,13 @@ import numpy as np
 
 from binloom.binning.fit.baseline import Baseline
 from binloom.binning.fit.bin_table import bin_table
+from binloom.binning.fit.bins import lay_out, reweigh
 from binloom.binning.fit.counts import Counts, Flags
+from binloom.binning.fit.variable import fit
 from binloom.binning.options import Options, resolve
 from binloom.binning.rows import Rows
 from binloom.binning.scorecard import performance, prediction
-from binloom.binning.spec import Scorecard, Spec
+from binloom.binning.spec import Scorecard, Spec, Variable
 from binloom.binning.tables import Columns
 
 #: What tables call the rows that were fitted on: where they are all the rows, and where there are samples too.
@@ -22,6 +24,17 @@ HELD_OUT, MANUAL = "held out", "refit with manual bins"
 def band_options(spec: Spec) -> Options:
     """The options that bin the score itself into bands."""
     return resolve(Options(method="equal_frequency", woe_sign=spec.woe_sign), None, "score")
+
+
+def score_bands(spec: Spec, scores: Counts) -> Variable:
+    """The deciles of the score. A prediction that very many rows share has a band to itself."""
+    card, options = spec.scorecard, band_options(spec)
+    assert card
+    found = fit(scores, options)
+    if not card.link:
+        return found.variable
+    bands = lay_out(found.ordered, found.ordered.even_cuts(options.max_bins or 1), options)
+    return prediction.with_predictions_as_labels(reweigh(bands, scores.on(bands), options), card)
 
 
 def assess(spec: Spec, rows: Rows, scores: Counts, samples: Mapping[str, Rows]) -> dict[str, list[Columns]]:

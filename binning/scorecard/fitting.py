@@ -8,17 +8,15 @@ import numpy as np
 import pandas as pd
 
 from binloom.binning.fit.counts import Counts, Flags
-from binloom.binning.fit.variable import fit
 from binloom.binning.policy import MonitoringPolicy, Policies, ScorecardPolicy
 from binloom.binning.reasons import Cause, Reason, reason_columns
 from binloom.binning.rows import Rows
-from binloom.binning.scorecard.assessment import assess, band_options, refit_figures
+from binloom.binning.scorecard.assessment import assess, refit_figures, score_bands
 from binloom.binning.scorecard.cautions import cautions
 from binloom.binning.scorecard.comparison import Incumbent, compare
 from binloom.binning.scorecard.eligibility import Evidence
 from binloom.binning.scorecard.model import Model, fit_model
 from binloom.binning.scorecard.points import coefficient_table, interaction_table, points_tables, scale
-from binloom.binning.scorecard.prediction import with_predictions_as_labels
 from binloom.binning.scorecard.regression import shift_to
 from binloom.binning.spec import Scorecard, Spec, WoeSign, columns_of
 from binloom.binning.tables import Columns, stack
@@ -60,8 +58,7 @@ def fit_scorecard(
         best = sorted(evidence, key=lambda name: -evidence[name].power)[:10]
         advice = "No variable qualifies for a scorecard, so nothing was published. Rebin without one, or see why:"
         raise GateError("\n".join([advice, *(f"  {name}: {reasons[name]}" for name in best)]))
-    bands = with_predictions_as_labels(fit(final.scores, band_options(final.spec)).variable, final.card)
-    card = final.card.model_copy(update={"bands": bands})
+    card = final.card.model_copy(update={"bands": score_bands(final.spec, final.scores)})
     spec = final.spec.changed(scorecard=card)
     tables = defaultdict(list, assess(spec, rows, final.scores, samples))
     regression = final.model.regression

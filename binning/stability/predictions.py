@@ -5,10 +5,11 @@ from scipy.special import ndtr
 
 from binloom.binning.fit.counts import Floats
 from binloom.binning.fit.sums import Moments
+from binloom.binning.fit.target_scale import OUTLIER_DISTANCE
 from binloom.binning.scorecard.performance import strictest
 from binloom.binning.scorecard.prediction import rank_error
 from binloom.binning.stability.evidence import Course, pools
-from binloom.binning.stability.findings import REFIT, Finding, Kind, all_is_well
+from binloom.binning.stability.findings import REFIT, Finding, Kind, Level, all_is_well
 from binloom.binning.stability.mean_drift import noise_of
 from binloom.binning.stability.review import Review
 from binloom.binning.tables.types import AMOUNT
@@ -47,10 +48,13 @@ def _rank(review: Review) -> list[Finding]:
     return found or ([] if np.isnan(now[0, -1]) else all_is_well("rank_correlation", course.title(words, -1)))
 
 
-def _misses(review: Review, monthly: Floats, least: float, trained: Moments) -> tuple[Floats, ...]:
+def _misses(
+    review: Review, monthly: Floats, least: float, trained: Moments, known: Floats | float = 0
+) -> tuple[Floats, ...]:
     """From rows, means, predicted means and the errors' deviations, each [month, group].
 
     It gives the pools and then, [pool, month, group], the mean, the predicted mean, and the miss's size and p-value.
+    Only the part of a miss that goes beyond the one `known` from training counts.
     """
     rows, means, predicted, deviation = monthly
     pooled = pools(rows.sum(axis=1), least)
@@ -58,14 +62,10 @@ def _misses(review: Review, monthly: Floats, least: float, trained: Moments) -> 
         Moments(rows, mean, deviation**2).added(pooled.__matmul__) for mean in (means - predicted, predicted)
     )
     spread = np.sqrt(review.made.target.variance)
-    size = np.abs(errors.mean) / np.clip(np.abs(due.mean), spread / 10, spread)
-    return (
-        pooled,
-        due.mean + errors.mean,
-        due.mean,
-        size,
-        2 * ndtr(-np.abs(errors.mean) / np.sqrt(noise_of(errors, trained))),
-    )
+    excused = errors.mean.clip(np.minimum(known, 0), np.maximum(known, 0))
+    miss = np.abs(errors.mean - excused)
+    size = miss / np.clip(np.abs(due.mean + excused), spread / 10, spread)
+    return pooled, due.mean + errors.mean, due.mean, size, 2 * ndtr(-miss / np.sqrt(noise_of(errors, trained)))
 
 
 def _mean(review: Review) -> list[Finding]:
@@ -77,8 +77,8 @@ def _mean(review: Review) -> list[Finding]:
     if made.spec.scorecard:  # only what its bands leave is noise
         bands = made.bands.moments
         trained = trained._replace(variance=trained.variance * (1 - bands.explained.sum()))
-    pooled, *found = _misses(review, np.array([zeros + others, *figures]), review.policy.min_bads, trained)
-    means, predicted, size, p_value = (figure[..., 0] for figure in found)
+    pooled, *misses = _misses(review, np.array([zeros + others, *figures]), review.policy.min_bads, trained)
+    means, predicted, size, p_value = (figure[..., 0] for figure in misses)
     course = Course(review.months[chosen], size, p_value, limit / 2, limit, pooled)
 
     def words(month: int, when: str) -> str:
@@ -89,7 +89,13 @@ def _mean(review: Review) -> list[Finding]:
     advice = (
         "Check the outcome feed, its unit and its definition. If it is real, review provisions and prices, and rebin."
     )
-    return review.finding(course, Kind.MEAN, "mean", words, advice) or all_is_well("mean", course.title(words, -1))
+    found, title = review.finding(course, Kind.MEAN, "mean", words, advice), course.title(words, -1)
+    # A huge value widens the mean's error as much as it moves the mean, so no test would ever speak of it.
+    is_swamped = figures[-1][pooled[0, -1] > 0].max() > OUTLIER_DISTANCE * np.sqrt(made.target.variance)
+    if is_swamped and size[0, -1] >= limit and all(finding.level is Level.NOTE for finding in found):
+        advice = "A few outcomes lie so far out that the mean cannot be judged. Check the largest and the smallest."
+        return [*found, Finding(Level.WATCH, Kind.MEAN, "mean", title, advice, review.months[chosen][-1])]
+    return found or all_is_well("mean", title)
 
 
 def _bands(review: Review) -> list[Finding]:
@@ -102,7 +108,9 @@ def _bands(review: Review) -> list[Finding]:
         rows[["effective_obs", "mean", "predicted_mean", "error_deviation"]].to_numpy().T.reshape(4, -1, len(labels))
     )
     trained, limit = review.made.bands.moments.at(slice(len(labels))), BAND_SLACK * review.policy.mean_gap
-    pooled, means, predicted, sizes, p_values = _misses(review, monthly, 3 * review.policy.min_bads, trained)
+    # A sum of effects misses the end bands of a skewed amount from the start. That is no news when new loans show it.
+    known = np.nan_to_num(trained.mean - review.made.tables["calibration"]["predicted_mean"].to_numpy()[: len(labels)])
+    pooled, means, predicted, sizes, p_values = _misses(review, monthly, 3 * review.policy.min_bads, trained, known)
     p_values = np.nan_to_num(p_values * len(labels), nan=1)
     sizes = np.where(p_values < 0.05, sizes, 0)
     worst = sizes.argmax(axis=2, keepdims=True)

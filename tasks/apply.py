@@ -21,6 +21,8 @@ from binloom.validation.unseen import check_unseen
 class Scored(Strange):
     path: Path
     version: int
+    #: What its unseen values were given, in words.
+    neutral: str
 
 
 def outputs(version: Version, scoring: Scoring) -> list[str]:
@@ -46,7 +48,7 @@ def apply(data: SourceOrFrame, version: Version, out: Path, settings: Settings, 
         if written != partial:
             with database(settings, scratch) as db:
                 join(db, [written], partial, out.suffix)
-    return Scored(**vars(strange), path=out, version=version.number)
+    return Scored(**vars(strange), path=out, version=version.number, neutral=version.spec.neutral)
 
 
 def score_into(path: Path, data: SourceOrFrame, version: Version, settings: Settings, scratch: Path) -> Strange:

@@ -39,7 +39,7 @@ def score_part(job: Partition) -> Scored:
     strange = score_into(out, str(source), job.version, job.settings, folder)
     if job.row_groups:
         source.unlink()
-    return Scored(**vars(strange), path=out, version=job.version.number)
+    return Scored(**vars(strange), path=out, version=job.version.number, neutral=job.version.spec.neutral)
 
 
 @step
@@ -49,4 +49,4 @@ def gather(parts: Sequence[Scored], version: Version, out: Path, settings: Setti
     check_unseen(strange, version, settings.scoring)
     with replacing(out, scratch) as partial, database(settings, scratch) as db:
         join(db, [part.path for part in parts], partial, out.suffix)
-    return Scored(**vars(strange), path=out, version=version.number)
+    return Scored(**vars(strange), path=out, version=version.number, neutral=version.spec.neutral)

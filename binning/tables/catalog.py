@@ -157,9 +157,9 @@ TABLES = {
     ),
     "coefficients": Table(
         "Coefficients",
-        "variable in the score, after one for the intercept",
+        "variable in the model, after one for the intercept",
         "variable coefficient std_error p_value reliance vif",
-        "The regression on the binned variables. Reliance is each variable's share of the spread in the score.",
+        "The regression on the binned variables. Reliance is each variable's share of the model's spread.",
     ),
     "interactions": Table(
         "Interactions",
@@ -173,7 +173,7 @@ TABLES = {
         "Selection",
         "variable",
         "variable selected reason:selection cause",
-        "Why each variable is in the score, or is not.",
+        "Why each variable is in the model, or is not.",
         terminal="variable selected reason",
         report="variable selected reason",
     ),
@@ -188,9 +188,9 @@ TABLES = {
     ),
     "cautions": Table(
         "Cautions",
-        "thing that a validator should know of the scorecard",
+        "thing that a validator should know of the model",
         "subject caution",
-        "The scorecard keeps every limit, but these deserve a look.",
+        "The model keeps every limit, but these deserve a look.",
         report="caution",
     ),
     "samples": Table(

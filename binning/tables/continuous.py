@@ -62,7 +62,7 @@ _VARIANTS = {
         "stored": "variable label effect_before effect_after effect_shift net_shift:effect",
         "title": "Effect changes",
         "row": "bin, old or new, of a variable whose effects differ from the parent version's",
-        "note": "",
+        "note": "The net shift leaves out what all of a variable's bins gained or lost alike.",
     },
     "manual_changes": {"stored": "variable setting manual automatic explained automatic_explained flags note"},
     "periods": _MONTHS,
@@ -99,7 +99,11 @@ _VARIANTS = {
         "note": "On the same held-out rows, with any outliers capped. The challenger is a refit without them.",
     },
     "score_bands": {**_BINS, "title": "Prediction bands", "row": "decile of the prediction", "report": _BINS_REPORT},
-    "score_baseline": {**_BASELINE, "row": "decile of the prediction, with its training counts"},
+    "score_baseline": {
+        **_BASELINE,
+        "title": "Prediction baseline",
+        "row": "decile of the prediction, with its training counts",
+    },
     "calibration": {
         "stored": f"sample {_BANDS}",
         "row": "sample and decile of the prediction",

@@ -22,12 +22,14 @@ class Column(NamedTuple):
         """A column of this type. With no heading, it is headed by its name."""
         return self._replace(meaning=meaning, heading=heading, default=default)
 
+    def suited_to(self, value: float) -> Column:
+        """With the places that this value is shown to. report/assets/tables.js states the same rule."""
+        return self._replace(digits=2) if self.type == "amount" and abs(value) >= 100 else self
+
     def rounded(self, value: float) -> str:
         if self.floor and value < self.floor:
             return f"<{self.floor}"
-        if self.type == "amount" and abs(value) >= 100:
-            return f"{value:,.2f}"
-        text = f"{value:z,.{(self.digits or 0) + self.extra_digits}{'%' if self.percent else 'f'}}"
+        text = f"{value:z,.{(self.suited_to(value).digits or 0) + self.extra_digits}{'%' if self.percent else 'f'}}"
         kept = len(text) - self.extra_digits
         return text[:kept] + text[kept:].rstrip("0")
 

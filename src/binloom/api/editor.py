@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import anywidget
 import numpy as np
+import pandas as pd
 import traitlets
 
 from binloom.api.edits import LimitWarning
-from binloom.binning.fit.counts import BAD, GOOD, UNLABELLED, BinCounts, Floats
+from binloom.binning.fit.counts import BAD, GOOD, UNLABELLED, ZERO, BinCounts, Floats
 from binloom.binning.fit.edges import roundest
 from binloom.binning.fit.metrics import shares, signed, woe
 from binloom.binning.fit.sums import ratio
@@ -18,6 +19,7 @@ from binloom.binning.options import Options
 from binloom.binning.spec import Variable
 from binloom.binning.spec.values import code_number, number_text
 from binloom.errors import InputError
+from binloom.report.wording import wording
 
 if TYPE_CHECKING:
     from binloom.api.binner import Binner
@@ -26,7 +28,7 @@ if TYPE_CHECKING:
 SLOTS = 50
 #: A group shows this many of its levels, the largest first. The page's search finds the others.
 SHOWN_LEVELS = 40
-#: With fewer outcomes than this in a month, a bin's WOE is not drawn.
+#: With fewer outcomes than this in a month, a bin's WOE or mean is not drawn.
 FEW_OUTCOMES = 20
 
 
@@ -43,7 +45,8 @@ class Editor(anywidget.AnyWidget):
         self.binner, self._level_query = binner, ""
         self._status: dict[str, Any] = {}
         summary = binner.summary().query("type != 'pair'").set_index("variable")
-        self._before = summary["iv"].to_dict()
+        self._words = wording(binner.spec_)
+        self._before = self._power(summary).to_dict()
         self._open = next(name for name in summary.index if name in binner.spec_.by_name)
         self.refresh()
         binner._kept.editors.add(self)
@@ -82,7 +85,7 @@ class Editor(anywidget.AnyWidget):
                 binner.move(name, what, to, note)
             case "merge", {"bins": bins}:
                 binner.merge(name, bins, note)
-            case "woe", {"bin": place, "value": value}:
+            case "value", {"bin": place, "value": value}:
                 binner.set_woe(name, place, value, note)
             case "note", {"edit": place, "text": text}:
                 binner._annotate(place, text)
@@ -98,6 +101,11 @@ class Editor(anywidget.AnyWidget):
                 return f"Saved to {path}."
         return f"{name}: {binner._history[-1].what}." if len(binner._history) > edits else ""
 
+    def _power(self, summary: pd.DataFrame) -> pd.Series:
+        """Each variable's IV or share of variance explained, with any outliers capped, as the summary is ordered."""
+        power = summary[self._words.power]
+        return summary["capped_explained"].fillna(power) if self.binner.spec_.is_continuous else power
+
     def refresh(self) -> None:
         summary, edited = (
             self.binner.summary().query("type != 'pair'"),
@@ -109,8 +117,8 @@ class Editor(anywidget.AnyWidget):
             [flag for flag, has in zip(signs, row, strict=True) if has] for row in zip(*signs.values(), strict=True)
         ]
         lines = [
-            {"name": row.variable, "iv": row.iv, "flags": own, "reason": row.leakage or row.reason}
-            for row, own in zip(summary.itertuples(), flags, strict=True)
+            {"name": row.variable, "power": power, "flags": own, "reason": row.leakage or row.reason}
+            for row, power, own in zip(summary.itertuples(), self._power(summary), flags, strict=True)
         ]
         place = {name: place for place, name in enumerate(self._before)}  # an edit must not make the list jump
         lines.sort(key=lambda line: place[line["name"]])
@@ -130,14 +138,17 @@ class Editor(anywidget.AnyWidget):
                 "id": place,
                 "label": b.label,
                 "kind": b.kind,
-                "woe": b.woe,
+                "value": b.woe,
                 "fixed": b.fixed,
                 "with_missing": b.with_missing,
             }
             | figures
             for place, (b, figures) in enumerate(zip(variable.bins, _figures(on_bins), strict=True))
         ]
-        view = {"bins": bins, "iv_before": self._before[name], "history": history, "can_undo": bool(binner._history)}
+        view = {"bins": bins, "power_before": self._before[name], "history": history, "can_undo": bool(binner._history)}
+        scale = on_bins.layout.scale
+        view |= {"is_continuous": bool(scale), "outliers": scale.outlier_note("the target") if scale else ""}
+        view |= {"words": {key: getattr(self._words, key) for key in ("actual_name", "power_name", "value", "ranks")}}
         view |= {"status": self._status, "months": _by_month(on_bins, Options(woe_sign=binner.spec_.woe_sign))}
         if counts.levels is not None:
             return view | {
@@ -203,33 +214,35 @@ class Editor(anywidget.AnyWidget):
 
 
 def _figures(counts: BinCounts) -> list[dict[str, Any]]:
+    """`actual` is a bin's bad rate or mean. `drawn` is the same with any outliers capped, which would swamp a chart."""
     total = counts.total()
     labelled = total.effective[0, :, :UNLABELLED].sum(axis=1)
-    columns = (
-        total.rows[0, :, :UNLABELLED].sum(axis=1),
-        total.rows[0, :, BAD],
-        shares(labelled),
-        ratio(total.effective[0, :, BAD], labelled),
-    )
-    return [
-        dict(zip(("rows", "bads", "share", "bad_rate"), row, strict=True))
-        for row in zip(*(c.tolist() for c in columns), strict=True)
-    ]
+    columns = {"rows": total.rows[0, :, :UNLABELLED].sum(axis=1), "share": shares(labelled)}
+    if total.layout.scale:
+        true, capped = (total.moments(is_capped).at(0) for is_capped in (False, True))
+        columns |= {"actual": true.mean, "drawn": capped.mean, "deviation": np.sqrt(true.variance)}
+        columns["zero_share"] = ratio(total.effective[0, :, ZERO], labelled)
+    else:
+        rates = ratio(total.effective[0, :, BAD], labelled)
+        columns |= {"actual": rates, "drawn": rates, "bads": total.rows[0, :, BAD]}
+    return [dict(zip(columns, row, strict=True)) for row in zip(*(c.tolist() for c in columns.values()), strict=True)]
 
 
 def _by_month(counts: BinCounts, options: Options) -> dict[str, Any] | None:
-    """Each bin's observed WOE, by month or, over more than two years, by quarter."""
+    """Each bin's observed WOE or capped mean, by month or, over more than two years, by quarter."""
     if len(months := counts.layout.months) < 2:
         return None
     names = months if len(months) <= 24 else [f"{month[:4]} Q{(int(month[5:]) + 2) // 3}" for month in months]
     periods, starts = np.unique(names, return_index=True)
-    monthly = counts.by_month()
-    rows, table = (np.add.reduceat(figures, starts) for figures in (monthly.rows, monthly.effective))
-    weights = signed(woe(table[..., GOOD], table[..., BAD]), options)
-    drawn = (rows[..., :UNLABELLED].sum(axis=2) >= FEW_OUTCOMES) & table[..., :UNLABELLED].sum(axis=1).all(axis=1)[
-        :, None
-    ]
-    return {"periods": periods.tolist(), "woe": np.where(drawn, weights, np.nan).T.tolist()}
+    pooled = counts.by_month().map(lambda figures: np.add.reduceat(figures, starts))
+    drawn = pooled.rows[..., :UNLABELLED].sum(axis=2) >= FEW_OUTCOMES
+    if counts.layout.scale:
+        values = pooled.moments(capped=True).mean
+    else:
+        table = pooled.effective
+        values = signed(woe(table[..., GOOD], table[..., BAD]), options)
+        drawn &= table[..., :UNLABELLED].sum(axis=1).all(axis=1)[:, None]
+    return {"periods": periods.tolist(), "values": np.where(drawn, values, np.nan).T.tolist()}
 
 
 def _plain(content: Any) -> Any:

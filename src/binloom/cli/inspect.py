@@ -1,14 +1,18 @@
 """The commands that read the store."""
 
+import math
+from contextlib import suppress
 from enum import StrEnum
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from binloom.binning.tables import TABLES, conform, describe, stack
+from binloom.binning.tables import TABLES, conform, stack
 from binloom.cli import flags as o
 from binloom.cli.console import print_as, print_table, say, warn
-from binloom.errors import InputError, suggest
+from binloom.errors import Damaged, InputError, suggest
+from binloom.report.wording import OF_BINARY, OF_CONTINUOUS, Wording, wording
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,7 +38,7 @@ def show(
 ) -> None:
     """Print one of a version's tables."""
     if explain:
-        _explain(table, form)
+        _explain(table, form, _wording_at_hand(config, store, version))
         return
     storage = o.store_of(config, store)
     chosen = storage.version(version or "latest")
@@ -89,31 +93,28 @@ def diff(
     store: o.StoreDir = None,
     config: o.Config = None,
 ) -> None:
-    """Show the bins, scorecard variables, points and rules that differ, and why."""
+    """Show the bins, model variables, points or effects, and rules that differ, and why."""
     from binloom.store.compare import compare
 
     storage = o.store_of(config, store)
     before, after = storage.version(old), storage.version(new)
-    tables = compare(before, after)
+    tables, words = compare(before, after), wording(after.spec)
     table = tables["changes"]
     if only or form != o.Format.table:
         name = (only or Difference.changes).value
-        print_as(tables.get(name, conform(name, stack([]))), form, name)
+        print_as(tables.get(name, conform(name, stack([{key: [] for key in words.tables[name].columns}]))), form, name)
         return
     changed = table[table["change"] != "same"]
-    say(
-        f"Version {before.number} to {after.number}: {len(changed)} of {len(table)} variables differ in bins or WOE.\n",
-        "bold",
-    )
-    shown = "variable change iv_before iv_after iv_change rows_moved mean_woe_shift max_woe_shift reason"
-    print_table(table[shown.split()], "changes")
+    differ = f"{len(changed)} of {len(table)} variables differ in bins or {words.values}"
+    say(f"Version {before.number} to {after.number}: {differ}.\n", "bold")
+    print_table(table[words.brief_changes.split()], "changes")
     for row in changed[changed["change"] == "edges"].itertuples():
         say(f"\n{row.variable}\n  from  {row.edges_before or '(one bin)'}\n  to    {row.edges_after or '(one bin)'}")
     for name in sorted({*before.spec.rederived(after.spec.derived)} & after.spec.binnings.keys()):
         was, now = (v.spec.derived_by_name.get(name) for v in (before, after))
         say(f"\n{name} is derived otherwise\n  from  {was or '(a column)'}\n  to    {now or '(a column)'}")
     for name in [name for name in tables if name != "changes"]:
-        say(f"\n{TABLES[name].title}", "bold cyan")
+        say(f"\n{words.tables[name].title}", "bold cyan")
         print_as(tables[name], form, name)
 
 
@@ -133,10 +134,18 @@ def query(
         warn(fault)
 
 
-def _explain(table: str, form: o.Format) -> None:
+def _wording_at_hand(config: Path | None, store: str | None, version: str | None) -> Wording:
+    """That of the version or, since explaining a table needs none, of the settings."""
+    with suppress(Damaged, *([] if version else [InputError])):
+        return wording(o.store_of(config, store).version(version or "latest").spec)
+    return OF_CONTINUOUS if o.settings_of(config, store).is_continuous else OF_BINARY
+
+
+def _explain(table: str, form: o.Format, words: Wording) -> None:
     if table not in TABLES:
         raise InputError(f"There is no {table} table to explain.{suggest(table, TABLES)} See `binloom show --help`.")
-    declared, columns = TABLES[table], {name: describe(name, table) for name in TABLES[table].columns}
+    declared = words.tables[table]
+    columns = {name: words.column(name, table) for name in declared.columns}
     if form == o.Format.table:
         say(f"{declared.title}: a row per {declared.row}. {declared.note}\n", "bold")
     rows = ({"column": name, "heading": c.heading, "type": c.type, "meaning": c.meaning} for name, c in columns.items())
@@ -169,10 +178,18 @@ def _of_variable(rows: pd.DataFrame, name: str, version: Version) -> pd.DataFram
 
 
 def _print_bins(bins: pd.DataFrame, version: Version) -> None:
-    by_variable = dict(iter(bins.groupby("variable")))
-    for row in version.table("variables").itertuples():
-        if row.variable in by_variable:
-            iv, ks = describe("iv").rounded(row.iv), describe("ks").rounded(row.ks)
-            say(f"{row.variable}: IV {iv}, KS {ks}, {row.method}, {row.trend}", "bold cyan")
-            print_as(by_variable[row.variable], o.Format.table, "bins")
+    from binloom.report import facts, views
+
+    words, by_variable = wording(version.spec), dict(iter(views.without_repeated_means(bins).groupby("variable")))
+    if note := facts.outliers(version.manifest):
+        say(f"{note}.\n", "yellow")
+    figures = {"iv": "IV", "ks": "KS"}
+    if version.spec.is_continuous:
+        figures = {"explained": words.power_name, "capped_explained": "capped", "noise_floor": "noise floor"}
+    for row in version.table("variables").to_dict("records"):
+        if row["variable"] in by_variable:
+            known = (key for key in figures if not math.isnan(row[key]))
+            told = [f"{figures[key]} {words.column(key, 'variables').rounded(row[key])}" for key in known]
+            say(f"{row['variable']}: {', '.join([*told, row['method'], row['trend']])}", "bold cyan")
+            print_as(by_variable[row["variable"]], o.Format.table, "bins")
             say()

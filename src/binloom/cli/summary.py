@@ -10,6 +10,8 @@ from binloom.binning.reasons import Cause
 from binloom.binning.spec.inputs import FAR_ADVICE
 from binloom.binning.stability.findings import Level, ack_command
 from binloom.cli.console import print_table, say, shown_path
+from binloom.report import facts
+from binloom.report.wording import OF_BINARY, Wording, model_kind, wording
 
 if TYPE_CHECKING:
     from binloom.binning.spec import Spec
@@ -23,7 +25,6 @@ if TYPE_CHECKING:
 TOP, ALIKE = 12, 6
 #: Columns that are dropped for these causes are listed together, without the figures of each.
 BRIEF_REASONS = {Cause.ID_LIKE: "id-like", Cause.FREE_TEXT: "free text"}
-PERFORMANCE = ["sample", "rows", "gini", "gini_lower", "gini_upper", "ks", "bad_rate", "predicted"]
 
 
 def draft(result: Draft) -> None:
@@ -33,8 +34,9 @@ def draft(result: Draft) -> None:
 
 
 def _findings(manifest: Manifest, spec: Spec, tables: Mapping[str, pd.DataFrame]) -> None:
-    _headline(manifest)
-    _variables(tables["variables"], compared=manifest.parent is not None)
+    words = wording(spec)
+    _headline(manifest, tables, words)
+    _variables(tables["variables"], words, compared=manifest.parent is not None)
     for column in manifest.data.columns:
         if column.note:
             joined = _some(
@@ -51,7 +53,7 @@ def _findings(manifest: Manifest, spec: Spec, tables: Mapping[str, pd.DataFrame]
     if manifest.card:
         _imported(manifest.card, tables)
     elif "scorecard" in tables:
-        _scorecard(tables, manifest.data.samples)
+        _scorecard(spec, tables, manifest.data.samples)
     say()
 
 
@@ -79,7 +81,8 @@ def score(scored: Scored) -> None:
     if scored.out_of_scope:
         say(f"  {scored.out_of_scope:,} rows are outside the version's `where`, and have out_of_scope 1.", "yellow")
     for name, rows in scored.unseen.items():
-        say(f"  {name}: {rows:,} rows have a level or missing value that training never saw, and got WOE 0.", "yellow")
+        unseen = f"{rows:,} rows have a level or missing value that training never saw"
+        say(f"  {name}: {unseen}, and got {scored.neutral}.", "yellow")
     for name, rows in scored.far.items():
         say(f"  {name}: {rows:,} rows are far outside its training values. {FAR_ADVICE}", "yellow")
 
@@ -105,27 +108,35 @@ def monitor(result: Monitored) -> None:
     say(f"\nReport   {shown_path(result.report)}")
 
 
-def _headline(manifest: Manifest) -> None:
+def _headline(manifest: Manifest, tables: Mapping[str, pd.DataFrame], words: Wording) -> None:
     data, title = manifest.data, f"Version {manifest.version}" if manifest.version else "Draft"
     span = f", {months[0]} to {months[-1]}" if (months := data.layout.months) else ""
     labelled = data.labelled
-    say(f"{title}: {data.rows:,} rows{span}, {data.bads:,} bad ({(data.bads or 0) / labelled:.2%}).", "bold")
+    if data.layout.scale:
+        mean, zeros = (words.rounded(column, facts.overall(tables, column)) for column in ("mean", "zero_share"))
+        outcomes = f"mean {mean}, {zeros} zeros"
+    else:
+        outcomes = f"{data.bads:,} bad ({(data.bads or 0) / labelled:.2%})"
+    say(f"{title}: {data.rows:,} rows{span}, {outcomes}.", "bold")
     here = " here" if manifest.card else ""
     for name, sample in data.samples.items():
-        say(f"Sample {name}: {sample.rows:,} more rows, {sample.bads:,} bad. Nothing was fitted on them{here}.")
+        outcomes = f"{sample.labelled:,} with an outcome" if data.layout.scale else f"{sample.bads:,} bad"
+        say(f"Sample {name}: {sample.rows:,} more rows, {outcomes}. Nothing was fitted on them{here}.")
     if labelled < data.rows:
-        say(f"{data.rows - labelled:,} rows are neither good nor bad, or too young, and count only towards PSI.")
+        say(f"{data.rows - labelled:,} rows {words.unlabelled}, and count only towards PSI.")
+    if note := facts.outliers(manifest):
+        say(f"{note}.", "bold yellow")
     say()
 
 
-def _variables(table: pd.DataFrame, compared: bool) -> None:
+def _variables(table: pd.DataFrame, words: Wording, compared: bool) -> None:
     binned, gone = (table[(table["status"] == "dropped") == flag] for flag in (False, True))
     leaks = binned[binned["leaks"]]
     notes = [
         "leakage?" if row.leaks else "noise" if row.noise else "fallback" if row.status == "fallback" else ""
         for row in binned.itertuples()
     ]
-    columns = ["variable", "iv", "gini", "bins", "trend", "missing_share", *(["decision"] * compared)]
+    columns = [*_filled(binned, words.brief_variables), *(["decision"] * compared)]
     print_table(binned[columns].assign(note=notes).head(TOP), "variables")
     if len(binned) > TOP:
         say(f"... and {len(binned) - TOP:,} more: binloom show variables")
@@ -151,27 +162,30 @@ def _rules(tables: Mapping[str, pd.DataFrame]) -> None:
         say("The set takes approvals {}, and their bad rate {}.".format(*rates))
 
 
-def _scorecard(tables: Mapping[str, pd.DataFrame], samples: Collection[str]) -> None:
+def _scorecard(spec: Spec, tables: Mapping[str, pd.DataFrame], samples: Collection[str]) -> None:
+    words, card = wording(spec), spec.scorecard
+    kind = f"Model, by {model_kind(card)}" if card and card.link else "Scorecard"
     terms, selection = tables["coefficients"].dropna(subset="reliance"), tables["selection"]
     lines = tables["interactions"]["line"] if "interactions" in tables else None
     count = len(terms) - (0 if lines is None else len(lines))
     more = "" if lines is None else f", and {len(lines) or 'no'} interaction{'s' * (len(lines) != 1)}"
-    say(f"\nScorecard: {count} variable{'s' * (count != 1)}{more}.", "bold")
+    say(f"\n{kind}: {count} variable{'s' * (count != 1)}{more}.", "bold")
     for line in () if lines is None else lines:
         say(f"  {line}")
-    print_table(tables["performance"][PERFORMANCE], "performance")
+    _performance(tables["performance"], words)
     if len(tables["performance"]) == 1:
-        say("There is no held-out Gini: other rows lack outcomes, or no variable qualified without them.", "yellow")
+        why = "other rows lack outcomes, or no variable qualified without them"
+        say(f"There is no held-out {words.fit_name}: {why}.", "yellow")
     for row in tables["performance"][1:].itertuples():
         if row.sample not in samples and pd.notna(row.basis):
             say(f"{row.sample.capitalize()}: {row.basis[0].lower()}{row.basis[1:]}.")
     if "comparison" in tables:
-        champion, challenger = tables["comparison"].itertuples()
+        (champion, _), (before, after) = tables["comparison"].itertuples(), tables["comparison"][words.fit]
         seen = ", which the champion may have been fitted on" if champion.saw_rows else ""
-        say(f"Gini {challenger.gini:.3f} against the champion's {champion.gini:.3f} on {champion.rows:,} rows{seen}.")
-    for cause, words in {Cause.LEAKAGE: "for suspected leakage", Cause.CLOCK: "as a stand-in for time"}.items():
+        say(f"{words.fit_name} {after:.3f} against the champion's {before:.3f} on {champion.rows:,} rows{seen}.")
+    for cause, why in {Cause.LEAKAGE: "for suspected leakage", Cause.CLOCK: "as a stand-in for time"}.items():
         if len(names := selection["variable"][selection["cause"] == cause]):
-            say(f"Left out {words}: {_some(names, 20)}", "yellow")
+            say(f"Left out {why}: {_some(names, 20)}", "yellow")
     for row in selection[selection["cause"] == Cause.OVERRULED].itertuples():
         say(f"{row.variable} is {row.reason}.", "yellow")
     for caution in tables["cautions"]["caution"] if "cautions" in tables else ():
@@ -184,9 +198,18 @@ def _imported(card: ImportedCard, tables: Mapping[str, pd.DataFrame]) -> None:
     what = "Scorecard" if "scorecard" in tables else "Bins, with no points,"
     say(f"\n{what} from {card.name}, read in the {card.style} style.", "bold")
     if "performance" in tables:
-        print_table(tables["performance"][PERFORMANCE], "performance")
+        _performance(tables["performance"], OF_BINARY)
     for note in card.notes:
         say(note)
+
+
+def _performance(table: pd.DataFrame, words: Wording) -> None:
+    print_table(table[_filled(table, words.brief_performance)], "performance")
+
+
+def _filled(table: pd.DataFrame, columns: str) -> list[str]:
+    """Less those of the capped target, where it had no outliers."""
+    return [name for name in columns.split() if not name.startswith("capped_") or table[name].notna().any()]
 
 
 def _some(names: Iterable[str], most: int = 5) -> str:

@@ -13,12 +13,13 @@ from xlsxwriter import Workbook
 from xlsxwriter.worksheet import Worksheet
 
 from binloom.binning.spec import Spec
-from binloom.binning.tables import TABLES, Column, describe
+from binloom.binning.tables import Column, describe
 from binloom.report import decision, facts, findings
 from binloom.report.views import LISTED, Tables, filled, narrowed, tables_today
+from binloom.report.wording import wording
 from binloom.store import Manifest, Store, Version
 
-DATA_BARS = {"bad_rate": "#E9A39D", "lift": "#9DBBDD"}
+DATA_BARS = {"bad_rate": "#E9A39D", "lift": "#9DBBDD", "explained": "#9DBBDD"}
 PSI_SHEETS = {"periods": "PSI in training", "monitoring": "PSI in monitoring"}
 HEADER = {"bold": True, "font_color": "white", "bg_color": "#1D2F47"}
 WRAPPED = {"text_wrap": True, "valign": "top"}
@@ -31,12 +32,13 @@ _PIECE = re.compile(
 )
 #: What a continued row says again. Counts and shares are not repeated, so that they still add up.
 REPEATED = {"variable", "rule", "woe", "points", "against_average", "points_before", "points_after"}
+REPEATED |= {"mean", "spec_mean", "effect", "effect_before", "effect_after"}
 
 
 def write_workbook(path: Path, store: Store, version: Version) -> None:
-    manifest, spec = version.manifest, version.spec
+    manifest, spec, words = version.manifest, version.spec, wording(version.spec)
     found = filled(manifest, spec, tables_today(store, version))
-    # The bins follow the order of the variables, which is highest IV first.
+    # The bins follow the order of the variables, which is the strongest first.
     found["bins"] = found["variables"][["variable"]].merge(found["bins"])
     # Opened here so that a full disk is an OSError. In memory, no figures pass through a shared temp folder.
     with path.open("wb") as file, Workbook(file, {"in_memory": True}) as workbook:
@@ -44,7 +46,7 @@ def write_workbook(path: Path, store: Store, version: Version) -> None:
         book.summary(manifest, spec, found)
         for name in (name for name in LISTED if name in found):
             table = narrowed(name, found[name]).dropna(axis="columns", how="all")
-            book.table(TABLES[name].title, table, [describe(column, name) for column in table])
+            book.table(words.tables[name].title, table, [words.column(column, name) for column in table])
             if name in PSI_SHEETS:
                 book.psi(PSI_SHEETS[name], found[name])
         described = facts.data(manifest) | facts.target(manifest) | facts.method(manifest, spec, found)
@@ -62,7 +64,7 @@ class _Book:
         row = 1
         for (name, column), value in facts.version_figures(manifest, tables).items():
             _write(sheet, row, 0, name, self.look())
-            _write(sheet, row, 1, value, self.look(align="left", **_number_format(describe(column))))
+            _write(sheet, row, 1, value, self.look(align="left", **_number_format(describe(column).suited_to(value))))
             row += 1
         for question, answer in decision.answers(manifest, spec, tables).items():
             row += 1
@@ -87,11 +89,11 @@ class _Book:
         # A rule above each variable's first row sets its block apart.
         starts = (table.iloc[:, 0] != table.iloc[:, 0].shift()).tolist()
         for place, (column, look) in enumerate(zip(table, styles, strict=True)):
-            style = _number_format(look) | {"valign": "top", "text_wrap": widths[place] == WIDEST}
+            style: dict[str, Any] = {"valign": "top", "text_wrap": widths[place] == WIDEST, "top_color": "#CDD5DF"}
             style |= {"align": "left", "indent": 1} if look.digits is None and place else {}
-            looks = [self.look(top=top, top_color="#CDD5DF", **style) for top in (0, 1)]
+            looks = cache(lambda own, top, style=style: self.look(top=int(top), **_number_format(own), **style))
             for row, (value, start) in enumerate(zip(table[column].tolist(), starts, strict=True), 1):
-                _write(sheet, row, place, value, looks[start])
+                _write(sheet, row, place, value, looks(look.suited_to(value), start))
             if column in DATA_BARS:
                 bar = {"type": "data_bar", "bar_color": DATA_BARS[column], "bar_solid": True}
                 sheet.conditional_format(1, place, len(table), place, bar | {"min_type": "num", "min_value": 0})
@@ -184,5 +186,7 @@ def _number_format(look: Column) -> dict[str, str]:
 def _width(look: Column, values: pd.Series) -> int:
     """In characters, with room for the filter's button."""
     texts = values.dropna().unique() if look.digits is None else ["000,000.00"]
+    if look.type == "amount":  # or a spreadsheet would show ### for a large one
+        texts = [*texts, *(look.rounded(end) for end in (values.min(), values.max()))]
     longest = max((_text_width(str(text)) for text in texts), default=0)
     return min(max(longest + 3, len(look.heading) + 4), WIDEST)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from binloom.report import overview_charts
 from binloom.report.vega_lite import BLUE, RED, Chart, chart, layer, measure, tooltip
+from binloom.report.wording import OF_BINARY
 
 CHARTS = ("points", "roc", "calibration", "cutoffs")
 
@@ -27,7 +28,7 @@ def draw(name: str, tables: Mapping[str, pd.DataFrame]) -> Any:
         )
     else:
         spec, table = (
-            (overview_charts.calibration if name == "calibration" else overview_charts.cut_offs)(),
+            overview_charts.calibration(OF_BINARY) if name == "calibration" else overview_charts.cut_offs(),
             tables[name],
         )
     data = {"values": json.loads(table.to_json(orient="records", double_precision=15))}

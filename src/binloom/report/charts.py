@@ -19,18 +19,22 @@ from binloom.report.vega_lite import (
     RED,
     Chart,
     chart,
+    figure,
     keyed,
     layer,
     level,
     measure,
     tooltip,
 )
+from binloom.report.wording import OF_BINARY, OF_CONTINUOUS, Wording
 
+#: With fewer outcomes than this, a bin's figure for a month, or its interval, would swamp its chart with noise.
+FEW_OUTCOMES = 20
 #: The page gives long labels a `short` form that tells them apart.
 _BY_BIN = [{"calculate": "datum.short || datum.label", "as": "name"}, keyed("bin", "name")]
 _ORDERED = "datum.kind == 'range' || datum.kind == 'categories'"
 _FIRST_CELL = "datum.x == datum.left && datum.key == datum.low"
-_PAIR_TIPS = "label obs obs_share bad bad_rate woe"
+_PAIR_TIPS = {"bad_rate": "label obs obs_share bad bad_rate woe", "mean": OF_CONTINUOUS.brief_bins}
 _LINES = rf"split(replace({KEY_TEXT}, regexp('(,|^Special) | [|] ', 'g'), '$1\n'), '\n')"
 #: Labels break between edges or levels, and stop at three lines, so that they need no tilting.
 _BIN = {
@@ -56,14 +60,15 @@ def bin_chart(table: pd.DataFrame, variable: Variable) -> Any:
     """An Altair chart of one variable's rows of the bins table."""
     import altair as alt  # slow, and the reports do without it
 
-    drawn, rows = (pair(), pair_cells([variable], table)) if variable.axes else (bins(), table)
+    words = OF_CONTINUOUS if OF_CONTINUOUS.actual in table else OF_BINARY
+    drawn, rows = (pair(words), pair_cells([variable], table, words)) if variable.axes else (bins(words), table)
     data = {"values": json.loads(rows.to_json(orient="records", double_precision=15))}
     return (alt.LayerChart if variable.axes else alt.VConcatChart).from_dict(
         drawn | {"data": data, "title": variable.name}
     )
 
 
-def pair_cells(pairs: Iterable[Variable], bins: pd.DataFrame) -> pd.DataFrame:
+def pair_cells(pairs: Iterable[Variable], bins: pd.DataFrame, words: Wording) -> pd.DataFrame:
     """What `pair` draws: a row for each cell of each rectangle, with that rectangle's row of the bins table."""
     cells = pd.DataFrame(
         {"variable": v.name, "bin": v.grid[i][j], "row": i, "column": j, "down": down, "across": across}
@@ -72,7 +77,7 @@ def pair_cells(pairs: Iterable[Variable], bins: pd.DataFrame) -> pd.DataFrame:
         for i, down in enumerate(_axis_labels(v.axes[0]))
         for j, across in enumerate(_axis_labels(v.axes[1]))
     )
-    return cells.merge(bins.filter(["variable", "bin", *_PAIR_TIPS.split()]))
+    return cells.merge(bins.filter(["variable", "bin", *_PAIR_TIPS[words.actual].split()]))
 
 
 def _axis_labels(axis: Variable) -> Iterator[str]:
@@ -85,7 +90,7 @@ def _axis_labels(axis: Variable) -> Iterator[str]:
         yield levels_label(b.levels) if b.levels else ranged
 
 
-def pair() -> Chart:
+def pair(words: Wording) -> Chart:
     """The cells lay out the axes, unseen. Each rectangle is drawn once, from its first cell to its last."""
     axis = {"title": None, "labelExpr": KEY_TEXT, "labelLimit": 130}
     cells = {
@@ -97,9 +102,9 @@ def pair() -> Chart:
     whole = {"transform": [{"joinaggregate": spans, "groupby": ["bin"]}, {"filter": _FIRST_CELL}]}
     x, x2 = "scale('x', datum.left)", "scale('x', datum.right) + bandwidth('x')"
     y, y2 = "scale('y', datum.high)", "scale('y', datum.low) + bandwidth('y')"
-    colour = {"field": "bad_rate", "type": "quantitative", "scale": {"range": ["#fdf3ee", "#e2786b"]}, "legend": None}
-    tips = {"tooltip": tooltip(_PAIR_TIPS, "bins")}
-    figures = {"text": {"value": {"expr": "['#' + (datum.bin + 1), format(datum.bad_rate, '.1%')]"}}}
+    colour = {"field": words.actual, "type": "quantitative", "scale": {"range": ["#fdf3ee", "#e2786b"]}, "legend": None}
+    tips = {"tooltip": tooltip(_PAIR_TIPS[words.actual], words.tables["bins"])}
+    figures = {"text": {"value": {"expr": "['#' + (datum.bin + 1), datum.figure]"}}}
 
     def at(**places: str) -> Chart:
         return {name: {"value": {"expr": place}} for name, place in places.items()}
@@ -109,7 +114,7 @@ def pair() -> Chart:
         return layer("text", text | at(x=x, y=y), "!datum.row && !datum.column", align=align, color=INK, fontSize=12)
 
     return chart(
-        transform=[keyed("column", "across") | {"as": "x"}, keyed("row", "down")],
+        transform=[keyed("column", "across") | {"as": "x"}, keyed("row", "down"), *figure(words.actual)],
         layer=[
             layer("rect", cells, opacity=0),
             layer("rect", at(x=x, x2=x2, y=y, y2=y2) | tips | {"color": colour}, stroke="white", strokeWidth=2) | whole,
@@ -121,23 +126,28 @@ def pair() -> Chart:
     )
 
 
-def bins() -> Chart:
-    tips = {"tooltip": tooltip("label obs obs_share bad bad_rate lift woe iv", "bins")}
+def bins(words: Wording) -> Chart:
+    """Shares of rows behind the bad rates or the means. Beneath is each bin's WOE, or the variance that it explains."""
+    tips = {"tooltip": tooltip(words.brief_bins, words.tables["bins"])}
     bare = {"x": _BIN | {"axis": None}} | tips
-    rate = bare | {"y": measure("bad_rate", orient="right", grid=False, titleColor=RED, labelColor=RED)}
-    rate_text = {"text": {"field": "bad_rate", "type": "quantitative", "format": ".1%"}}
+    actual = measure(words.actual, orient="right", grid=False, titleColor=RED, labelColor=RED)
+    rate, rate_text = bare | {"y": actual}, {"text": {"field": "figure", "type": "nominal"}}
     rates = [
         layer("line", rate, _ORDERED, color=RED),
         layer("circle", rate, color=RED, size=55, opacity=1),
         layer("text", rate | rate_text, color=RED, dy=-11, fontSize=11),
     ]
+    beneath = measure("woe", tickCount=3)
+    if words is OF_CONTINUOUS:
+        interval = bare | {"y": actual | {"field": "mean_lower"}, "y2": {"field": "mean_upper"}}
+        rates.insert(0, layer("rule", interval, f"datum.obs >= {FEW_OUTCOMES}", color=RED, opacity=0.3, strokeWidth=3))
+        beneath = measure("explained", "Explained", tickCount=3, format=".3~%")
     volume = layer("bar", bare | {"y": measure("obs_share", "Share of rows")}, color=PALE)
-    woe = layer("bar", {"x": _BIN, "y": measure("woe", tickCount=3)} | tips, color=BLUE)
     return chart(
-        transform=_BY_BIN,
+        transform=[*_BY_BIN, *figure(words.actual)],
         vconcat=[
             {"layer": [volume, {"layer": rates}], "resolve": {"scale": {"y": "independent"}}, "height": 190},
-            woe | {"height": 75},
+            layer("bar", {"x": _BIN, "y": beneath} | tips, color=BLUE) | {"height": 75},
         ],
         spacing=14,
         resolve={"scale": {"x": "shared"}},
@@ -162,13 +172,14 @@ def ends() -> Chart:
     )
 
 
-def rate_by_month() -> Chart:
+def rate_by_month(words: Wording) -> Chart:
+    actual, counted = words.actual, "obs" if words is OF_CONTINUOUS else "bad"
     encoding = {
         "x": MONTH,
-        "y": measure("bad_rate"),
+        "y": measure(actual),
         "color": _BIN_COLOUR,
         "opacity": {"condition": {"param": "picked", "value": 1}, "value": 0.12},
-        "tooltip": tooltip("period label rows bad bad_rate bad_rate_lower bad_rate_upper"),
+        "tooltip": tooltip(f"period label rows {counted} {actual} {actual}_lower {actual}_upper"),
     }
     picked = {"name": "picked", "select": {"type": "point", "fields": ["key"]}, "bind": "legend"}
     return chart(

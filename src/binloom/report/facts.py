@@ -5,41 +5,69 @@ from math import log
 from pathlib import PureWindowsPath
 from typing import Any
 
+import pandas as pd
+
 from binloom.binning.scorecard.performance import strictest
-from binloom.binning.spec import Spec
+from binloom.binning.spec import Scorecard, Spec
 from binloom.binning.stability.findings import Finding, Level
+from binloom.binning.tables import describe
 from binloom.report.views import Tables, latest
+from binloom.report.wording import model_kind
 from binloom.settings.sources import DuckDBTable, PostgresQuery, Source
 from binloom.store import Manifest
 from binloom.store.manifest import Sample, TrainingData
 
 #: A heading, and the column whose rounding it takes, with the value.
 Figures = dict[tuple[str, str], float]
+#: The settings that have a default, but play no part with this kind of target, by section.
+_IDLE = {
+    "binary": {"monitoring": "mean_gap"},
+    "continuous": {
+        "binning": "zero_count woe_sign min_goods min_bads criterion",
+        "monitoring": "bad_rate_factor",
+        "scorecard": "fit interactions min_iv base_score base_odds pdo decimals approval",
+    },
+}
 
 
 def version_figures(manifest: Manifest, tables: Tables) -> Figures:
     data = manifest.data
-    figures: Figures = {
-        ("Rows", "rows"): data.rows,
-        ("Bad", "rows"): data.bads or 0,
-        ("Unweighted bad rate" if manifest.settings.weight else "Bad rate", "bad_rate"): (data.bads or 0)
-        / data.labelled,
-        ("Variables binned", "rows"): (tables["variables"]["status"] != "dropped").sum(),
-    }
+    figures: Figures = {("Rows", "rows"): data.rows}
+    if data.layout.scale:
+        figures["Mean", "mean"], figures["Zeros", "zero_share"] = overall(tables, "mean"), overall(tables, "zero_share")
+    else:
+        figures["Bad", "rows"] = bads = data.bads or 0
+        figures["Unweighted bad rate" if manifest.settings.weight else "Bad rate", "bad_rate"] = bads / data.labelled
+    figures["Variables binned", "rows"] = (tables["variables"]["status"] != "dropped").sum()
     if "performance" in tables:
         row = strictest(tables["performance"])
-        figures[f"Gini, {row['sample']}", "gini"] = row["gini"]
-    return figures
+        for column in ("r2", "rank_correlation") if data.layout.scale else ("gini",):
+            figures[f"{describe(column).heading}, {row['sample']}", column] = row[column]
+    return {key: value for key, value in figures.items() if pd.notna(value)}
 
 
-def monitoring_figures(tables: Tables, verdict: Sequence[Finding]) -> Figures:
+def overall(tables: Tables, column: str) -> float:
+    """The average of a column of the bins table over all rows with an outcome, which any variable's bins hold."""
+    bins = tables["bins"]
+    own = bins[bins["variable"] == bins["variable"].iloc[0]]
+    return float((own[column] * own["obs_share"]).sum())
+
+
+def outliers(manifest: Manifest) -> str:
+    """A few sentences on a continuous target's outliers, without the last full stop. Empty if it has none."""
+    scale = manifest.data.layout.scale
+    return scale.outlier_note(manifest.data.target.column) if scale else ""
+
+
+def monitoring_figures(spec: Spec, tables: Tables, verdict: Sequence[Finding]) -> Figures:
     last, levels = tables["monitoring_months"].iloc[-1], [finding.level for finding in verdict]
     figures: Figures = {(f"Rows in {last['period']}", "rows"): last["offered"]}
     figures |= {
         (level.capitalize(), "rows"): levels.count(level) for level in (Level.ALERT, Level.ACCEPTED, Level.WATCH)
     }
     if "monitoring_score" in tables:
-        figures["Score PSI", "psi"] = latest(tables["monitoring_score"])["psi"].iloc[0]
+        name = "Prediction PSI" if spec.is_continuous else "Score PSI"
+        figures[name, "psi"] = latest(tables["monitoring_score"])["psi"].iloc[0]
     return figures
 
 
@@ -67,7 +95,7 @@ def data(manifest: Manifest) -> dict[str, str]:
 
 
 def target(manifest: Manifest) -> dict[str, str]:
-    """What is bad, and the rows that were fitted on, held out, and set apart as samples."""
+    """What the target is, and the rows that were fitted on, held out, and set apart as samples."""
     made, layout = manifest.data, manifest.data.layout
     held_out = [month for month, held in zip(layout.periods, layout.held_out, strict=True) if month and held]
     months = (
@@ -75,16 +103,18 @@ def target(manifest: Manifest) -> dict[str, str]:
         if layout.has_folds or not held_out
         else " to ".join(sorted({min(held_out), max(held_out)}))
     )
-    conditions = manifest.settings.samples
+    conditions, scale = manifest.settings.samples, layout.scale
+    tested = "recuts and refits" if scale else "recuts, rules and refits"
     return _stated(
         {
             "Target": made.target.column,
+            "Kind": f"Continuous: {'a fraction' if scale.is_fraction else 'an amount'}" if scale else "",
+            "Outliers": outliers(manifest),
             "Bad": "; ".join(made.target.bad),
             "Good": "; ".join(made.target.good),
             "Outcomes until": made.last_labelled,
             "Training rows": _outcomes(made),
-            "Held out": f"{months}. They test recuts, rules and refits, and are among the training rows"
-            * any(layout.held_out),
+            "Held out": f"{months}. They test {tested}, and are among the training rows" * any(layout.held_out),
             **{f"Sample {name}": f"{_outcomes(s)}. Where {conditions[name]}" for name, s in made.samples.items()},
         }
     )
@@ -93,11 +123,13 @@ def target(manifest: Manifest) -> dict[str, str]:
 def method(manifest: Manifest, spec: Spec, tables: Tables) -> dict[str, str]:
     """How the version was made, in words. The settings have the figures."""
     methods = tables["variables"]["method"].value_counts()
-    is_riskier = spec.woe_sign == "bad_over_good"
-    facts = {
-        "Binning": ", ".join(f"{name} ({number:,})" for name, number in methods.items()),
-        "WOE": "ln(%bad / %good), so higher is riskier" if is_riskier else "ln(%good / %bad), so higher is safer",
-    }
+    facts = {"Binning": ", ".join(f"{name} ({number:,})" for name, number in methods.items())}
+    if spec.is_continuous:
+        facts["Transform"] = f"Each bin's mean of the target. A value that training never saw gets {spec.neutral}."
+    elif spec.woe_sign == "bad_over_good":
+        facts["WOE"] = "ln(%bad / %good), so higher is riskier"
+    else:
+        facts["WOE"] = "ln(%good / %bad), so higher is safer"
     facts |= {f"Derived {derived.name}": str(derived) for derived in spec.derived}
     if given := manifest.card:
         facts["Binning"] = f"The bins are those of {given.name}, whose SHA-256 is {given.sha256}."
@@ -108,26 +140,40 @@ def method(manifest: Manifest, spec: Spec, tables: Tables) -> dict[str, str]:
             " dropped and swapped by likelihood, within the settings' limits on sign, p-value, correlation and VIF."
         )
     if card := spec.scorecard:
-        is_fitted = "coefficients" in tables
-        facts["Model"] = "A logistic regression of bad on WOE." if is_fitted else "The points were given, not fitted."
-        if card.shrinkage:
-            facts["Model"] = (
-                "Each bin has its own points, fitted together and drawn towards those of the logistic regression on WOE"
-                f" that the coefficients describe. Cross-validation chose a shrinkage of {card.shrinkage:g}."
-            )
-        base = f", and {card.base / 10**card.decimals:.10g}" if card.base else ""
-        outcome = "good" if card.direction > 0 else "bad, so a cut-off is the highest score that is approved"
-        facts["Score"] = (
-            f"The sum of the points{base}. {abs(card.factor) * log(2):.4g} more double the odds of {outcome}."
-        )
-        facts["PD"] = f"1 / (1 + exp((score − {card.offset:.4f}) / {card.factor:.4f}))"
-        facts["Central tendency"] = f"{card.shift:+.4f} is added to the log-odds of bad." * bool(card.shift)
+        facts |= _model(card) if card.link else _scorecard(card, is_fitted="coefficients" in tables)
     if "rules" in tables:
         facts["Rules"] = (
             "Mined from each variable's ends, missing values and special codes, and from corners of two variables if"
             " the settings allow, confirmed on the held-out rows, and added to the live rules within the budget."
         )
     return _stated(facts)
+
+
+def _scorecard(card: Scorecard, is_fitted: bool) -> dict[str, str]:
+    model = "A logistic regression of bad on WOE." if is_fitted else "The points were given, not fitted."
+    if card.shrinkage:
+        model = (
+            "Each bin has its own points, fitted together and drawn towards those of the logistic regression on WOE"
+            f" that the coefficients describe. Cross-validation chose a shrinkage of {card.shrinkage:g}."
+        )
+    base = f", and {card.base / 10**card.decimals:.10g}" if card.base else ""
+    outcome = "good" if card.direction > 0 else "bad, so a cut-off is the highest score that is approved"
+    return {
+        "Model": model,
+        "Score": f"The sum of the points{base}. {abs(card.factor) * log(2):.4g} more double the odds of {outcome}.",
+        "PD": f"1 / (1 + exp((score − {card.offset:.4f}) / {card.factor:.4f}))",
+        "Central tendency": f"{card.shift:+.4f} is added to the log-odds of bad." * bool(card.shift),
+    }
+
+
+def _model(card: Scorecard) -> dict[str, str]:
+    total = f"{card.base / 10**card.decimals:,.{card.decimals}f} + the sum of the effects"
+    why = "the target is a fraction" if card.link == "logit" else "the target is not a fraction"
+    values = "the log-odds of the bins' means" if card.link == "logit" else "the bins' means"
+    return {
+        "Model": f"{model_kind(card).capitalize()} on {values}, since {why}.",
+        "Prediction": f"1 / (1 + exp(−t)), where t is {total}" if card.link == "logit" else total,
+    }
 
 
 def lineage(manifest: Manifest) -> dict[str, str]:
@@ -149,6 +195,8 @@ def recipe(manifest: Manifest) -> dict[str, str]:
     """The settings that shaped the version, defaults too, without the folders and hosts that it ran on."""
     settings = manifest.settings.recipe() | {"binning": manifest.resolved[""]}
     settings["checks"]["suite"] = _file_name(settings["checks"]["suite"] or "")
+    for section, idle in _IDLE[manifest.data.layout.target_type].items():
+        settings[section] = {key: value for key, value in (settings[section] or {}).items() if key not in idle.split()}
     variables = {f"variables.{name}": own for name, own in settings.pop("variables").items()}
     return _stated({name: _text(value) for name, value in (settings | variables).items()})
 
@@ -159,6 +207,8 @@ def _stated(facts: Mapping[str, str | None]) -> dict[str, str]:
 
 def _outcomes(rows: TrainingData | Sample) -> str:
     others = rows.rows - rows.labelled
+    if rows.layout.scale:
+        return f"{rows.rows:,}: {rows.zeros:,} at zero, {rows.non_zeros:,} not at zero and {others:,} with no outcome"
     return f"{rows.rows:,}: {rows.goods:,} good, {rows.bads:,} bad and {others:,} with no outcome"
 
 

@@ -4,6 +4,7 @@ from binloom.report.vega_lite import (
     BLUE,
     LEGEND,
     MONTH,
+    RED,
     Chart,
     chart,
     keyed,
@@ -11,29 +12,31 @@ from binloom.report.vega_lite import (
     measure,
     tooltip,
 )
+from binloom.report.wording import OF_CONTINUOUS, Wording
 
 _SAMPLE = {"field": "sample", "type": "nominal", "sort": None}
 _BY_NAME = {"field": "key", "type": "nominal", "legend": LEGEND}
 
 
-def calibration() -> Chart:
+def calibration(words: Wording) -> Chart:
+    actual, predicted = words.actual, words.predicted
     point = {
-        "x": measure("predicted", "Predicted bad rate"),
+        "x": measure(predicted, f"Predicted {words.actual_name}", labelOverlap="greedy", labelSeparation=8),
         "color": _SAMPLE,
-        "tooltip": tooltip("sample band share predicted bad_rate bad_rate_lower bad_rate_upper"),
+        "tooltip": tooltip(f"sample band share {predicted} {actual} {actual}_lower {actual}_upper"),
     }
-    title = "Observed bad rate"
-    interval = {"y": measure("bad_rate_lower", title), "y2": {"field": "bad_rate_upper"}}
+    title = f"Observed {words.actual_name}"
+    interval = {"y": measure(f"{actual}_lower", title), "y2": {"field": f"{actual}_upper"}}
     return chart(
         layer=[
             layer(
                 "line",
-                {"x": point["x"], "y": measure("predicted", title)},
+                {"x": point["x"], "y": measure(predicted, title)},
                 color="#aab4c0",
                 strokeDash=[3, 3],
             ),
             layer("rule", point | interval),
-            layer("circle", point | {"y": measure("bad_rate", title)}, size=45, opacity=1),
+            layer("circle", point | {"y": measure(actual, title)}, size=45, opacity=1),
         ]
     )
 
@@ -48,22 +51,41 @@ def cut_offs() -> Chart:
     return chart(**layer("line", encoding, point=True))
 
 
-def gini_by_month() -> Chart:
-    encoding = {"x": MONTH, "y": measure("gini"), "tooltip": tooltip("period rows gini bad_rate psi")}
+def ranking_by_month(words: Wording) -> Chart:
+    fields = " ".join(dict.fromkeys(["period rows", words.ranking, words.fit, words.actual, "psi"]))
+    encoding = {"x": MONTH, "y": measure(words.ranking), "tooltip": tooltip(fields)}
     return chart(**layer("line", encoding, color=BLUE, point={"color": BLUE}))
 
 
-def score_shift() -> Chart:
-    """The five variables that ever moved the score most have a colour each, and the others share one."""
+def mean_by_month() -> Chart:
+    """A continuous target's mean beside the predicted one."""
     encoding = {
         "x": MONTH,
-        "y": measure("shift", "Points against training"),
-        "color": _BY_NAME,
-        "tooltip": tooltip("period variable shift shift_share"),
+        "y": measure("mean") | {"field": "value"},
+        "color": {"field": "which", "type": "nominal", "scale": {"range": [RED, BLUE]}},
+        "tooltip": tooltip("period labelled mean predicted_mean"),
     }
     return chart(
         transform=[
-            {"calculate": "abs(datum.shift)", "as": "size"},
+            {"fold": ["mean", "predicted_mean"], "as": ["which", "value"]},
+            {"calculate": "datum.which == 'mean' ? 'Actual' : 'Predicted'", "as": "which"},
+        ],
+        **layer("line", encoding, point=True),
+    )
+
+
+def score_shift(words: Wording) -> Chart:
+    """The five variables that ever moved the score most have a colour each, and the others share one."""
+    shift = "effect_shift" if words is OF_CONTINUOUS else "shift"
+    encoding = {
+        "x": MONTH,
+        "y": measure(shift, f"{words.contributions.capitalize()} against training") | {"scale": {"zero": True}},
+        "color": _BY_NAME,
+        "tooltip": tooltip(f"period variable {shift} shift_share"),
+    }
+    return chart(
+        transform=[
+            {"calculate": f"abs(datum.{shift})", "as": "size"},
             {"joinaggregate": [{"op": "max", "field": "size", "as": "most"}], "groupby": ["variable"]},
             {
                 "window": [{"op": "dense_rank", "as": "rank"}],

@@ -13,33 +13,19 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from binloom.binning.spec import Spec
 from binloom.binning.stability.history import latest_findings
-from binloom.binning.tables import TABLES, describe
 from binloom.report import charts, decision, facts, findings, overview_charts, variables
 from binloom.report.approvals import Approvals, approvals
 from binloom.report.bundle import vega_bundle
+from binloom.report.vega_lite import Chart
 from binloom.report.views import LISTED, Tables, filled, narrowed, tables_today
+from binloom.report.wording import OF_CONTINUOUS, Wording, wording
 from binloom.store import Manifest, Store, Version, monitoring
 from binloom.store.files import replacing
 from binloom.store.outputs import check_ours
 
-CHARTS = (
-    charts.bins,
-    charts.pair,
-    charts.ends,
-    charts.rate_by_month,
-    charts.share_by_month,
-    charts.shift,
-    overview_charts.calibration,
-    overview_charts.cut_offs,
-    overview_charts.gini_by_month,
-    overview_charts.score_shift,
-    overview_charts.hits_by_month,
-)
 SCRIPTS = ("tables.js", "charts.js", "heat_map.js", "variables.js", "print.js", "report.js")
 #: What the document takes from the monitoring history. The monitoring report has the rest.
 MONITORED = ("monitoring_score", "monitoring_months")
-#: With fewer outcomes than this in a month, a bin's bad rate would swamp its chart with noise.
-FEW_OUTCOMES = 20
 #: The tables by month make most of a page. Their fractions are shorter as whole numbers of these parts.
 SCALES = {"period_bins": 10**4, "periods": 10**7, "monitoring": 10**7}
 #: JSON has no infinity, which the odds of a bin with no goods can be. tables.js prints this as ∞.
@@ -53,7 +39,8 @@ def rebin_report(manifest: Manifest, spec: Spec, tables: Tables, approved: Appro
     is_dropped = listed["status"] == "dropped"
     is_used = listed.get("selected", ~is_dropped)
     if "scorecard" in found:
-        found["bins"] = found["bins"].merge(found["scorecard"][["variable", "bin", "points"]], how="left")
+        added = found["scorecard"][["variable", "bin", wording(spec).contribution]]
+        found["bins"] = found["bins"].merge(added, how="left")
     return _page(
         "rebin.html",
         manifest,
@@ -104,7 +91,7 @@ def monitor_report(manifest: Manifest, spec: Spec, tables: Tables) -> str:
         listed,
         sheets=list(listed["variable"][listed["flag"] != "ok"]),
         month_bins=found["monitoring_bins"],
-        figures=facts.monitoring_figures(found, verdict),
+        figures=facts.monitoring_figures(spec, found, verdict),
         findings=findings.of_monitoring(found),
         span=sorted({months["period"].min(), months["period"].max()}),
     )
@@ -121,20 +108,23 @@ def _page(
     **context: Any,
 ) -> str:
     """`listed` is the list of variables, and `sheets` names those that get a sheet of their own in print."""
+    words = wording(spec)
     embedded = {
-        name: _table(name, narrowed(name, table, "bin", "kind", "points"))
+        name: _table(name, narrowed(name, table, "bin", "kind", words.contribution), words)
         for name, table in tables.items()
         if name in LISTED and name != "variables"
     }
-    embedded["variables"] = _table("variables", listed)
+    embedded["variables"] = _table("variables", listed, words)
     if pairs := [variable for variable in spec.variables if variable.axes]:
-        embedded["pair_cells"] = _table("bins", charts.pair_cells(pairs, tables["bins"]))
+        embedded["pair_cells"] = _table("bins", charts.pair_cells(pairs, tables["bins"], words), words)
     if month_bins is not None:  # by far the largest table, and it is only drawn
-        rates = month_bins["bad_rate"].where(month_bins["good"] + month_bins["bad"] >= FEW_OUTCOMES)
-        drawn = narrowed("period_bins", month_bins).assign(bad_rate=rates)
-        embedded["month_bins"] = _table("period_bins", drawn.sort_values("variable", kind="stable"))
-    specs = json.dumps({chart.__name__: chart() for chart in CHARTS}, separators=(",", ":"))
-    data = _object({"charts": specs, "sheets": json.dumps(sheets), "tables": _object(embedded)})
+        outcomes = month_bins["obs"] if spec.is_continuous else month_bins["good"] + month_bins["bad"]
+        drawn = narrowed("period_bins", month_bins)
+        drawn[words.actual] = drawn[words.actual].where(outcomes >= charts.FEW_OUTCOMES)
+        embedded["month_bins"] = _table("period_bins", drawn.sort_values("variable", kind="stable"), words)
+    given = {"charts": _charts(words), "sheets": sheets, "selectedFlag": f"in the {words.score}"}
+    parts = {name: json.dumps(part, separators=(",", ":")) for name, part in given.items()}
+    data = _object(parts | {"tables": _object(embedded)})
     scripts = [vega_bundle(), "\n".join(map(_asset, SCRIPTS))]
     return (
         _templates()
@@ -143,6 +133,8 @@ def _page(
             manifest=manifest,
             present=embedded.keys(),
             spec=spec,
+            words=words,
+            tables=words.tables,
             facts=facts,
             sheets=sheets,
             css=_asset("report.css") + _asset("print.css"),
@@ -155,12 +147,26 @@ def _page(
     )
 
 
-def _table(name: str, table: pd.DataFrame) -> str:
+def _charts(words: Wording) -> dict[str, Chart]:
+    """Every chart that a page may draw, by the name that its template gives."""
+    worded = [charts.bins, charts.pair, charts.rate_by_month]
+    worded += [overview_charts.calibration, overview_charts.ranking_by_month, overview_charts.score_shift]
+    plain = [charts.share_by_month, charts.shift]
+    if words is OF_CONTINUOUS:
+        plain += [overview_charts.mean_by_month]
+    else:
+        plain += [charts.ends, overview_charts.cut_offs, overview_charts.hits_by_month]
+    return {chart.__name__: chart(words) for chart in worded} | {chart.__name__: chart() for chart in plain}
+
+
+def _table(name: str, table: pd.DataFrame, words: Wording) -> str:
     """JSON by column. A text column lists its distinct texts once, and its values are places in that list."""
-    columns, scale = {}, SCALES.get(name, 1)
-    decimals = 10 if scale == 1 else 0
+    columns = {}
     for column, values in table.items():
-        parts = {key: json.dumps(value) for key, value in describe(column, name)._asdict().items()}
+        look = words.column(column, name)
+        scale = 1 if look.type == "amount" else SCALES.get(name, 1)  # an amount may be of any size
+        decimals = 10 if scale == 1 else 0
+        parts = {key: json.dumps(value) for key, value in look._asdict().items()}
         if pd.api.types.is_float_dtype(values):
             values, parts["scale"] = pd.Series(values.to_numpy().clip(-HUGE, HUGE) * scale), str(scale)
         elif not pd.api.types.is_numeric_dtype(values):
@@ -193,5 +199,5 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals |= {"tables": TABLES, "describe": describe, "few_outcomes": FEW_OUTCOMES}
+    environment.globals |= {"few_outcomes": charts.FEW_OUTCOMES}
     return environment

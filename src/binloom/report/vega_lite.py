@@ -5,7 +5,7 @@ Every chart reads one data set, `rows`. Users' text is only ever a value in it, 
 
 from typing import Any
 
-from binloom.binning.tables import describe
+from binloom.binning.tables import Table, describe
 
 Chart = dict[str, Any]
 
@@ -61,7 +61,30 @@ def keyed(place: str, text: str) -> Chart:
 def measure(field: str, title: str | None = None, **axis: Any) -> Chart:
     look = describe(field)
     form = {"format": ".1~%"} if look.percent else {}
-    return {"field": field, "type": "quantitative", "axis": {"title": title or look.heading, **form, **axis}}
+    # The means of a continuous target may differ by little beside their size, which an axis from 0 would hide.
+    scale = {"scale": {"zero": False, "padding": 14}} if look.type == "amount" else {}
+    return {"field": field, "type": "quantitative", "axis": {"title": title or look.heading, **form, **axis}, **scale}
+
+
+def figure(field: str) -> list[Chart]:
+    """Transforms that give each row its `figure`: the field as a text that is short enough to stand on a mark.
+
+    An amount has the places that tell the rows apart. A long one loses the digits that they all start with or, where
+    they differ in those too, is given in millions.
+    """
+    if describe(field).percent:
+        return [{"calculate": f"format(datum.{field}, '.1%')", "as": "figure"}]
+    value, text = f"datum.{field}", "datum.whole_figure"
+    steps = {
+        "spread": "datum.highest - datum.lowest || abs(datum.highest) || 1",
+        "form": "',.' + clamp(2 - floor(log(datum.spread * 2) / LN10), 0, 12) + 'f'",
+        "whole_figure": f"format({value}, datum.form)",
+        "telling": "length(format(datum.spread * 10, datum.form))",
+        "figure": f"length({text}) <= 8 ? {text} : length({text}) > datum.telling + 2"
+        f" ? '…' + slice({text}, -datum.telling) : datum.spread < 1e5 ? {text} : format({value} / 1e6, ',.3~r') + 'm'",
+    }
+    ends = [{"op": "min", "field": field, "as": "lowest"}, {"op": "max", "field": field, "as": "highest"}]
+    return [{"joinaggregate": ends}, *({"calculate": step, "as": name} for name, step in steps.items())]
 
 
 def level(value: float, channel: str = "y") -> Chart:
@@ -70,7 +93,7 @@ def level(value: float, channel: str = "y") -> Chart:
     return line | {"data": {"values": [{}]}}
 
 
-def tooltip(fields: str, table: str = "") -> list[Chart]:
+def tooltip(fields: str, table: Table | str = "") -> list[Chart]:
     tips = []
     for field in fields.split():
         look = describe(field, table)

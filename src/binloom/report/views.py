@@ -8,7 +8,7 @@ import pandas as pd
 from binloom.binning.fit.bins import whole_label
 from binloom.binning.spec import Spec
 from binloom.binning.stability.differences import differences
-from binloom.binning.tables import TABLES, conform
+from binloom.binning.tables import TABLES, conform, declared
 from binloom.errors import Damaged, InputError
 from binloom.store import Manifest, Store, Version, migration, monitoring
 
@@ -37,6 +37,7 @@ def filled(manifest: Manifest, spec: Spec, tables: Tables) -> dict[str, pd.DataF
     for name in found.keys() & {"bins", "scorecard"}:
         places = zip(found[name]["variable"], found[name]["bin"], strict=True)
         found[name]["label"] = [whole_label(spec.variable(variable).bins[place]) for variable, place in places]
+    found |= {name: without_repeated_means(found[name]) for name in found.keys() & {"bins", "score_bands"}}
     if "waterfall" in found and "rule_changes" in found:  # as stored, "new" means only that a rule is not live
         steps, kinds = found["waterfall"], found["rule_changes"].set_index("rule")["change"]
         earlier = steps["rule"].map(kinds).map({"same": "kept", "changed": "changed"})
@@ -46,9 +47,17 @@ def filled(manifest: Manifest, spec: Spec, tables: Tables) -> dict[str, pd.DataF
     return found
 
 
+def without_repeated_means(bins: pd.DataFrame) -> pd.DataFrame:
+    """With `spec_mean` empty for each variable where it only repeats the means of its rows."""
+    if "spec_mean" not in bins:
+        return bins
+    is_same = (bins["spec_mean"] - bins["mean"]).abs() <= 1e-6 * bins["deviation"].median()
+    return bins.assign(spec_mean=bins["spec_mean"].mask(is_same.groupby(bins["variable"]).transform("all")))
+
+
 def narrowed(name: str, table: pd.DataFrame, *also: str) -> pd.DataFrame:
     """The columns that reports show of this table, and any of `also` that it has."""
-    return table.filter(dict.fromkeys([*TABLES[name].report, *also]))
+    return table.filter(dict.fromkeys([*declared(name, table).report, *also]))
 
 
 def latest(months: pd.DataFrame) -> pd.DataFrame:

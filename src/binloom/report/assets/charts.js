@@ -50,7 +50,9 @@ async function drawChart(host, name, rows, variable, width) {
   const spec = { ...structuredClone(charts[name]), datasets: { rows: named(name, shown, variable) } };
   // Vega-Lite cannot fit stacked views to a width, so room is left for their axes.
   const least = host.matches(".paper") ? 0 : BIN_WIDTH * rows.length;
-  for (const part of spec.vconcat ?? []) part.width = Math.max(least, width - 115);
+  const digits = Math.max(0, ...rows.map((row) => Math.round(row.mean ?? 0).toLocaleString("en-US").length - 3));
+  const axes = "mean" in rows[0] ? 130 + 6.5 * digits : 115;
+  for (const part of spec.vconcat ?? []) part.width = Math.max(least, width - axes);
   if (!spec.vconcat) Object.assign(spec, { width, autosize: { type: "fit-x", contains: "padding" } });
   if (!spec.vconcat && host.closest("article")) spec.height = 130; // so that a printed sheet fits its page
   views.get(host)?.finalize();

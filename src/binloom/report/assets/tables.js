@@ -1,12 +1,12 @@
 // Reads the embedded tables and draws them. Users' text only ever enters the page as text nodes.
 
-const { tables, charts, sheets } = JSON.parse(document.getElementById("data").textContent);
+const { tables, charts, sheets, selectedFlag } = JSON.parse(document.getElementById("data").textContent);
 for (const { variable } of Object.values(tables)) {
   if (variable?.runs) variable.values = variable.values.flatMap((rows, place) => Array(rows).fill(place));
 }
 
 const PILL_COLUMNS = new Set(["status", "evidence", "change", "level"]);
-const BARS = { bins: ["bad_rate", "lift"], score_bands: ["bad_rate", "lift"], coefficients: ["reliance"] };
+const BARS = { bins: ["bad_rate", "lift", "explained"], score_bands: ["bad_rate", "lift"], coefficients: ["reliance"] };
 const HUGE = 1e299;
 /** Texts wider than this many characters wrap. */
 const SHORT = 22;
@@ -45,15 +45,17 @@ function rowsOf(name, variable) {
 }
 
 const formats = new Map();
+const LARGE_AMOUNT = new Intl.NumberFormat("en-US", { minimumFractionDigits: 2, maximumFractionDigits: 2 });
 
 function formatted(table, key, value) {
   if (value === null) return "";
   if (typeof value === "boolean") return value ? "yes" : "no";
   const column = tables[table][key];
-  const { digits, extra_digits, percent, floor } = column;
+  const { type, digits, extra_digits, percent, floor } = column;
   if (digits === null) return String(value);
   if (value > HUGE) return "∞";
   if (floor && value < floor) return `<${floor}`;
+  if (type === "amount" && Math.abs(value) >= 100) return LARGE_AMOUNT.format(value);
   if (!formats.has(column)) {
     const places = { minimumFractionDigits: digits, maximumFractionDigits: digits + extra_digits };
     const style = percent ? "percent" : "decimal";

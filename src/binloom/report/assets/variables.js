@@ -1,6 +1,6 @@
 // The list of variables, and the one that is in view.
 
-const FACTS = ["type", "method", "iv", "gini", "trend", "missing_share", "top_share", "noise_floor", "rows", "bad_rate"];
+const FACTS = "type method iv gini explained capped_explained trend missing_share top_share noise_floor rows bad_rate mean".split(" ");
 
 const variables = new Map(rowsOf("variables").map((row) => [row.variable, row]));
 const list = document.getElementById("list");
@@ -21,7 +21,7 @@ function factsOf(row) {
     row.leakage && remark("leakage", row.leakage),
     row.instability && remark(row.stability, `In ${row.month}, ${row.instability}`),
     row.reason && remark(verdict, row.reason),
-    row.why && row.status !== "dropped" && remark(row.selected ? "in the score" : "left out", row.why),
+    row.why && row.status !== "dropped" && remark(row.selected ? selectedFlag : "left out", row.why),
   ].filter(Boolean);
 }
 

@@ -103,7 +103,7 @@ def build(
         spec, rule_tables = steps.choose_rules(rows, candidates, spec, policies.rules, axes, kept)
         tables |= rule_tables
     if policies.scorecard:
-        log.info("Fitting the scorecard")
+        log.info("Fitting the model" if spec.is_continuous else "Fitting the scorecard")
         results = {name: found.result for name, found in binned.items()}
         trials = {name: found.trial for name, found in binned.items() if found.trial}
         incumbent = _incumbent(champion, spec, binned) if champion else None

@@ -46,8 +46,8 @@ def _score(review: Review) -> list[Finding]:
     course = Course(review.months[chosen], psi, p_value, policy.watch, policy.alert)
 
     def words(month: int, when: str) -> str:
-        moved = review.made.moved(shifts[when])
-        return f"The score's PSI is {psi[month]:.2f} in {when}, and its mean has moved by {moved}"
+        moved, whose = review.made.moved(shifts[when]), "prediction" if review.made.spec.is_continuous else "score"
+        return f"The {whose}'s PSI is {psi[month]:.2f} in {when}, and its mean has moved by {moved}"
 
     calm = Finding(Level.NOTE, Kind.SUMMARY, "score", course.title(words, -1), "That is within the limits.")
     return review.finding(course, Kind.SCORE_SHIFT, "score", words, _ADVICE) or [calm]

@@ -48,10 +48,7 @@ def export(
         o.check_output(path, config, store)
     if form == Export.xlsx and out.suffix.lower() != ".xlsx":
         raise InputError(f"A workbook's name must end in .xlsx, or Excel will not open it: {out}")
-    usual = o.Output.points if form in (Export.python, Export.pmml) else None
-    if form != Export.sql and output not in (None, usual):
-        raise InputError(f"--output {output} needs --format sql.")
-    card = _card(chosen, settings, output or usual)
+    card = _card(chosen, settings, _output(form, output, chosen))
     with ExitStack() as files:  # neither file is replaced unless both are made
         _write(form, files.enter_context(replacing(out)), card, o.store_of(config, store), chosen, table, dialect)
         if acceptance:
@@ -66,7 +63,22 @@ def export(
         say(f"Wrote {len(rows):,} acceptance rows to {shown_path(acceptance.absolute())}")
 
 
-def _card(version: Version, settings: Settings, output: o.Output | None) -> Card:
+def _output(form: Export, asked: o.Output | None, version: Version) -> str | None:
+    """What the export gives. SQL can give any output, and a continuous target's Python file either of two."""
+    spec, offered = version.spec, ["points"] * (form in (Export.python, Export.pmml))
+    if spec.is_continuous and form == Export.python:
+        offered = ["points", "woe"] if spec.scorecard else ["woe", "points"]
+    if spec.is_continuous and form == Export.pmml:
+        advice = "Export it with --format python or --format sql."
+        raise InputError(f"PMML is not written for a continuous target, which version {version.number} has. {advice}")
+    if asked is None:
+        return next(iter(offered), None)
+    if form != Export.sql and spec.output(asked.value) not in offered:
+        raise InputError(f"--output {asked} needs --format sql.")
+    return asked.value
+
+
+def _card(version: Version, settings: Settings, output: str | None) -> Card:
     """As in `score`, the `read` settings add to what the version was trained with."""
     from binloom.export.card import Card
 
@@ -79,7 +91,7 @@ def _card(version: Version, settings: Settings, output: o.Output | None) -> Card
         for i in spec.inputs
     )
     spec = spec.changed(scope=spec.scope * settings.scoring.scope).with_inputs(inputs)
-    return Card(spec, version.number, version.manifest.settings.id, output and output.value, read.decimal)
+    return Card(spec, version.number, version.manifest.settings.id, output, read.decimal)
 
 
 def _write(form: Export, path: Path, card: Card, store: Store, version: Version, table: str, dialect: str) -> None:

@@ -74,10 +74,11 @@ def acceptance_rows(card: Card, version: Version, settings: Settings) -> pa.Tabl
     places = list(range(_KEPT))
     for variable in card.variables:  # no one column takes these through all their bins
         if variable.axes or variable.name in card.derived:
-            outputs = tried.filter([f"{variable.name}_{output}" for output in card.outputs])
+            outputs = tried.filter([f"{variable.name}_{card.ending(output)}" for output in card.outputs])
             places += [*outputs.drop_duplicates().index] if len(outputs.columns) else []
     if "points" in card.outputs:
-        scores = tried["score"].groupby(tried["grade"] if card.grades else lambda _: 0)
+        total = "prediction" if card.spec.is_continuous else "score"
+        scores = tried[total].groupby(tried["grade"] if card.grades else lambda _: 0)
         places += [*scores.idxmin(), *scores.idxmax()]
     cases += [("mixed", mixed[place]) for place in dict.fromkeys(places)]
     inputs = _table(card, [row for _, row in cases])

@@ -16,6 +16,7 @@ from binloom.errors import InputError
 from binloom.export.conditions import spelled_out
 from binloom.export.dates import Dates
 from binloom.export.spellings import Keys, keys_of
+from binloom.report.wording import wording
 from binloom.sql import compile
 from binloom.sql.conditions import condition_columns
 
@@ -73,7 +74,10 @@ class Column:
 
 
 class Line(NamedTuple):
-    """A line of the points table. `rank` is its place, from 1, among all the bins that can be a reason."""
+    """A line of the points table. `rank` is its place, from 1, among all the bins that can be a reason.
+
+    With a continuous target, `points` is the bin's effect or, in an export of the means, its mean.
+    """
 
     bin: Bin
     points: float
@@ -101,29 +105,35 @@ class Card:
     spec: Spec
     version: int
     id: str | None
-    #: As in `score`. None is the WOE, each rule's flag and any points, without reasons.
+    #: As in `score`. None is the WOE or the means, each rule's flag and any points or effects, without reasons.
     output: str | None
     #: `read.decimal`, which leaves no other mark open.
     given_mark: Mark | None = None
 
     def __post_init__(self) -> None:
-        if self.output == "points" and not self.spec.scorecard:
-            advice = "Rebin with --scorecard and promote it, or export its WOE with --format sql."
-            raise InputError(f"Version {self.version} has no scorecard. {advice}")
+        if "points" in self.outputs and not self.spec.scorecard:
+            words, how = wording(self.spec), "--output mean" if self.spec.is_continuous else "--format sql"
+            advice = f"Rebin with --scorecard and promote it, or export its {words.values} with {how}."
+            raise InputError(f"Version {self.version} has no {words.model}. {advice}")
 
     @property
     def outputs(self) -> list[str]:
         """As `compile.select` names them."""
-        everything, points = self.output is None, self.output == "points"
+        asked = self.spec.output(self.output or "woe")
+        everything, points = self.output is None, asked == "points"
         wanted = {
-            self.output or "woe": True,
+            asked: True,
             "points": points or (everything and self.spec.scorecard),
-            "reasons": points,
+            "reasons": points and not self.spec.is_continuous,
             "rules": everything,
             "reject": (everything or points) and self.spec.rule_set is not None,
             "scope": self.spec.scope,
         }
         return [name for name, is_wanted in wanted.items() if is_wanted]
+
+    def ending(self, output: str) -> str:
+        """What follows a variable's name in its column of this output."""
+        return {"woe": self.spec.value_name, "points": wording(self.spec).contribution}.get(output, output)
 
     @cached_property
     def variables(self) -> list[Variable]:
@@ -172,7 +182,10 @@ class Card:
 
     @cached_property
     def terms(self) -> list[Term]:
-        reasons = {(found.term, found.bin): (rank, found.text) for rank, found in enumerate(self.spec.shortfalls, 1)}
+        if "points" not in self.outputs:
+            return [Term(v, [Line(b, b.woe, None, None) for b in v.bins], 0) for v in self.variables]
+        shortfalls = self.spec.shortfalls if "reasons" in self.outputs else []
+        reasons = {(found.term, found.bin): (rank, found.text) for rank, found in enumerate(shortfalls, 1)}
         terms = []
         for place, term in enumerate(self.scorecard.terms):
             variable = self.spec.variable(term.variable)

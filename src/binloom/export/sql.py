@@ -40,7 +40,7 @@ _INFINITIES = {
 def export_sql(
     spec: Spec, version: int, id_column: str | None, table: str, dialect: str, output: str | None = None
 ) -> str:
-    """One SELECT of what `score` writes for this `output`. By default, each WOE and any points and rule flags."""
+    """One SELECT of what `score` writes for this `output`. See `Card.output` for the default."""
     card = Card(spec, version, id_column, output)
     dialect = ALIASES.get(dialect.lower(), dialect.lower())
     if dialect not in DIALECTS:

@@ -224,7 +224,7 @@ COLUMNS = {
     "explained": t.SHARE("The share of the target's variance that lies between the bins' means", "Variance explained"),
     "explained:bin": t.SHARE("The bin's part of the share of variance explained", "Variance explained"),
     "capped_explained": t.SHARE(
-        "The same with outliers capped, as the cuts were chosen. Empty with none", "With outliers capped"
+        "The same with outliers capped, as the cuts were chosen. Empty with none", "Explained, outliers capped"
     ),
     "automatic_explained": t.SHARE("The share that the automatic bins explain", "Automatic bins explain"),
     **{f"explained_{part}": t.SHARE("Only in `diff`", f"Explained {part}") for part in ("before", "after", "change")},

@@ -133,18 +133,24 @@ def bins(words: Wording) -> Chart:
     actual = measure(words.actual, orient="right", grid=False, titleColor=RED, labelColor=RED)
     rate, rate_text = bare | {"y": actual}, {"text": {"field": "figure", "type": "nominal"}}
     rates = [
-        layer("line", rate, _ORDERED, color=RED),
+        layer("line", rate | {"detail": {"field": "run", "type": "nominal"}}, color=RED),
         layer("circle", rate, color=RED, size=55, opacity=1),
         layer("text", rate | rate_text, color=RED, dy=-11, fontSize=11),
     ]
+    # The line joins the ordered bins. Each of the others is a run of its own, which draws nothing.
+    derived = [{"calculate": f"{_ORDERED} ? -1 : datum.bin", "as": "run"}, *figure(words.actual)]
     beneath = measure("woe", tickCount=3)
     if words is OF_CONTINUOUS:
-        interval = bare | {"y": actual | {"field": "mean_lower"}, "y2": {"field": "mean_upper"}}
-        rates.insert(0, layer("rule", interval, f"datum.obs >= {FEW_OUTCOMES}", color=RED, opacity=0.3, strokeWidth=3))
+        interval = bare | {"y": actual | {"field": "from"}, "y2": {"field": "to"}}
+        rates.insert(0, layer("rule", interval, color=RED, opacity=0.3, strokeWidth=3))
+        derived += [
+            {"calculate": f"datum.obs >= {FEW_OUTCOMES} ? datum.mean_{side} : datum.mean", "as": end}
+            for end, side in {"from": "lower", "to": "upper"}.items()
+        ]
         beneath = measure("explained", "Explained", tickCount=3, format=".3~%")
     volume = layer("bar", bare | {"y": measure("obs_share", "Share of rows")}, color=PALE)
     return chart(
-        transform=[*_BY_BIN, *figure(words.actual)],
+        transform=[*_BY_BIN, *derived],
         vconcat=[
             {"layer": [volume, {"layer": rates}], "resolve": {"scale": {"y": "independent"}}, "height": 190},
             layer("bar", {"x": _BIN, "y": beneath} | tips, color=BLUE) | {"height": 75},

@@ -13,7 +13,7 @@ from binloom.binning.spec import Spec
 from binloom.binning.stability.differences import rejecting
 from binloom.binning.stability.promotion import IV_SLACK
 from binloom.report.findings import SAME_FIT, counted
-from binloom.report.views import Tables
+from binloom.report.views import Tables, strength
 from binloom.report.wording import OF_CONTINUOUS, Wording, model_kind, wording
 from binloom.store import Manifest
 
@@ -63,12 +63,11 @@ def _contents(spec: Spec, tables: Tables) -> Answer:
 def _alone(tables: Tables, words: Wording) -> Answer:
     is_continuous = words is OF_CONTINUOUS
     if "performance" not in tables:
-        best = tables["variables"].dropna(subset=words.power).head(NAMED)
+        column = strength(tables["variables"])
+        best = tables["variables"].set_index("variable")[column].dropna().head(NAMED)
         form, highest = (".2%", "shares of variance explained") if is_continuous else (".3f", "IVs")
-        powers = best[words.power]
-        if is_continuous and best["capped_explained"].notna().any():  # which is then what they are ranked by
-            powers, highest = best["capped_explained"], f"{highest}, with outliers capped,"
-        ranks = ", ".join(f"{name} {power:{form}}" for name, power in zip(best["variable"], powers, strict=True))
+        highest += ", with outliers capped," * (column == "capped_explained")
+        ranks = ", ".join(f"{name} {power:{form}}" for name, power in best.items())
         return Answer(f"There is no {words.model} to measure", [f"The highest {highest} are: {ranks}."])
     row, lines = strictest(tables["performance"]), (_predicting if is_continuous else _ranking)(tables["performance"])
     return Answer(f"{words.fit_name} {row[words.fit]:.3f} ({row['sample']})", list(lines))

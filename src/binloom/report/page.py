@@ -17,7 +17,7 @@ from binloom.report import charts, decision, facts, findings, overview_charts, v
 from binloom.report.approvals import Approvals, approvals
 from binloom.report.bundle import vega_bundle
 from binloom.report.vega_lite import Chart
-from binloom.report.views import LISTED, Tables, filled, narrowed, tables_today
+from binloom.report.views import LISTED, Tables, filled, narrowed, strength, tables_today
 from binloom.report.wording import OF_CONTINUOUS, Wording, wording
 from binloom.store import Manifest, Store, Version, monitoring
 from binloom.store.files import replacing
@@ -53,6 +53,7 @@ def rebin_report(manifest: Manifest, spec: Spec, tables: Tables, approved: Appro
         findings=findings.of_version(manifest, found),
         answers=decision.answers(manifest, spec, found),
         method=facts.method(manifest, spec, found),
+        strength=strength(listed),
         unused=int((~is_used & ~is_dropped).sum()),
         dropped=listed[is_dropped].groupby("reason", sort=False)["variable"].agg(list).to_dict(),
         manual=[name for name in spec.by_name if manifest.options(name).is_manual],

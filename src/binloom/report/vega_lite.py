@@ -13,8 +13,8 @@ INK, MUTED, PALE, BLUE, RED, AMBER = "#1f2937", "#5f6b7a", "#c9d6e6", "#33679e",
 
 #: A key is a five-digit place and then a text, so that it sorts by place, and equal texts stay apart.
 KEY_TEXT = "slice(datum.value, 5)"
-#: As many columns of names as there is room for.
-LEGEND: Chart = {"labelExpr": KEY_TEXT, "labelLimit": 125, "columns": {"expr": "max(1, floor(width / 135))"}}
+#: As many columns of names as there is room for. charts.js gives that, since the plot's own width settles too late.
+LEGEND: Chart = {"labelExpr": KEY_TEXT, "labelLimit": 125, "columns": {"expr": "max(1, floor(legendRoom / 135))"}}
 MONTH: Chart = {
     "field": "period",
     "type": "ordinal",
@@ -79,9 +79,11 @@ def figure(field: str) -> list[Chart]:
         "spread": "datum.highest - datum.lowest || abs(datum.highest) || 1",
         "form": "',.' + clamp(2 - floor(log(datum.spread * 2) / LN10), 0, 12) + 'f'",
         "whole_figure": f"format({value}, datum.form)",
-        "telling": "length(format(datum.spread * 10, datum.form))",
-        "figure": f"length({text}) <= 8 ? {text} : length({text}) > datum.telling + 2"
-        f" ? '…' + slice({text}, -datum.telling) : datum.spread < 1e5 ? {text} : format({value} / 1e6, ',.3~r') + 'm'",
+        "telling": "length(format(datum.spread * 2, datum.form))",
+        "tail": f"'…' + replace(slice({text}, -datum.telling), regexp(',', 'g'), '')",
+        "millions": f"format({value} / 1e6, ',.' + (datum.spread < 1e6 ? 3 : datum.spread < 1e8 ? 2 : 0) + 'f') + 'm'",
+        "figure": f"length({text}) <= 8 ? {text} : length({text}) > datum.telling + 3 ? datum.tail"
+        f" : datum.spread < 1e5 ? {text} : datum.millions",
     }
     ends = [{"op": "min", "field": field, "as": "lowest"}, {"op": "max", "field": field, "as": "highest"}]
     return [{"joinaggregate": ends}, *({"calculate": step, "as": name} for name, step in steps.items())]

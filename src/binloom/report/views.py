@@ -60,6 +60,13 @@ def narrowed(name: str, table: pd.DataFrame, *also: str) -> pd.DataFrame:
     return table.filter(dict.fromkeys([*declared(name, table).report, *also]))
 
 
+def strength(variables: pd.DataFrame) -> str:
+    """The column that the variables are ranked by."""
+    if "explained" not in variables:
+        return "iv"
+    return "capped_explained" if variables["capped_explained"].notna().any() else "explained"
+
+
 def latest(months: pd.DataFrame) -> pd.DataFrame:
     """The rows of the last month that had any data."""
     return months[months["period"] == months["period"][months["rows"] > 0].max()]

@@ -45,14 +45,21 @@ function named(name, rows, variable) {
   return rows.map((row) => ({ ...row, short: short.get(row[key]), place: places.indexOf(row[key]) }));
 }
 
+/** The pixels that an axis of a continuous target's means needs beyond one of percentages. */
+function roomForMeans(rows) {
+  if (!("mean" in rows[0])) return 0;
+  const longest = rows.reduce((most, row) => Math.max(most, Math.abs(row.mean)), 100);
+  return 15 + 6.5 * (Math.round(longest).toLocaleString("en-US").length - 3);
+}
+
 async function drawChart(host, name, rows, variable, width) {
   const shown = name === "shift" ? rows.filter((row) => row.period === valueAt(tables.variables.month, 0)) : rows;
   const spec = { ...structuredClone(charts[name]), datasets: { rows: named(name, shown, variable) } };
   // Vega-Lite cannot fit stacked views to a width, so room is left for their axes.
   const least = host.matches(".paper") ? 0 : BIN_WIDTH * rows.length;
-  const digits = Math.max(0, ...rows.map((row) => Math.round(row.mean ?? 0).toLocaleString("en-US").length - 3));
-  const axes = "mean" in rows[0] ? 130 + 6.5 * digits : 115;
-  for (const part of spec.vconcat ?? []) part.width = Math.max(least, width - axes);
+  const more = roomForMeans(rows);
+  for (const part of spec.vconcat ?? []) part.width = Math.max(least, width - 115 - more);
+  spec.params = [{ name: "legendRoom", value: width - 60 - more }];
   if (!spec.vconcat) Object.assign(spec, { width, autosize: { type: "fit-x", contains: "padding" } });
   if (!spec.vconcat && host.closest("article")) spec.height = 130; // so that a printed sheet fits its page
   views.get(host)?.finalize();

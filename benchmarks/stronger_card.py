@@ -100,7 +100,7 @@ def main(folder: Path) -> None:
     rows = ([name, *(f"{gini:.4f} ({lines:,.0f})" for gini, lines in row)] for name, row in means.items())
     print_table(["Gini (lines)", *MODELS], rows)
     plain, _, _, stronger, boosted, _ = mean[:, 0]
-    print(f"The stronger card wins {(stronger - plain) / (boosted - plain):.0%} of the gap to LightGBM.")
+    print(f"The stronger card wins {(stronger - plain) / (boosted - plain):.1%} of the gap to LightGBM.")
 
 
 if __name__ == "__main__":

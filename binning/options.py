@@ -60,7 +60,7 @@ PAIR_KEYS = frozenset(
     | {"zero_count", "woe_sign", "description", "lock", "note"}
 )
 #: The default method's defaults where a scorecard fits each bin's points, and shrinking makes finer bins safe.
-FOR_JOINT = {"max_bins": 20, "penalty": 0.02}
+FOR_JOINT = {"max_bins": 20, "min_share": 0.005, "penalty": 0.02}
 #: The same for a continuous target, of which each row says more, so that finer steps show.
 FOR_CONTINUOUS = {"max_bins": 20}
 DEFAULT_METHOD = "optimal"

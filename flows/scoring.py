@@ -20,7 +20,7 @@ from binloom.store import Store, Version, scoring_log
 from binloom.store.outputs import check_output
 from binloom.tasks.apply import Scored, apply
 from binloom.tasks.base import each, log
-from binloom.tasks.partitions import Partition, gather, score_part
+from binloom.tasks.partitions import Partition, fit_together, gather, score_part
 
 PART_ROWS = 500_000
 
@@ -60,11 +60,15 @@ def score(
 def score_file(data: SourceOrFrame, version: Version, out: Path, settings: Settings, scratch: Path) -> Scored:
     paths = files(data) if settings.runner.dask and isinstance(data, str) else []
     parts = [Partition(path, groups, version, settings, scratch) for path in paths for groups in _row_groups(path)]
+    done: list[Scored] = []
     if parts:
         with unchanged(data):
-            done = each(score_part, parts, settings.runner, f"Scoring {len(parts):,} parts")
+            done = [*filter(None, each(score_part, parts, settings.runner, f"Scoring {len(parts):,} parts"))]
+    if fit_together(done):
         scored = gather(done, version, out, settings, scratch)
     else:
+        if done:
+            log.warning("The id or a kept column differs in type between files, so they are scored again together.")
         scored = apply(data, version, out, settings, scratch)
     try:
         scoring_log.record(version, data, out, settings.scoring.output, scored, scratch)

@@ -13,7 +13,7 @@ from uuid import UUID
 
 import duckdb
 
-from binloom.errors import InputError, Unreachable, is_full_disk
+from binloom.errors import InputError, Unreachable, is_full_disk, is_interruption
 from binloom.privacy import mask_quoted, masked_message
 from binloom.settings import Runner
 
@@ -71,6 +71,8 @@ def step[**P, R](function: Callable[P, R], **options: Any) -> Callable[P, R]:
         try:
             return function(*args, **kwargs)
         except Exception as error:
+            if is_interruption(error):
+                raise KeyboardInterrupt from None
             failure = TaskFailed(masked_message(error))
             vars(error)["masked"] = str(failure)  # its cause and frames will not come back from Dask
             failure.error = error

@@ -8,6 +8,7 @@ from pathlib import Path
 import pyarrow.parquet as pq
 
 from binloom.binning.scoring import Strange
+from binloom.errors import NoRows
 from binloom.readers.opening import database
 from binloom.settings import Settings
 from binloom.sql.scored import join
@@ -29,17 +30,26 @@ class Partition:
 
 
 @step
-def score_part(job: Partition) -> Scored:
+def score_part(job: Partition) -> Scored | None:
+    """None for a file with no rows."""
     # A folder per attempt, since a part whose worker dies is run again elsewhere.
     folder, source = Path(tempfile.mkdtemp(dir=job.scratch)), job.path
     if job.row_groups:
         source = folder / job.path.name
         pq.write_table(pq.ParquetFile(job.path).read_row_groups(job.row_groups), source, compression="none")
     out = folder / "part.scored"
-    strange = score_into(out, str(source), job.version, job.settings, folder)
+    try:
+        strange = score_into(out, str(source), job.version, job.settings, folder)
+    except NoRows:
+        return None
     if job.row_groups:
         source.unlink()
     return Scored(**vars(strange), path=out, version=job.version.number, neutral=job.version.spec.neutral)
+
+
+def fit_together(parts: Sequence[Scored]) -> bool:
+    """Whether the id and the kept columns have one type in all. Otherwise joining them would round long numbers."""
+    return len({pq.read_schema(part.path).to_string() for part in parts}) == 1
 
 
 @step

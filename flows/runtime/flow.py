@@ -9,7 +9,7 @@ from prefect import Flow, State
 from prefect.context import FlowRunContext, TaskRunContext
 from prefect.exceptions import ParameterBindError
 
-from binloom.errors import BinloomError
+from binloom.errors import BinloomError, is_interruption
 from binloom.flows.runtime.connection import connected
 from binloom.flows.runtime.parameters import refuse_misplaced, shown
 from binloom.flows.runtime.schema import guarded_signature, refuse_undeployable, takes_text
@@ -83,6 +83,8 @@ def _run[R](function: Callable[..., R], call: inspect.BoundArguments) -> R:
         refuse_misplaced(call.arguments)
         return function(*call.args, **call.kwargs)
     except Exception as error:
+        if is_interruption(error):
+            raise KeyboardInterrupt from None
         if not _in_run():
             raise
         masked = (type(error) if isinstance(error, BinloomError) else BinloomError)(masked_message(error))

@@ -40,6 +40,10 @@ class Damaged(InputError):
         return damage
 
 
+class NoRows(InputError):
+    """A source has column names and nothing else."""
+
+
 class GateError(BinloomError):
     """A data or stability gate failed."""
 
@@ -53,6 +57,11 @@ class Unreachable(BinloomError):
 def is_full_disk(error: object) -> bool:
     """By its words, since DuckDB passes on the system's message but not its number."""
     return os.strerror(errno.ENOSPC) in str(error)
+
+
+def is_interruption(error: object) -> bool:
+    """Whether it is how DuckDB answers Ctrl-C."""
+    return isinstance(error, RuntimeError) and str(error) == "Query interrupted"
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

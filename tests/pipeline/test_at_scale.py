@@ -10,6 +10,7 @@ from binloom.binning.fit.on_disk import DiskArray
 from binloom.binning.options import METHODS
 from binloom.errors import InputError
 from binloom.flows.reproduce import reproduce
+from binloom.flows.score import score
 from binloom.sql import snapshot
 from binloom.store import Store
 
@@ -90,6 +91,19 @@ def test_a_source_that_is_loaded_in_shares_gives_the_same_version(here, ending, 
     store.promote(publish(frame[:1500], "shared", fresh=True, id="loan"), "to prune the first")
     store.prune([shared], 0)
     assert not shared.snapshot.exists()
+
+
+@pytest.mark.parametrize("drifting", [int, float, str])
+def test_files_that_are_scored_apart_give_the_same_file_whatever_type_their_ids_have(here, drifting):
+    frame = book(900).assign(loan=np.arange(900) + 2024 * 10**14)
+    version = publish(frame, id="loan")
+    frame[:600].to_parquet("1.parquet")
+    frame[:0].to_parquet("2.parquet")
+    frame[600:].assign(loan=np.arange(300).astype(drifting)).to_parquet("3.parquet")
+    for out, runner in (("here.csv", {}), ("apart.csv", {"dask": "unused"})):
+        score.fn("*.parquet", out, store=str(version.path.parents[1]), settings={"runner": runner})
+    assert (here / "apart.csv").read_text() == (here / "here.csv").read_text()
+    assert pd.read_csv("apart.csv", dtype=str)["loan"].tolist() == [*map(str, [*frame.loan[:600], *range(300)])]
 
 
 def test_a_faulty_line_in_one_share_is_named(here):

@@ -9,7 +9,7 @@ import typer
 from binloom import __version__
 from binloom.cli import export, import_card, inspect, manage, run, serve, start
 from binloom.cli.console import errors, printable
-from binloom.errors import BinloomError, is_full_disk
+from binloom.errors import BinloomError, is_full_disk, is_interruption
 from binloom.imports import without
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -51,6 +51,8 @@ def _explain(error: Exception) -> tuple[str, int]:
 
     if isinstance(error, BinloomError):
         return str(error), error.exit_code
+    if is_interruption(error):
+        return "Interrupted.", 130
     if is_full_disk(error):
         return "The disk is full. Nothing is half-written. Free some space (see `binloom prune`), and run again.", 1
     if isinstance(error, duckdb.OutOfMemoryException | MemoryError):

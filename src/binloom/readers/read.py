@@ -12,7 +12,7 @@ from narwhals.typing import IntoFrame
 
 from binloom.binning.spec.meaning import Meaning
 from binloom.binning.spec.numerals import Marks
-from binloom.errors import InputError
+from binloom.errors import InputError, NoRows
 from binloom.readers.choose import choose, in_shares, stacked
 from binloom.readers.columns import readings
 from binloom.readers.delimited import explain
@@ -119,7 +119,7 @@ def _as_view(db: Database, relation: str, found: Sequence[tuple[Meaning, str]], 
 
 def _check_rows(db: Database, relation: str, parts: Sequence[Part]) -> None:
     if not db.execute(f"SELECT 1 FROM {relation} LIMIT 1").fetchall():
-        raise InputError(f"{parts[0].name} has column names but no rows. Check the export.")
+        raise NoRows(f"{parts[0].name} has column names but no rows. Check the export.")
 
 
 def _check_lines(db: Database, part: Part) -> None:

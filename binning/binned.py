@@ -124,7 +124,8 @@ def bin_variable(job: Job, counts: Counts) -> Binned:
             evidence.doubt if evidence.doubt and evidence.doubt.cause is Cause.CLOCK else _doubt(training, case, job)
         )
         axis = axis_of(trial.ordered, trial.variable, job.options) if needs_axis else None
-        trial_evidence = replace(case, leakage=case.leakage or evidence.leakage, doubt=doubt, axis=axis)
+        leakage = case.leakage or evidence.leakage
+        trial_evidence = replace(case, leakage=leakage, doubt=doubt, axis=axis, faded=evidence.faded)
     if policies.rules and fresh and not isinstance(counts, PairCounts):
         cap = policies.rules.score_cap if job.name in policies.model_scores else policies.rules.cap
         mined = mine(counts, training, job.options, policies.rules, cap)
@@ -197,7 +198,8 @@ def _describe(
     evidence = Evidence.of(variable, on_bins, figures, fresh, job.options)
     if job.policies.scorecard:
         doubt = doubts.clock(variable, counts, on_bins, job.options) or unstable or _doubt(counts, evidence, job)
-        evidence = replace(evidence, doubt=doubt, caution=doubts.faded_bins(variable, on_bins))
+        faded, caution = doubts.faded_bins(variable, on_bins)
+        evidence = replace(evidence, doubt=doubt, caution=caution, faded=faded)
     row = {
         "variable": job.name,
         "status": chosen.status if chosen else "binned",
@@ -208,7 +210,7 @@ def _describe(
         **figures,
         "top_share": fresh.top_share if fresh else np.nan,
         "noise_floor": evidence.noise.floor,
-        "noise": evidence.power <= evidence.noise.floor,
+        "noise": evidence.is_noise,
         "leakage": str(evidence.leakage or ""),
         "leaks": bool(evidence.leakage),
         "description": job.options.description or "",

@@ -98,6 +98,7 @@ class Cause(StrEnum):
     HIGH_VIF = "high_vif", "it would raise a VIF to {:.1f}, over max_vif {:g}"
     NO_ROOM = "no_room", "variables that add more fill max_variables {}"
     WRONG_SIGN = "wrong_sign", "beside the others, its coefficient has the wrong sign"
+    ONLY_JOINED = "only_joined", "the card uses it in {}, but it has no points of its own: {}"
     # A rule is confirmed, or is not.
     RULE_HOLDS = "rule_holds", "Lift {:.2f} on {:,} held-out hits"
     RULE_CARRIED = "rule_carried", "kept from the champion: no evidence, as its hits have too few outcomes"

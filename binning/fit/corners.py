@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
+from typing import Self
 
 import numpy as np
 
@@ -35,6 +36,12 @@ class Sides:
         """1 where a bin meets a condition, indexed [condition, bin]."""
         return np.array([[i in ids for i in range(len(self.axis.bins))] for ids in self.ranges], np.float64)
 
+    @cached_property
+    def rest(self) -> Floats:
+        """The same for the bins that a condition is set against. For one on values, those are the other values."""
+        is_value = np.arange(len(self.axis.bins)) < len(self.axis.ordered)
+        return (1 - self.member) * (is_value | ~self.member[:, is_value].any(axis=1, keepdims=True))
+
     def bins(self, condition: int) -> Sequence[Bin]:
         return self.axis.bins[self.ranges[condition].start : self.ranges[condition].stop]
 
@@ -44,6 +51,14 @@ class Corner:
     #: The places of its two axes, and of the condition on each.
     axes: tuple[int, int]
     conditions: tuple[int, int]
+
+    @classmethod
+    def of(cls, interaction: Variable, first: int, sides: Sequence[Sides]) -> Self:
+        """That of an interaction whose two axes are among `sides`, from the place `first`."""
+        inside = np.array(interaction.grid) == 0
+        ids = (np.flatnonzero(inside.any(axis=1 - side)) for side in (0, 1))
+        down, across = (sides[first + side].ranges.index(range(own[0], own[-1] + 1)) for side, own in enumerate(ids))
+        return cls((first, first + 1), (down, across))
 
     def grid(self, sides: Sequence[Sides]) -> Flags:
         """Which cells of its two axes it holds."""

@@ -52,7 +52,7 @@ class PairCounts(Counts):
     def axis_ids(self, axes: Axes) -> list[Ints]:
         """Each entry's bin on each of two axes."""
         cells = np.divmod(self.values.astype(np.intp), len(self.fine[1].bins))
-        return [_places(fine, axis)[own] for fine, axis, own in zip(self.fine, axes, cells, strict=True)]
+        return [places(fine, axis)[own] for fine, axis, own in zip(self.fine, axes, cells, strict=True)]
 
 
 def best_pair(counts: PairCounts, ordered: Ordered, options: Options) -> Variable:
@@ -97,9 +97,9 @@ def as_pair(name: str, axes: Axes, grid: Ints, bins: Sequence[Bin]) -> Variable:
     kept = []
     for side, axis in enumerate(axes):
         lines = grid.swapaxes(0, side)[: len(axis.ordered)]
-        coarse, places = coarsened(axis, (np.flatnonzero((lines[1:] != lines[:-1]).any(axis=1)) + 1).tolist())
+        coarse, starts = coarsened(axis, (np.flatnonzero((lines[1:] != lines[:-1]).any(axis=1)) + 1).tolist())
         kept.append(coarse)
-        grid = grid.take(places, side)
+        grid = grid.take(starts, side)
     return Variable(name=name, type="pair", bins=tuple(bins), axes=tuple(kept), grid=tuple(map(tuple, grid.tolist())))
 
 
@@ -119,7 +119,7 @@ def _finest(axes: Axes) -> Variable:
     return Variable(name=name, type="categorical", bins=(*bins, *axes[0].bins[-2:]))
 
 
-def _places(fine: Variable, axis: Variable) -> Ints:
+def places(fine: Variable, axis: Variable) -> Ints:
     """The bin of `axis` that holds each bin of `fine`."""
     values: Floats
     if fine.type == "numeric":

@@ -72,10 +72,13 @@ def _best(pair: tuple[int, int], grid: Floats, sides: Sequence[Sides], policy: R
     whole = grid.sum(axis=(1, 2))
     share, lift = both.sum(axis=0) / whole.sum(), ratio(ratio(both[1], both.sum(axis=0)), whole[1] / whole.sum())
     qualifies = (share > policy.screen[0]) & (share <= policy.cap) & (lift > policy.min_lift)
-    qualifies &= np.minimum(z_score(*first, *both), z_score(*second, *both)) > BETTER
+    # Set against other values too, or a condition might only serve to leave out the missing ones.
+    down, across = (sides[axis] for axis in pair)
+    for rest in (first, second, down.member @ grid @ across.rest.T, down.rest @ grid @ across.member.T):
+        qualifies &= z_score(*rest, *both) > BETTER
     merit = np.where(qualifies, z_score(*(first + second + neither), *both), 0).round(6)
-    down, across = np.unravel_index(merit.argmax(), merit.shape)
-    return merit[down, across], Corner(pair, (int(down), int(across)))
+    best = np.unravel_index(merit.argmax(), merit.shape)
+    return merit[best], Corner(pair, (int(best[0]), int(best[1])))
 
 
 def _rule(corner: Corner, sides: Sequence[Sides]) -> Rule:

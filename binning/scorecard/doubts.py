@@ -1,6 +1,7 @@
 """Signs that a variable's bins will not hold for new applicants, though it fits the training rows."""
 
 import re
+from itertools import compress
 
 import numpy as np
 from scipy.special import ndtr
@@ -13,7 +14,7 @@ from binloom.binning.fit.sums import Sums, ratio
 from binloom.binning.fit.variable import try_fit
 from binloom.binning.options import Options, resolve
 from binloom.binning.reasons import Cause, Reason
-from binloom.binning.spec import Variable
+from binloom.binning.spec import Bin, Variable
 from binloom.binning.spec.dates import year_of
 from binloom.binning.spec.values import number_text
 from binloom.binning.tables import Columns
@@ -115,16 +116,17 @@ def _faded(on_bins: BinCounts) -> tuple[Flags, Floats]:
     return (early >= FADING[0]) & (late < FADING[1] * early) & (early * halves[1].sum() >= FADING[2]), parts
 
 
-def faded_bins(variable: Variable, on_bins: BinCounts) -> str:
-    """A caution about bins whose WOE rests on a kind of applicant, or of data, that is no longer met."""
+def faded_bins(variable: Variable, on_bins: BinCounts) -> tuple[tuple[Bin, ...], str]:
+    """The bins whose WOE rests on a kind of applicant, or of data, that is no longer met, and a caution about them."""
     if len(on_bins.layout.months) < 2:
-        return ""
+        return (), ""
     gone, (early, late) = _faded(on_bins)
     found = [
         f"{b.label} has fallen from {early[i]:.1%} to {late[i]:.1%}" for i, b in enumerate(variable.bins) if gone[i]
     ]
     advice = "of the rows, between the earlier and the later half. Check for an old code or an old policy"
-    return f"In {variable.name}, the bin {', and '.join(found)} {advice}" if found else ""
+    caution = f"In {variable.name}, the bin {', and '.join(found)} {advice}" if found else ""
+    return tuple(compress(variable.bins, gone)), caution
 
 
 def _calendar(counts: Counts) -> Reason | None:

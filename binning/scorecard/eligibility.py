@@ -16,7 +16,7 @@ from binloom.binning.options import Options
 from binloom.binning.policy import ScorecardPolicy
 from binloom.binning.reasons import Cause, Reason
 from binloom.binning.scorecard.shrinkage import shrunk_values
-from binloom.binning.spec import Variable
+from binloom.binning.spec import Bin, Variable
 from binloom.binning.tables import Columns
 
 #: One noise variable in 20 passes its floor. Among more of them than this, the bar rises in step.
@@ -41,12 +41,19 @@ class Evidence:
     doubt: Reason | None
     #: Whether the user chose its bins, and so may have seen any row.
     is_manual: bool
-    #: What a validator should know if it is chosen.
+    #: What a validator should know if it is chosen, and the bins that only early loans are in.
     caution: str = ""
+    faded: tuple[Bin, ...] = ()
     #: Its fine bins, if pairs or corners are to be made of it.
     axis: Variable | None = None
     is_interaction: bool = False
     power_name: str = "IV"
+    #: 1 if the settings say that its risk rises, and -1 if they say that it falls.
+    given_way: int = 0
+
+    @property
+    def is_noise(self) -> bool:
+        return self.power <= self.noise.floor
 
     @property
     def is_unreliable(self) -> bool:
@@ -74,6 +81,7 @@ class Evidence:
             _without_estimate(values, bins),
             options.is_manual,
             power_name=statistics.power_name,
+            given_way=(options.trend == "ascending") - (options.trend == "descending"),
         )
 
 
@@ -89,7 +97,7 @@ def _without_estimate(values: Floats, bins: Sums) -> Reason | None:
 
 def faults(evidence: Mapping[str, Evidence], policy: ScorecardPolicy) -> dict[str, Reason]:
     """Why each variable that is not eligible is not, whether or not the settings then force it in."""
-    noisy = sum(known.power <= known.noise.floor for known in evidence.values())
+    noisy = sum(known.is_noise for known in evidence.values())
     level = policy.max_p_value * min(1, FEW_NOISY / max(noisy, 1))
     return {name: fault for name, known in evidence.items() if (fault := _fault(known, policy, level))}
 
@@ -108,9 +116,8 @@ def _fault(known: Evidence, policy: ScorecardPolicy, level: float) -> Reason | N
     if known.doubt and known.doubt.cause is Cause.CLOCK:
         return known.doubt
     if known.power <= known.noise.power_at(level) or known.power == 0:
-        is_noise = known.power <= known.noise.floor
-        return (Cause.NOISE if is_noise else Cause.LUCKY).reason(
-            known.power_name, known.power, known.noise.power_at(LEVEL if is_noise else level)
+        return (Cause.NOISE if known.is_noise else Cause.LUCKY).reason(
+            known.power_name, known.power, known.noise.power_at(LEVEL if known.is_noise else level)
         )
     if known.power < policy.min_iv:
         return Cause.LOW_IV.reason(known.power, policy.min_iv)

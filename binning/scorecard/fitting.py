@@ -18,6 +18,7 @@ from binloom.binning.scorecard.eligibility import Evidence
 from binloom.binning.scorecard.model import Model, fit_model
 from binloom.binning.scorecard.points import coefficient_table, interaction_table, points_tables, scale
 from binloom.binning.scorecard.regression import shift_to
+from binloom.binning.scorecard.trends import reversals
 from binloom.binning.spec import Scorecard, Spec, WoeSign, columns_of
 from binloom.binning.tables import Columns, stack
 from binloom.errors import GateError, InputError, suggest
@@ -53,7 +54,7 @@ def fit_scorecard(
     evidence = {name: found for name, found in contest.columns.items() if isinstance(found, Evidence)}
     policy, incumbent = _spelled_out(policies, contest.columns), contest.incumbent
     held_out, kept = np.array(rows.layout.held_out), incumbent.variables if incumbent else []
-    final, reasons = _fit(rows, np.ones_like(held_out), evidence, kept, policy, contest.woe_sign)
+    final, reasons = _fit(rows, np.ones_like(held_out), evidence, incumbent, policy, contest.woe_sign)
     if final is None:
         best = sorted(evidence, key=lambda name: -evidence[name].power)[:10]
         advice = "No variable qualifies for a scorecard, so nothing was published. Rebin without one, or see why:"
@@ -65,13 +66,13 @@ def fit_scorecard(
     errors = dict(zip(regression.names, regression.errors[1:], strict=True))
     tables["scorecard"] = points_tables(card, final.model.evidence, errors)
     tables["coefficients"] = [coefficient_table(regression)]
-    tables["selection"] = _selection(contest.columns, reasons, regression.names, policy, kept)
+    tables["selection"] = _selection(contest.columns, reasons, final.model.evidence, policy, kept)
     if policy.interactions:
         tables["interactions"] = interaction_table(card, final.model)
     trial = None
     if held_out.any() and (incumbent or not samples):
         # The champion's choice of variables may have seen the held-out rows, so the trial does not start from it.
-        trial, _ = _fit(rows, ~held_out, contest.trials, [], policy, contest.woe_sign)
+        trial, _ = _fit(rows, ~held_out, contest.trials, None, policy, contest.woe_sign)
     if trial:
         manual = [name for name, known in trial.model.evidence.items() if known.is_manual]
         tables["performance"] += [] if samples else refit_figures(trial.spec, rows, trial.scores, manual)
@@ -82,6 +83,8 @@ def fit_scorecard(
             )
     limits = policies.monitoring or MonitoringPolicy()
     tables["cautions"] = list(cautions(card, final.model.evidence, tables["performance"], contest.shifts, limits))
+    against = [] if card.link else sorted(reversals(card, evidence, -1 if spec.woe_sign == "good_over_bad" else 1))
+    tables["cautions"] += [{"subject": name, "caution": caution} for name, caution in against]
     return card, {name: stack(parts) for name, parts in tables.items()}
 
 
@@ -89,12 +92,12 @@ def _fit(
     rows: Rows,
     slices: Flags,
     evidence: Mapping[str, Evidence],
-    incumbents: Collection[str],
+    incumbent: Incumbent | None,
     policy: ScorecardPolicy,
     woe_sign: WoeSign,
 ) -> tuple[Fitted | None, dict[str, Reason]]:
     """A scorecard from the flagged slices alone, if any variable qualifies. And what speaks against each variable."""
-    model, reasons = fit_model(rows, slices, evidence, incumbents, policy, woe_sign)
+    model, reasons = fit_model(rows, slices, evidence, incumbent, policy, woe_sign)
     if model is None:
         return None, reasons
     terms = [known.variable for known in model.evidence.values()]
@@ -134,7 +137,7 @@ def _spelled_out(policies: Policies, columns: Mapping[str, Evidence | Reason]) -
 def _selection(
     columns: Mapping[str, Evidence | Reason],
     reasons: Mapping[str, Reason],
-    chosen: Collection[str],
+    chosen: Mapping[str, Evidence],
     policy: ScorecardPolicy,
     incumbents: Collection[str],
 ) -> list[Columns]:
@@ -143,5 +146,8 @@ def _selection(
     for name in {*chosen} & columns.keys():
         merit = Cause.INCLUDED if name in policy.forced else Cause.INCUMBENT if name in incumbents else Cause.QUALIFIES
         fates[name] = Cause.OVERRULED.reason(fates[name]) if name in fates else merit.reason()
+    for name in columns.keys() - chosen.keys():
+        if users := sorted(term for term, known in chosen.items() if name in columns_of([known.variable])):
+            fates[name] = Cause.ONLY_JOINED.reason(", ".join(users), fates[name])
     order = sorted(columns, key=lambda name: (name not in chosen, isinstance(columns[name], Reason), name))
     return [{"variable": name, "selected": name in chosen, **reason_columns(fates[name])} for name in order]

@@ -2,11 +2,14 @@
 
 Each is found on one half of the loans and must hold on the other, and then the halves change places. The test allows
 for any effect of either variable alone, so coarse bins do not pass for an interaction.
+
+Of the four corners that two cuts make, any one can carry their interaction. The one that runs with both variables'
+trends is taken, so no trend is undone in the score, and no reason blames an applicant for being on the safer side.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import chain, count
+from itertools import chain, compress, count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +19,9 @@ from binloom.binning.fit.corners import Corner, Sides, grids, quarters, rows_to_
 from binloom.binning.fit.counts import Flags, Floats
 from binloom.binning.fit.loans import Loans
 from binloom.binning.fit.pairs import as_pair
+from binloom.binning.policy import ScorecardPolicy
+from binloom.binning.scorecard.eligibility import Evidence
+from binloom.binning.scorecard.trends import has_faded, leaning
 from binloom.binning.spec import Bin, Variable
 from binloom.binning.spec.names import joined_name
 
@@ -35,33 +41,83 @@ class Interaction(NamedTuple):
     #: Bin 0 is the corner.
     variable: Variable
     inside: Flags
-    #: What it adds to the log-odds of bad, and its p-value on the half that it was not found on.
+    #: What it adds to the log-odds of bad, and its p-value on the half that it was not found on, or NaN if it was kept.
     effect: float
     p_value: float
 
 
+class Kept(NamedTuple):
+    """An interaction of the champion's, and whether it raised risk."""
+
+    variable: Variable
+    sign: int
+
+
 def find_interactions(
-    loans: Loans, axes: Sequence[Variable], log_odds: Floats, in_card: Sequence[bool], most: int, room: int
+    loans: Loans,
+    partners: Sequence[Evidence],
+    kept: Sequence[Kept],
+    log_odds: Floats,
+    chosen: Collection[str],
+    policy: ScorecardPolicy,
+    sign: int,
 ) -> list[Interaction]:
-    """`loans` are on the axes, and `log_odds` are the card's. `room` is how many axes from outside it may be used."""
-    if len(axes) < 2:
-        return []
-    search = _Search(loans, [Sides(axis) for axis in axes], log_odds.copy(), in_card)
-    halves, found, failures = loans.folds(2), list[Interaction](), 0
-    shortlists, outside = [search.shortlist(half) for half in halves], set[int]()
-    while len(found) < most and failures < (TRIES if found else FIRST_TRIES) and any(shortlists):
+    """`loans` are on the partners' axes, and then on those of the `kept`, which stay if they still hold.
+
+    `log_odds` are those of the card, whose terms are `chosen`. `sign` makes a WOE rise with risk.
+    """
+    known = {partner.variable.name: partner for partner in partners}
+    axes = [*(partner.axis for partner in partners if partner.axis), *(a for old in kept for a in old.variable.axes)]
+    sides = [Sides(axis) for axis in axes]
+    # One that is all but noise has no bins that could take over part of an interaction.
+    in_card = [axis.name in chosen and not known[axis.name].is_noise for axis in axes]
+    search = _Search(
+        loans, sides, log_odds.copy(), in_card, [_allowed(own, known[own.axis.name], sign) for own in sides]
+    )
+    found, used = list[Interaction](), {axis.name for axis in compress(axes, in_card)}
+
+    def holds(corner: Corner, way: int, rows: slice, level: float) -> float | None:
+        """Its p-value, if it is to be a term."""
+        effect, z = search.beyond_main_effects(corner, rows)
+        p_value, needs = float(ndtr(-way * z)), used | {axes[axis].name for axis in corner.axes}
+        if p_value >= level or abs(effect) < LEAST_EFFECT or len(needs) > policy.max_variables:
+            return None
+        used.update(needs)
+        return p_value
+
+    for first, old in zip(count(len(partners), 2), kept):
+        corner = Corner.of(old.variable, first, sides)
+        is_allowed = len(found) < policy.interactions and search.allowed(corner.axes, old.sign)[corner.conditions]
+        if is_allowed and holds(corner, old.sign, slice(None), LATER_LEVEL) is not None:
+            found.append(search.add(corner, np.nan, old.variable.name))
+    taken, new, failures = {*known, *(old.variable.name for old in kept)}, 0, 0
+    halves = loans.folds(2)
+    shortlists = [search.shortlist(half, len(partners)) for half in halves]
+    while len(found) < policy.interactions and failures < (TRIES if new else FIRST_TRIES) and any(shortlists):
         # Whichever half it is the turn of, since to choose by their evidence would look at both.
-        side = (len(found) + failures) % 2 if all(shortlists) else int(not shortlists[0])
-        _, corner, sign = max(search.best_corners(halves[side], shortlists[side]), key=lambda best: best[0])
-        effect, z = search.beyond_main_effects(corner, halves[1 - side])
-        p_value, needs = float(ndtr(-sign * z)), outside | {axis for axis in corner.axes if not in_card[axis]}
-        if p_value < (LATER_LEVEL if found else FIRST_LEVEL) and abs(effect) >= LEAST_EFFECT and len(needs) <= room:
-            outside = needs
-            found.append(search.add(corner, p_value, {term.variable.name for term in found}))
-        else:
+        side = (new + failures) % 2 if all(shortlists) else int(not shortlists[0])
+        merit, corner, way = max(search.best_corners(halves[side], shortlists[side]), key=lambda best: best[0])
+        p_value = holds(corner, way, halves[1 - side], LATER_LEVEL if new else FIRST_LEVEL) if merit else None
+        if p_value is None:
             failures += 1
             shortlists[side].remove(corner.axes)
+        else:
+            new += 1
+            taken.add(name := _new_name(*(axes[axis].name for axis in corner.axes), taken=taken))
+            found.append(search.add(corner, p_value, name))
     return found
+
+
+def _allowed(sides: Sides, known: Evidence, sign: int) -> Flags:
+    """Whether a corner with each condition may lower risk, and whether it may raise it. Indexed [way, condition]."""
+    leanings = np.array([leaning(known, sides.axis, ids, sign) for ids in sides.ranges])
+    is_met = np.array([not has_faded(known, sides.bins(place)) for place in range(len(leanings))])
+    return np.array([leanings <= 0, leanings >= 0]) & is_met
+
+
+def _new_name(first: str, second: str, *, taken: Collection[str]) -> str:
+    endings = chain([()], ((str(number),) for number in count(2)))
+    return next(name for ending in endings if (name := joined_name(first, "and", second, *ending)) not in taken)
 
 
 @dataclass(frozen=True)
@@ -71,13 +127,19 @@ class _Search:
     #: With the interactions so far.
     log_odds: Floats
     in_card: Sequence[bool]
+    #: Of each axis, as `_allowed` gives it.
+    ways: Sequence[Flags]
 
-    def shortlist(self, half: slice) -> list[tuple[int, int]]:
-        places, shift = self.loans[half].telling(rows_to_screen(len(self.sides)) // 2)
+    def allowed(self, pair: tuple[int, int], way: int) -> Flags:
+        """Which corners of two axes may move risk this way."""
+        return np.outer(*(self.ways[axis][int(way > 0)] for axis in pair))
+
+    def shortlist(self, half: slice, axes: int) -> list[tuple[int, int]]:
+        """The most promising pairs of the first so many axes."""
+        places, shift = self.loans[half].telling(rows_to_screen(axes) // 2)
         loans, risk = self.loans[half][places], expit(self.log_odds[half][places] + shift)
-        merits = {
-            pair: self._best(pair, grid, grid)[0] for pair, grid in grids(self.sides, loans.bins, _amounts(loans, risk))
-        }
+        found = grids(self.sides[:axes], loans.bins, _amounts(loans, risk))
+        merits = {pair: self._best(pair, grid, grid)[0] for pair, grid in found}
         return sorted(sorted(filter(merits.get, merits), key=merits.__getitem__, reverse=True)[:SHORTLIST])
 
     def best_corners(self, half: slice, pairs: Sequence[tuple[int, int]]) -> list[tuple[float, Corner, int]]:
@@ -88,7 +150,7 @@ class _Search:
         """The corner's effect beside one for each bin of both axes, and its z score."""
         return _effect(self._grid(corner, half), corner.grid(self.sides), (True, True))
 
-    def add(self, corner: Corner, p_value: float, taken: set[str]) -> Interaction:
+    def add(self, corner: Corner, p_value: float, name: str) -> Interaction:
         """Put it in `log_odds`, with what the card's own variables would then give up to it."""
         held, cells = corner.grid(self.sides), tuple(self.loans.bins[axis] for axis in corner.axes)
         free = [self.in_card[axis] for axis in corner.axes]
@@ -96,9 +158,6 @@ class _Search:
         steps = _solved(self._grid(corner, slice(None)), columns)[0]
         self.log_odds[:] += (steps @ columns).reshape(held.shape)[cells]
         axes, text = tuple(self.sides[axis].axis for axis in corner.axes), corner.text(self.sides)
-        words, taken = (axes[0].name, "and", axes[1].name), taken | {side.axis.name for side in self.sides}
-        names = chain([joined_name(*words)], (joined_name(*words, str(number)) for number in count(2)))
-        name = next(name for name in names if name not in taken)
         bins = [Bin(kind="rectangle", label=text, woe=0), Bin(kind="missing", label=f"not ({text})", woe=0)]
         return Interaction(as_pair(name, axes, (~held).astype(np.intp), bins), held[cells], float(steps[0]), p_value)
 
@@ -121,6 +180,7 @@ class _Search:
         merit += alone**2 / (1 / information[0] + 1 / information[1:].sum(axis=0)) / 2
         least = LEAST_SHARE * grid[1].sum()
         merit *= (contrast * alone > 0) & (information.min(axis=0) >= LEAST_INFORMATION) & (information[0] >= least)
+        merit *= np.where(contrast > 0, self.allowed(pair, 1), self.allowed(pair, -1))
         first, second = np.unravel_index(merit.round(6).argmax(), merit.shape)
         return merit[first, second], Corner(pair, (int(first), int(second))), int(np.sign(contrast[first, second]))
 

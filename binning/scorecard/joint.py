@@ -4,7 +4,7 @@ A variable's log-odds are a multiple of its WOE, plus a departure for each bin. 
 whose precision, the shrinkage, is chosen by cross-validation. From bin to bin the points may only move as the WOE does.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from typing import NamedTuple
@@ -37,9 +37,11 @@ class Joint(NamedTuple):
     shrinkage: float
 
 
-def fit_jointly(loans: Loans, variables: Sequence[Variable], risks: Sequence[Floats], start: Floats) -> Joint:
+def fit_jointly(
+    loans: Loans, variables: Sequence[Variable], risks: Sequence[Floats], start: Floats, interactions: Collection[str]
+) -> Joint:
     """`risks` has each variable's WOE, signed to rise with risk, and `start` is the regression on it."""
-    problem = _Problem(loans, variables, risks)
+    problem = _Problem(loans, variables, risks, interactions)
     at = np.concatenate([start[:1], *(slope * risk for slope, risk in zip(start[1:], risks, strict=True))])
     risk = expit(problem.log_odds(at))
     folds = loans.folds(FOLDS)
@@ -78,6 +80,8 @@ class _Problem:
     loans: Loans
     variables: Sequence[Variable]
     risks: Sequence[Floats]
+    #: The variables that are interactions. Each keeps its sign.
+    interactions: Collection[str]
 
     @cached_property
     def starts(self) -> list[int]:
@@ -94,6 +98,8 @@ class _Problem:
             own *= np.sign(own @ risk[:size]) or 1
             ways = np.sign(np.where(np.diff(risk[:size]), np.diff(risk[:size]), np.diff(own)))
             basis[:size, :size] = np.tri(size) * np.append(1, np.where(ways, ways, 1))[:size]
+            if variable.name in self.interactions:
+                basis[0, 0] = np.sign(risk[0])
             bases.append(basis)
         return bases
 
@@ -105,7 +111,9 @@ class _Problem:
     def is_step(self) -> Flags:
         """Which unknowns may not be negative."""
         steps = ([0 < place < len(v.ordered) and not v.axes for place in range(len(v.bins))] for v in self.variables)
-        return np.concatenate([[False], *steps])
+        is_step = np.concatenate([[False], *steps])
+        is_step[self.starts[:-1]] = [variable.name in self.interactions for variable in self.variables]
+        return is_step
 
     def log_odds(self, effects: Floats) -> Floats:
         intercept, *parts = np.split(effects, self.starts[:-1])

@@ -13,11 +13,12 @@ from binloom.binning.policy import ScorecardPolicy
 from binloom.binning.reasons import Cause, Reason
 from binloom.binning.rows import Rows
 from binloom.binning.scorecard.additive import Additive
+from binloom.binning.scorecard.comparison import Incumbent
 from binloom.binning.scorecard.eligibility import Evidence, faults, may_interact
-from binloom.binning.scorecard.interactions import Interaction, find_interactions
+from binloom.binning.scorecard.interactions import Interaction, Kept, find_interactions
 from binloom.binning.scorecard.regression import Design, Regression
 from binloom.binning.scorecard.selection import select
-from binloom.binning.spec import WoeSign
+from binloom.binning.spec import Variable, WoeSign
 
 #: Interactions are sought among this many variables: those of the card, and then those of highest IV.
 MOST_AXES = 200
@@ -43,12 +44,12 @@ def fit_model(
     rows: Rows,
     slices: Flags,
     evidence: Mapping[str, Evidence],
-    incumbents: Collection[str],
+    incumbent: Incumbent | None,
     policy: ScorecardPolicy,
     woe_sign: WoeSign,
 ) -> tuple[Model | None, dict[str, Reason]]:
     """A model from the flagged slices alone, if any term qualifies. And what speaks against each variable."""
-    reasons = faults(evidence, policy)
+    reasons, incumbents = faults(evidence, policy), incumbent.variables if incumbent else []
     if policy.only:
         reasons |= dict.fromkeys(evidence.keys() - {*policy.only}, Cause.NOT_LISTED.reason())
     names = [name for name in evidence if name in policy.forced or name not in reasons]
@@ -61,7 +62,9 @@ def fit_model(
     partners = sorted(sorted(partners, key=lambda name: (name not in names, -evidence[name].power, name))[:MOST_AXES])
     if not names and len(partners) < 2:
         return None, reasons
+    kept = _still_usable(incumbent, {name: evidence[name] for name in partners}) if incumbent else []
     axes = [axis for name in partners if (axis := evidence[name].axis)]
+    axes += [axis for old in kept for axis in old.variable.axes]
     stride = math.ceil(evidence[(names or partners)[0]].labelled_rows / policy.max_rows)
     target, counts, units, *bins = rows.sample([*(evidence[name].variable for name in names), *axes], slices, stride)
     weights = units * rows.layout.weighting.effective
@@ -74,18 +77,28 @@ def fit_model(
     sign = -1 if woe_sign == "good_over_bad" else 1
     fitter = _Fitter(loans.with_bins(loans.bins[: len(names)]), names, evidence, incumbents, policy, sign)
     model, against = fitter.fit()
-    if axes:
+    if len(partners) > 1:
+        on_axes, known = loans.with_bins(loans.bins[len(names) :]), [evidence[name] for name in partners]
         chosen = model.regression.names if model else []
-        log_odds = fitter.log_odds(model)
-        # One that is all but noise has no bins that could take over part of an interaction.
-        in_card = [name in chosen and evidence[name].power > evidence[name].noise.floor for name in partners]
-        room = policy.max_variables - sum(in_card)
-        on_axes = loans.with_bins(loans.bins[len(names) :])
-        if found := find_interactions(on_axes, axes, log_odds, in_card, policy.interactions, room):
+        if found := find_interactions(on_axes, known, kept, fitter.log_odds(model), chosen, policy, sign):
             model, against = fitter.with_interactions(found).fit()
             p_values = {term.variable.name: term.p_value for term in found}
             model = model and replace(model, interactions={n: p for n, p in p_values.items() if n in model.effects})
     return model, {name: reason for name, reason in (against | reasons).items() if name in evidence}
+
+
+def _still_usable(incumbent: Incumbent, partners: Mapping[str, Evidence]) -> list[Kept]:
+    """The champion's interactions whose variables may take part in one, and mean what they did."""
+    card = incumbent.spec.scorecard
+    assert card
+
+    def is_usable(axis: Variable) -> bool:
+        is_there = axis.name in partners and axis.name not in incumbent.lacking
+        return is_there and {*axis.codes} == {*partners[axis.name].variable.codes}
+
+    points = {term.variable: term.points[0] for term in card.terms}
+    usable = (old for old in card.interactions if old.name not in incumbent.lacking and all(map(is_usable, old.axes)))
+    return [Kept(old, -1 if points[old.name] > 0 else 1) for old in usable]
 
 
 def _of_continuous(additive: Additive, found: Regression) -> Model:
@@ -120,7 +133,9 @@ class _Fitter:
             from binloom.binning.scorecard.joint import fit_jointly  # its library is slow to import
 
             variables, own = [known.variable for known in terms.values()], [risks[name] for name in terms]
-            intercept, effects, shrinkage = fit_jointly(self._on(terms), variables, own, found.coefficients)
+            intercept, effects, shrinkage = fit_jointly(
+                self._on(terms), variables, own, found.coefficients, interactions
+            )
         regression = replace(found, coefficients=found.coefficients * np.append(1, [self.sign] * len(terms)))
         return Model(regression, terms, intercept, dict(zip(terms, effects, strict=True)), {}, shrinkage), against
 

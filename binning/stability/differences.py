@@ -28,6 +28,13 @@ OF_MEANS = {
     **{f"span_{part}": f"range_{part}" for part in ("before", "after")},
 }
 
+_OF_INTERACTIONS = {
+    "added": "an interaction that was newly found",
+    "removed": "an interaction that no longer holds, or is no longer sought",
+    "edges": "another interaction of the same two variables",
+    "points": "the same interaction, fitted again",
+}
+
 
 class Points(NamedTuple):
     """One variable of a scorecard, with the points of each bin and their mean in training, if that is known."""
@@ -118,7 +125,7 @@ def _terms(old: Spec, new: Spec, binning: Mapping[str, str], selection: Mapping[
     for name in sorted(before | after):
         kind, reason = _kind(before.get(name), after.get(name)), ""
         if name not in old.by_name | new.by_name:
-            reason = "an interaction, which each fit seeks afresh" * (kind != "same")
+            reason = _OF_INTERACTIONS.get(kind, "")
         elif kind == "added":
             reason = selection.get(name, "in the new scorecard")
         elif kind == "removed" and name not in new.by_name:

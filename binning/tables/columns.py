@@ -176,7 +176,9 @@ COLUMNS = {
     "points": t.POINTS("What the bin adds to the score"),
     "line": t.TEXT("Its two conditions and its points, in words", "Interaction"),
     "share:corner": t.SHARE("The share of the rows with an outcome that meet both conditions"),
-    "p_value:interaction": t.P_VALUE("One-sided, on the rows that it was not found on", "Held-out p-value"),
+    "p_value:interaction": t.P_VALUE(
+        "One-sided, on the rows that it was not found on. Empty if it was kept from the champion", "Held-out p-value"
+    ),
     "selected": t.FLAG("Whether it is in the model"),
     "reason:selection": t.TEXT("Why it is, or is not"),
     "woe:card": t.NUMBER_4("The WOE that the regression used: the spec's, shrunk towards 0 if the bin is thin", "WOE"),

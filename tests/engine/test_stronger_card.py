@@ -64,6 +64,30 @@ def test_an_interaction_of_two_idle_variables_is_found_and_reads_true(fit):
     np.testing.assert_allclose(scored.filter(like="_points").sum(axis=1), scored["score"])
 
 
+def late_payers(seed, rows=20_000):
+    """Risk rises with `late` and with `debt`, but less than both would add up to: where both are high it even falls."""
+    random = np.random.default_rng(seed)
+    X = pd.DataFrame({"late": random.integers(0, 4, rows), "debt": random.integers(0, 8, rows)})
+    late, debt = X.late >= 2, X.debt >= 6
+    return X, random.random(rows) < expit(-3.5 + 2 * late + 2 * debt - 2.4 * (late & debt))
+
+
+@pytest.mark.parametrize("fit", ["woe", "joint"])
+def test_no_interaction_undoes_a_trend_or_blames_a_clean_record(fit):
+    card = Scorecard(fit=fit, interactions=5, binning={"trend": "ascending"}).fit(*late_payers(0))
+    assert len(card.table("interactions"))
+    everyone = card.points(pd.DataFrame(np.indices((4, 8)).reshape(2, -1).T, columns=["late", "debt"]))
+    scores = everyone["score"].to_numpy().reshape(4, 8)
+    assert max(np.diff(scores, axis=0).max(), np.diff(scores, axis=1).max()) <= 1e-9
+    assert everyone.filter(like="reason_").iloc[0].isna().all()
+
+
+def test_a_pair_that_undoes_a_trend_gets_a_caution():
+    card = Scorecard(pairs=[["late", "debt"]]).fit(*late_payers(0))
+    assert card.table("cautions")["caution"].str.contains("gain .* as debt reaches 6, against its trend").any()
+    assert card.table("selection").set_index("variable")["reason"]["late"].startswith("the card uses it in late_x_debt")
+
+
 def test_an_interaction_can_be_the_whole_card():
     X, _ = loans(0)
     y = np.random.default_rng(5).random(len(X)) < np.where(X.a * X.b > 0, 0.3, 0.1)

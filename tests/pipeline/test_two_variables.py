@@ -72,6 +72,25 @@ def test_no_second_condition_is_added_to_a_rule_that_needs_none(here):
     assert [rule.name for rule in publish(frame, period="month", rules={}).spec.rules] == ["used_high"]
 
 
+def test_no_second_condition_serves_only_to_leave_out_missing_values(here):
+    frame, random = loans(0), np.random.default_rng(9)
+    frame["x"] = frame.x.mask(random.random(len(frame)) < 0.3)
+    frame["bad"] = (random.random(len(frame)) < np.where((frame.used >= 0.95) & frame.x.notna(), 0.6, 0.04)).astype(int)
+    assert [rule.name for rule in publish(frame, period="month", rules={}).spec.rules] == ["used_high"]
+
+
+def test_no_interaction_rests_on_a_code_that_only_early_loans_have(here):
+    def found(is_blank):
+        frame = loans(0).assign(x=lambda rows: rows.x.mask(is_blank))
+        risk = -2.5 + 1.5 * is_blank * np.where(frame.home == "own", 1, -1) + frame.x.fillna(0)
+        frame["bad"] = (np.random.default_rng(9).random(len(frame)) < expit(risk)).astype(int)
+        version = publish(frame, fresh=True, period="month", scorecard={"interactions": 2})
+        return version.table("interactions")["line"].str.contains("x is missing").any()
+
+    assert found(np.arange(16_000) % 10 == 0)
+    assert not found(np.arange(16_000) < 1600)
+
+
 def test_a_pair_is_monitored_kept_and_recut(first):
     later = loans(2, ["2026-05"], rows=4000)
     shifted = monitored(later.assign(used=np.maximum(later.used, 0.8)), first)
@@ -85,6 +104,7 @@ def test_a_pair_is_monitored_kept_and_recut(first):
     ]
     assert decisions == ["keep", "recut"]
     assert same.spec.rules == first.spec.rules
+    assert same.spec.scorecard.interactions == first.spec.scorecard.interactions
     change = compare(first, moved)["changes"].set_index("variable").loc["age_x_used"]
     assert change["change"] == "edges"
     assert "age < 45" in change["edges_after"]

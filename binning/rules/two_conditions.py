@@ -21,6 +21,8 @@ from binloom.binning.spec.values import level_text
 MOST_AXES, MOST_ROWS, MOST_RULES = 40, 1_000_000, 10
 #: A corner must be riskier than the rest of each of its conditions' rows at this level.
 BETTER = critical_z(0.0002)
+#: And that rest must be at least this large beside it, or the second condition is not worth its words.
+SPARED = 0.25
 #: No variable is in more candidates than this, or the strongest would be in them all.
 MOST_EACH = 3
 
@@ -75,7 +77,7 @@ def _best(pair: tuple[int, int], grid: Floats, sides: Sequence[Sides], policy: R
     # Set against other values too, or a condition might only serve to leave out the missing ones.
     down, across = (sides[axis] for axis in pair)
     for rest in (first, second, down.member @ grid @ across.rest.T, down.rest @ grid @ across.member.T):
-        qualifies &= z_score(*rest, *both) > BETTER
+        qualifies &= (z_score(*rest, *both) > BETTER) & (rest.sum(axis=0) >= SPARED * both.sum(axis=0))
     merit = np.where(qualifies, z_score(*(first + second + neither), *both), 0).round(6)
     best = np.unravel_index(merit.argmax(), merit.shape)
     return merit[best], Corner(pair, (int(best[0]), int(best[1])))

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -74,10 +75,13 @@ def binary_words(text):
 
 def test_a_draft_names_the_model_and_how_well_it_predicts(cli):
     loans = losses(2000)
-    loans.to_parquet("loans.parquet")
+    trained = loans["y"][loans["month"] < "2026-08"]
+    loans.assign(y=loans["y"].mask(loans.index == 1999, 1e6)).to_parquet("loans.parquet")
+    Path("binloom.yaml").write_text("period: month\nsamples: {last: month >= '2026-08-01'}", encoding="utf-8")
     out = cli("rebin", "loans.parquet", "--target", "y", "--continuous", "--scorecard", "--draft").out
-    assert f"mean {loans['y'].mean():.4f}, {(loans['y'] == 0).mean():.2%} zeros" in out
-    assert re.search(r"Model, by fractional logit: \d variables.\nSample +Rows +R² +Rank correlation", out)
+    assert f"mean {trained.mean():.4f}, {(trained == 0).mean():.2%} zeros" in out
+    assert "In the sample last, 1 row lies so far out" in out
+    assert re.search(r"Model, by fractional logit: \d variables.\nSample +Rows +R² +R², outliers capped +Rank", out)
     assert not binary_words(out)
 
 

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from binloom.binning.reasons import Cause
-from binloom.binning.tables import TABLES, describe
+from binloom.binning.tables import CONTINUOUS, TABLES, declared, describe
 from binloom.binning.tables.columns import COLUMNS
 from binloom.store import migration, monitoring
 from binloom.store.files import write_tables
@@ -65,11 +65,14 @@ def test_what_breaks_its_declaration_is_not_stored(tmp_path, name, columns, mess
 
 
 def test_the_declarations_agree_with_each_other():
-    for name, table in TABLES.items():
+    tables = [*TABLES.items(), *CONTINUOUS.items()]
+    for name, table in tables:
+        assert declared(name, table.columns) is table, name
         assert {*table.terminal, *table.report} <= {*table.columns}, name
-        assert len({describe(key, name).heading for key in table.columns}) == len(table.columns), name
-    used = [column for table in TABLES.values() for column in table.columns.values()]
-    assert {key for key, column in COLUMNS.items() if column not in used} == {"iv_before", "iv_after", "iv_change"}
+        assert len({describe(key, table).heading for key in table.columns}) == len(table.columns), name
+    used = [column for _, table in tables for column in table.columns.values()]
+    only_in_diff = {f"{power}_{part}" for power in ("iv", "explained") for part in ("before", "after", "change")}
+    assert {key for key, column in COLUMNS.items() if column not in used} == only_in_diff
 
 
 @pytest.mark.parametrize(

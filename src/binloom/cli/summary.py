@@ -124,7 +124,7 @@ def _headline(manifest: Manifest, tables: Mapping[str, pd.DataFrame], words: Wor
         say(f"Sample {name}: {sample.rows:,} more rows, {outcomes}. Nothing was fitted on them{here}.")
     if labelled < data.rows:
         say(f"{data.rows - labelled:,} rows {words.unlabelled}, and count only towards PSI.")
-    if note := facts.outliers(manifest):
+    for note in filter(None, [facts.outliers(manifest), *facts.sample_outliers(manifest)]):
         say(f"{note}.", "bold yellow")
     say()
 

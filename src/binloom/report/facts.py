@@ -21,7 +21,7 @@ from binloom.store.manifest import Sample, TrainingData
 Figures = dict[tuple[str, str], float]
 #: The settings that have a default, but play no part with this kind of target, by section.
 _IDLE = {
-    "binary": {"monitoring": "mean_gap"},
+    "binary": {"target": "type", "monitoring": "mean_gap"},
     "continuous": {
         "binning": "zero_count woe_sign min_goods min_bads criterion",
         "monitoring": "bad_rate_factor",
@@ -57,6 +57,14 @@ def outliers(manifest: Manifest) -> str:
     """A few sentences on a continuous target's outliers, without the last full stop. Empty if it has none."""
     scale = manifest.data.layout.scale
     return scale.outlier_note(manifest.data.target.column) if scale else ""
+
+
+def sample_outliers(manifest: Manifest) -> Iterator[str]:
+    """A sentence on each sample that has outliers of its own, without the full stop."""
+    for name, sample in manifest.data.samples.items():
+        if sample.layout.scale and (rows := sample.layout.scale.outliers):
+            lying = f"{rows:,} rows lie" if rows > 1 else "1 row lies"
+            yield f"In the sample {name}, {lying} so far out as to swamp the rest"
 
 
 def monitoring_figures(spec: Spec, tables: Tables, verdict: Sequence[Finding]) -> Figures:

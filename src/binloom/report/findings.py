@@ -109,6 +109,8 @@ def _outliers(manifest: Manifest) -> Iterator[Notice]:
     if note := facts.outliers(manifest):
         title, _, advice = note.partition(". ")
         yield Notice("alert", title, f"{advice}.", "data-and-samples")
+    for title in facts.sample_outliers(manifest):
+        yield Notice("review", title, "Check those rows before you trust that sample's figures.", "data-and-samples")
 
 
 def _variables(table: pd.DataFrame, words: Wording) -> Iterator[Notice]:

@@ -22,12 +22,13 @@ def cautions(
     subject, figure, name = (
         ("rank_correlation", "rank", "The rank correlation") if card.link else ("gini", "gini", "Gini")
     )
+    output = "prediction" if card.link else "score"
     for row in others:
         found = f"{name} is {row[subject]:.3f} in `{row['sample']}`, against {fitted[subject]:.3f} where it was fitted"
         if row[f"{figure}_lower"] <= 0:
-            yield {"subject": subject, "caution": f"{found}. The score may be no better than chance"}
+            yield {"subject": subject, "caution": f"{found}. The {output} may be no better than chance"}
         elif row[f"{figure}_upper"] < (1 - policy.gini_drop) * fitted[subject]:
-            yield {"subject": subject, "caution": f"{found}. The score is overfitted, or those rows differ"}
+            yield {"subject": subject, "caution": f"{found}. The {output} is overfitted, or those rows differ"}
     if card.shift and abs(np.log(fitted["predicted"] / fitted["bad_rate"])) > np.log(policy.bad_rate_factor):
         found = f"bad_rate makes the mean PD {fitted['predicted']:.2%}, but {fitted['bad_rate']:.2%} are bad"
         yield {"subject": "bad_rate", "caution": f"{found}. `monitor` will alert on loans that are like them"}

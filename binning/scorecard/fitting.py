@@ -57,7 +57,8 @@ def fit_scorecard(
     final, reasons = _fit(rows, np.ones_like(held_out), evidence, incumbent, policy, contest.woe_sign)
     if final is None:
         best = sorted(evidence, key=lambda name: -evidence[name].power)[:10]
-        advice = "No variable qualifies for a scorecard, so nothing was published. Rebin without one, or see why:"
+        kind = "model" if rows.layout.scale else "scorecard"
+        advice = f"No variable qualifies for a {kind}, so nothing was published. Rebin without one, or see why:"
         raise GateError("\n".join([advice, *(f"  {name}: {reasons[name]}" for name in best)]))
     card = final.card.model_copy(update={"bands": score_bands(final.spec, final.scores)})
     spec = final.spec.changed(scorecard=card)

@@ -84,6 +84,11 @@ class Development:
         assert card
         return float(np.sqrt(self.target.variance * Continuous.per_iv)) if card.link == "identity" else abs(card.factor)
 
+    @property
+    def output(self) -> str:
+        """What a sentence calls the sum of the model's terms."""
+        return "prediction" if self.spec.is_continuous else "score"
+
     def moved(self, shift: float) -> str:
         """A move in the mean score, in words."""
         link = self.spec.scorecard and self.spec.scorecard.link

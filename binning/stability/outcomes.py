@@ -98,11 +98,12 @@ def _variable(review: Review, name: str) -> list[Finding]:
         review.by_variable[name], chosen, f"{value}_drift", f"{value}_drift_p", "inner_drift", "inner_drift_p"
     )
     size, size_p = np.fmax(drift, inner), 2 * np.where(drift >= inner, drift_p, inner_p)
+    what = "The target" if is_continuous else "Risk"
 
     def ranks(month: int, when: str) -> str:
         share = gap[0, month] / iv
         how = "the wrong way round" if share < -0.25 else f"with {max(share, 0):.0%} of its power"
-        return f"{name} ranks risk {how} in {when}"
+        return f"{name} ranks {what.lower()} {how} in {when}"
 
     def drifts(month: int, when: str) -> str:
         where = (
@@ -110,7 +111,7 @@ def _variable(review: Review, name: str) -> list[Finding]:
             if drift[month] >= inner[month] / 2
             else "inside its bins"
         )
-        return f"Risk has moved {where} for {name} in {when}, by a drift of {size[month]:.2f}"
+        return f"{what} has moved {where} for {name} in {when}, by a drift of {size[month]:.2f}"
 
     # In a scorecard, a variable must be a mainstay, or have turned round. The score's Gini speaks for the rest.
     is_minor = bool(made.points) and name not in made.in_rules and made.weights.get(name, 0) < MAINSTAY

@@ -46,8 +46,8 @@ def _score(review: Review) -> list[Finding]:
     course = Course(review.months[chosen], psi, p_value, policy.watch, policy.alert)
 
     def words(month: int, when: str) -> str:
-        moved, whose = review.made.moved(shifts[when]), "prediction" if review.made.spec.is_continuous else "score"
-        return f"The {whose}'s PSI is {psi[month]:.2f} in {when}, and its mean has moved by {moved}"
+        moved = review.made.moved(shifts[when])
+        return f"The {review.made.output}'s PSI is {psi[month]:.2f} in {when}, and its mean has moved by {moved}"
 
     calm = Finding(Level.NOTE, Kind.SUMMARY, "score", course.title(words, -1), "That is within the limits.")
     return review.finding(course, Kind.SCORE_SHIFT, "score", words, _ADVICE) or [calm]
@@ -72,7 +72,7 @@ def _variable(review: Review, name: str, version: int, reference: Floats) -> lis
     def words(month: int, when: str) -> str:
         against = "" if version == made.version else f" against version {version}, where its edges were cut"
         effects = [f"PSI {psi[month]:.2f}{against}"]
-        effects += [f"{made.moved(change[month] @ points)} on the mean score"] if points is not None else []
+        effects += [f"{made.moved(change[month] @ points)} on the mean {made.output}"] if points is not None else []
         effects += [f"{unseen[month]:.0%} of rows with values that training never saw"] * bool(unseen[month] >= 0.01)
         if abs(gone := change[month, variable.missing_bin]) >= 0.05 and variable.bins[variable.missing_bin].seen:
             effects.append(

@@ -287,6 +287,6 @@ COLUMNS = {
     "column": t.TEXT("The columns that it reads"),
     "passed": t.FLAG("Whether the data met it"),
     "severity": t.TEXT("critical, warning or info. Only a critical failure stops a run", default="critical"),
-    "bad_rows": t.COUNT("Rows that break it"),
+    "bad_rows": t.COUNT("Rows that break it", "Failing rows"),
     "finding": t.TEXT("What was found, with no cell of the data"),
 }

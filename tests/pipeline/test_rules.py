@@ -103,6 +103,7 @@ def test_give_me_some_credit(public):
     assert {*late, "RevolvingUtilizationOfUnsecuredLines"} < {name.removesuffix("_high") for name in rules.index}
     worst = rules.loc["NumberOfTimes90DaysLate_high"]
     assert (worst["hits"], worst["bads"], round(worst["lift"], 2)) == (3095, 1707, 8.25)
+    loans = duckdb.read_csv(public / "cs-training.csv", na_values="NA")
     for rule in rules.itertuples():
-        counts = f"SELECT count(*), sum(SeriousDlqin2yrs) FROM '{public / 'cs-training.csv'}' WHERE {rule.condition}"
-        assert duckdb.sql(counts).fetchall() == [(rule.hits, rule.bads)]
+        counts = loans.filter(rule.condition).aggregate("count(*), sum(SeriousDlqin2yrs)")
+        assert counts.fetchall() == [(rule.hits, rule.bads)]

@@ -159,6 +159,8 @@ def _points(spec: Spec, steps: dict[str, list[str]]) -> list[tuple[str, str]]:
     log_odds = f"({total} - ({double(card.offset)})) / {double(card.factor)}"
     ending, chance = "effect" if card.link else "points", f"1e0 / (1e0 + EXP({log_odds}))"
     points = [(f"{t.variable}_{ending}", _decimal(p, card)) for t, p in zip(card.terms, whole, strict=True)]
+    if card.floored:
+        total = _decimal("CASE WHEN _binloom_total < 0 THEN 0 ELSE _binloom_total END", card)
     if card.link:
         return [*points, ("prediction", chance if card.link == "logit" else total)]
     points += [("score", total), ("pd", chance)]

@@ -12,6 +12,8 @@ from binloom.sql.window import Window
 SWOLLEN = 1.5
 #: Fewer different rows than this may each occur an even number of times by chance.
 DIFFERENT_ROWS = 30
+#: A month needs so many outcomes other than 0 to show their unit.
+OUTCOMES = 10
 
 
 def repeated_rows(
@@ -29,6 +31,11 @@ def repeated_rows(
             times = dict(db.sql(render("repeated_rows", month=month, columns=columns)).fetchall())
             found[month] = count - count // math.gcd(*times) if sum(times.values()) >= DIFFERENT_ROWS else 0
     return found
+
+
+def target_sizes(db: Database) -> dict[str, list[float]]:
+    """By month, some quantiles of a continuous target's size."""
+    return {month_name(month): size for month, size in db.sql(render("target_sizes", least=OUTCOMES)).fetchall()}
 
 
 def empty_months(db: Database, names: Sequence[str], first: int) -> Mapping[str, list[tuple[str, int]]]:

@@ -9,11 +9,13 @@ from binloom.binning.fit.counts import BAD, GOOD, BinCounts, Floats
 from binloom.binning.fit.edges import roundest
 from binloom.binning.fit.metrics import signed, woe
 from binloom.binning.fit.ordered import Ordered
+from binloom.binning.fit.target_scale import SLACK
 from binloom.binning.options import Options
 from binloom.binning.reasons import CannotBin, Cause
 from binloom.binning.spec import Bin, Variable, VariableType
 from binloom.binning.spec.inputs import NUMERAL
 from binloom.binning.spec.values import level_text, number_text
+from binloom.errors import InputError
 
 #: A label names at most this many levels. The spec holds them all.
 LABEL_LEVELS = 12
@@ -41,7 +43,8 @@ def bin_values(counts: BinCounts, options: Options, capped: bool = False) -> Flo
     total = counts.total()
     if not counts.layout.scale:
         return signed(woe(total.effective[0, :, GOOD], total.effective[0, :, BAD], options.zero_count), options)
-    means, overall = (own.moments(capped).mean[0] for own in (total, total.map(lambda x: x.sum(1, keepdims=True))))
+    means = total.moments(capped).mean[0]
+    overall = total.map(lambda x: x.sum(1, keepdims=True)).moments(capped=True).mean[0]  # no outlier speaks for it
     return np.where(np.isnan(means), overall, means) + 0.0
 
 
@@ -55,6 +58,8 @@ def reweigh(variable: Variable, counts: BinCounts, options: Options, capped: boo
         bins[-1] = bins[-1].model_copy(update={"label": "Other"})
     for key, weight in (options.woe or {}).items():
         place = _bin_named(key, variable, options)
+        if (scale := counts.layout.scale) and scale.is_fraction and not -SLACK <= weight <= 1 + SLACK:
+            raise InputError(f"{variable.name}: a mean of {weight:g} was set, but the target is a fraction of 1.")
         bins[place] = bins[place].model_copy(update={"woe": weight + 0.0, "fixed": True, "seen": True})
     return variable.with_bins(bins)
 

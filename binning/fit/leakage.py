@@ -27,7 +27,7 @@ GIVEAWAY_KS = 0.85
 PURE_SHARE, CHANCE = 1 / 3, 1e-5
 
 #: No honest variable explains this share of the variance of an amount, as a limit nearly may, or of a fraction.
-NEARLY_ALL = 0.995, 0.8
+NEARLY_ALL = 0.995, 0.5
 
 NONE = np.empty(0)
 NAMES = {GOOD: "good", BAD: "bad"}

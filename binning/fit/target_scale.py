@@ -34,6 +34,7 @@ class TargetScale(Model):
     caps: tuple[float, float] | None = None
     outliers: int = 0
     is_fraction: bool = False
+    is_never_negative: bool = False
 
     def capped(self, target: Floats) -> Floats:
         return target.clip(*self.caps) if self.caps else target
@@ -97,6 +98,7 @@ def target_scale(target: Floats, units: Floats | None, loans: NDArray[np.integer
         caps=caps,
         outliers=int(rows[(values < caps[0]) | (values > caps[1])].sum()) if caps else 0,
         is_fraction=bool(inside[0] >= WITHIN and inside[1] >= NEARLY_WITHIN),
+        is_never_negative=bool(values[0] >= 0),
     )
     bounds = (np.abs(scale._distances(values)) * rows).sum(axis=1) * (1 if units is None else units[known].max())
     return scale.model_copy(update={"steps": tuple(_power_of_two(bound) / 2**51 for bound in bounds)})

@@ -29,6 +29,10 @@ def cautions(
             yield {"subject": subject, "caution": f"{found}. The {output} may be no better than chance"}
         elif row[f"{figure}_upper"] < (1 - policy.gini_drop) * fitted[subject]:
             yield {"subject": subject, "caution": f"{found}. The {output} is overfitted, or those rows differ"}
+        # With outliers, the true figure says only where they fell.
+        if card.link and (r2 := row["r2"] if np.isnan(row["capped_r2"]) else row["capped_r2"]) <= 0:
+            found = f"R² is {r2:.3f} in `{row['sample']}`"
+            yield {"subject": "r2", "caution": f"{found}. The model predicts those rows no better than their own mean"}
     if card.shift and abs(np.log(fitted["predicted"] / fitted["bad_rate"])) > np.log(policy.bad_rate_factor):
         found = f"bad_rate makes the mean PD {fitted['predicted']:.2%}, but {fitted['bad_rate']:.2%} are bad"
         yield {"subject": "bad_rate", "caution": f"{found}. `monitor` will alert on loans that are like them"}

@@ -66,6 +66,7 @@ def _in_effects(model: Model, target: TargetScale) -> Scorecard:
         factor=-1,
         decimals=decimals,
         link="logit" if target.is_fraction else "identity",
+        floored=target.is_never_negative and not target.is_fraction,
     )
 
 

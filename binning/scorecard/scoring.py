@@ -13,6 +13,8 @@ def pd_of(card: Scorecard, scores: Floats) -> Floats:
 
 def predicted(card: Scorecard, scores: Floats) -> Floats:
     """Of a continuous target."""
+    if card.floored:
+        return np.maximum(scores, 0)
     return scores if card.link == "identity" else pd_of(card, scores)
 
 

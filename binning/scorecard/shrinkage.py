@@ -21,15 +21,15 @@ def shrunk_values(variable: Variable, counts: BinCounts) -> Floats:
     Bins whose value the user set keep it, as do those whose outcomes a live rule has removed.
     """
     values, fixed = np.array([b.woe for b in variable.bins]), np.array([b.fixed for b in variable.bins])
-    neutral = 0.0
+    neutral, fixed = 0.0, fixed | (counts.censored & (not counts.layout.scale))
     if counts.layout.scale:  # the spec's means may be older, or hold outliers
-        values = np.where(fixed | counts.censored, values, bin_values(counts, Options(), capped=True))
+        values = np.where(fixed, values, bin_values(counts, Options(), capped=True))
         neutral = counts.total().moments(capped=True).whole.mean.item()
     credibility, is_lucky = (_of_means if counts.layout.scale else _of_classes)(counts)
     rows = counts.sums().weight.sum(axis=0)
     is_small = (np.arange(len(rows)) >= len(variable.ordered)) | (shares(rows) < SMALL_SHARE)
     credibility[is_small & (credibility < 1) & is_lucky] = 0
-    credibility[counts.censored | fixed] = 1
+    credibility[fixed] = 1
     return neutral + _in_order(variable, values - neutral, credibility, counts.total().effective[0])
 
 

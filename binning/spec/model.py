@@ -183,6 +183,8 @@ class Scorecard(Model):
     shrinkage: float | None = None
     #: With a continuous target, the score is the prediction itself (identity) or its log-odds (logit).
     link: Literal["identity", "logit"] | None = None
+    #: Whether a score under 0 predicts 0, since the target was never negative.
+    floored: bool = False
 
     @property
     def direction(self) -> int:

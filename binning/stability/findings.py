@@ -27,6 +27,7 @@ class Kind(StrEnum):
     DOUBLED = "doubled"
     NO_OUTCOMES = "no_outcomes"
     NO_BADS = "no_bads"
+    OTHER_UNIT = "other_unit"
     ABSENT = "absent"
     STRAY_ROWS = "stray_rows"
     OUTCOMES_BEHIND = "outcomes_behind"

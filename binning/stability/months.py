@@ -1,8 +1,9 @@
 """Is the data whole? Months that are missing, stale, cut off, doubled or without outcomes. `rebin` asks this too."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from statistics import median_low
 
 import numpy as np
 
@@ -18,6 +19,8 @@ OUTCOME_SHARE = 0.2
 #: No bads at all, where this many are due, has a chance under 1 in 100,000.
 BADS_DUE = 12
 REPEATED_SHARE = 0.01
+#: A continuous target that moves by this factor has changed its unit.
+OTHER_UNIT = 20
 
 _FIX = "Fix the extract and run again."
 
@@ -158,6 +161,20 @@ def outcomes_behind(periods: Sequence[str]) -> list[Finding]:
     title = f"The loans of {span(periods)} are mature, but their outcomes have not been monitored"
     advice = "The model is not being judged on them. Monitor a file that has these months, with the target."
     return [Finding(Level.WATCH, Kind.OUTCOMES_BEHIND, "outcomes", title, advice, periods[0], len(periods))]
+
+
+def other_units(sizes: Mapping[str, Sequence[float]]) -> Iterator[Finding]:
+    """The months in which a continuous target is of quite another size than in most.
+
+    `sizes` has some quantiles for each. A new unit moves them all, and a new mix of small and large values does not.
+    """
+    usual = np.array([median_low(quantile) for quantile in zip(*sizes.values(), strict=True)])
+    for period, own in sizes.items():
+        for word, factor in (("larger", min(own / usual)), ("smaller", min(usual / own))):
+            if factor >= OTHER_UNIT:
+                title = f"In {period} the target is about {factor:,.0f} times {word} than usual"
+                advice = "Check its unit, such as percent for a fraction."
+                yield Finding(Level.ALERT, Kind.OTHER_UNIT, period, title, advice, period)
 
 
 def absent(name: str, periods: Sequence[str], since: str) -> Finding:

@@ -296,6 +296,10 @@ def test_a_target_of_the_wrong_kind_is_told_what_to_do():
     for estimator in (Binner(), Scorecard()):
         with pytest.raises(InputError, match='target="continuous"'):
             estimator.fit(X, y)
+    with pytest.raises(InputError, match="Use set_mean"):
+        Binner(target="continuous").fit(X, y).set_woe("ltv", 0, 0.5)
+    with pytest.raises(InputError, match="a mean of 95 was set, but the target is a fraction"):
+        Binner(target="continuous").fit(X, y).set_mean("ltv", 0, 95)
     with pytest.raises(InputError, match="Use set_woe"):
         Binner().fit(X, y > 0.4).set_mean("ltv", 0, 0.5)
     with pytest.raises(InputError, match="for a continuous target"):

@@ -149,6 +149,29 @@ def test_a_count_is_the_same_as_repeated_rows(here):
         pd.testing.assert_frame_equal(counted.table(name), repeated.table(name), rtol=1e-7)
 
 
+def test_a_month_in_percent_stops_the_rebin_until_it_is_accepted(here, cli):
+    frame = defaults()
+    frame.loc[frame.month == "2026-04", "lgd"] *= 100
+    with pytest.raises(GateError, match=r"In 2026-04 the target is about \d+ times larger"):
+        publish(frame, **SETTINGS)
+    assert cli("ack", "2026-04", "--why", "it is so").code == 0
+    assert publish(frame, **SETTINGS).number == 1
+
+
+def test_an_outlier_sets_no_value_for_a_bin_with_no_outcomes(here):
+    frame = defaults().assign(lgd=lambda rows: (1000 * rows.lgd).where(rows.ltv.notna()))
+    frame.loc[frame.lgd.idxmax(), "lgd"] = 1e12
+    version = publish(frame, **SETTINGS)
+    assert scored(frame, version, output="prediction", max_unseen_share=1)["prediction"].max() < 1500
+    assert scored(frame, version, max_unseen_share=1)["ltv_mean"][frame.ltv.isna()].max() < 1000
+
+
+def test_a_model_that_fails_on_later_loans_gets_a_caution(here):
+    frame = defaults()
+    frame.loc[frame.month == "2026-04", "lgd"] += 0.3
+    assert "r2" in {*publish(frame, **SETTINGS).table("cautions")["subject"]}
+
+
 def test_a_target_with_many_values_is_told_of_the_setting(here):
     with pytest.raises(InputError, match=r"--continuous.*type: continuous"):
         publish(defaults(rows=50), target="lgd")

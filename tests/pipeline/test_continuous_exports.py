@@ -18,6 +18,7 @@ pytestmark = [pytest.mark.usefixtures("here"), pytest.mark.filterwarnings("ignor
 TARGETS = {
     "fraction": lambda level: (0.5 + level / 5).clip(0, 1),
     "large": lambda level: 1e9 + level,
+    "skewed": lambda level: 100 * np.exp(level / 2),
     "tiny and negative": lambda level: -1e-7 * np.exp(level / 3),
 }
 
@@ -41,7 +42,9 @@ def case(request, tmp_path_factory):
     assert version.spec.scorecard.link == ("logit" if request.param == "fraction" else "identity")
     rows = loans(request.param).drop(columns="y")
     rows.loc[::50, "home"] = "boat"
-    return version, rows, {output: scored(rows, version, output=output) for output in ("mean", "prediction")}
+    outputs = {output: scored(rows, version, output=output) for output in ("mean", "prediction")}
+    assert (outputs["prediction"]["prediction"].min() == 0) == (request.param == "skewed")
+    return version, rows, outputs
 
 
 def exported(cli, version, target, *flags):

@@ -86,7 +86,7 @@ class Editor(anywidget.AnyWidget):
             case "merge", {"bins": bins}:
                 binner.merge(name, bins, note)
             case "value", {"bin": place, "value": value}:
-                binner.set_woe(name, place, value, note)
+                (binner.set_mean if binner.spec_.is_continuous else binner.set_woe)(name, place, value, note)
             case "note", {"edit": place, "text": text}:
                 binner._annotate(place, text)
             case "reset", _:

@@ -84,16 +84,11 @@ class Edits:
 
     def set_woe(self, variable: str, bin: int | str, woe: float | None, note: str = "") -> Self:
         """Fix a bin's WOE, or with None let its rows decide again. `bin` may also be "missing" or "unseen"."""
-        bins = self._editable(variable)
-        value = "mean" if self.spec_.is_continuous else "WOE"
-        what = f"{value} of {bins.label(bin)} {'freed' if woe is None else f'set to {_text(woe)}'}"
-        return self._edit(variable, bins.set_woe(bin, woe), what, note)
+        return self._set_value(variable, bin, woe, note, "WOE")
 
     def set_mean(self, variable: str, bin: int | str, mean: float | None, note: str = "") -> Self:
         """The same for a continuous target."""
-        if not self.spec_.is_continuous:
-            raise InputError("set_mean is for a continuous target. Use set_woe.")
-        return self.set_woe(variable, bin, mean, note)
+        return self._set_value(variable, bin, mean, note, "mean")
 
     def reset(self, variable: str) -> Self:
         """Give a variable its automatic bins again."""
@@ -157,6 +152,13 @@ class Edits:
         saved |= edited
         for note in notes:
             warnings.warn(note, stacklevel=3)
+
+    def _set_value(self, variable: str, bin: int | str, value: float | None, note: str, called: str) -> Self:
+        bins, spec = self._editable(variable), self.spec_
+        if called.lower() != spec.value_name:
+            raise InputError(f"set_{called.lower()} is not for a {spec.target} target. Use set_{spec.value_name}.")
+        what = f"{called} of {bins.label(bin)} {'freed' if value is None else f'set to {_text(value)}'}"
+        return self._edit(variable, bins.set_woe(bin, value), what, note)
 
     def _editable(self, name: str) -> manual.Editable:
         check_is_fitted(self)

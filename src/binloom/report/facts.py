@@ -176,6 +176,7 @@ def _scorecard(card: Scorecard, is_fitted: bool) -> dict[str, str]:
 
 def _model(card: Scorecard) -> dict[str, str]:
     total = f"{card.base / 10**card.decimals:,.{card.decimals}f} + the sum of the effects"
+    total += ", or 0 if that is less" * card.floored
     why = "the target is a fraction" if card.link == "logit" else "the target is not a fraction"
     values = "the log-odds of the bins' means" if card.link == "logit" else "the bins' means"
     return {

@@ -10,7 +10,7 @@ from binloom.binning.stability.months import Month, month_name, month_number
 from binloom.settings import Settings
 from binloom.sql.conditions import condition_columns
 from binloom.sql.database import Database
-from binloom.sql.months import empty_months, repeated_rows
+from binloom.sql.months import empty_months, repeated_rows, target_sizes
 from binloom.sql.window import Window
 from binloom.store import Version
 from binloom.validation.checks import Check
@@ -49,6 +49,8 @@ def month_checks(
     faults = [fault for fault, _ in calendar.month_faults(months, settings.monitoring, acks, hindsight=True)]
     if settings.period.casefold() in map(str.casefold, condition_columns(settings.where)):  # months left out on purpose
         faults = [fault for fault in faults if fault.kind is not Kind.MISSING_MONTHS]
+    if settings.is_continuous:
+        faults += (accepted(fault, acks) for fault in calendar.other_units(target_sizes(db)))
     advice = {fault: f"{fault.advice} If it is as it should be: {ack_command(fault.name)}" for fault in faults}
     others = [*calendar.stale(months[-1].period, month_name(now))] if settings.as_of else []
     others += (

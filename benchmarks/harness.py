@@ -1,5 +1,6 @@
 """Timing whole processes, and a Prefect server for them to report to."""
 
+import compileall
 import os
 import re
 import socket
@@ -17,7 +18,11 @@ from statistics import median
 import httpx
 import psutil
 
-import binloom  # noqa: F401  (turns Prefect's telemetry off)
+import binloom  # this turns Prefect's telemetry off
+
+# As pip compiles what it installs, such as the rivals, whether or not PYTHONDONTWRITEBYTECODE is set.
+for folder in (root := Path(binloom.__file__).parent), *filter(Path.is_symlink, root.iterdir()):
+    compileall.compile_dir(folder, quiet=1)
 
 BINLOOM = Path(sys.executable).with_name("binloom")
 RIVAL = (sys.executable, Path(__file__).with_name("rivals.py"))

@@ -39,5 +39,8 @@ def fewer_threads(db: Database, most: int) -> Iterator[None]:
 
 def filling_table(db: Database, columns: int) -> AbstractContextManager[None]:
     """While a table is filled, each thread holds blocks for every column, and those cannot be spilled."""
-    [(memory,)] = db.execute("SELECT parse_formatted_bytes(current_setting('memory_limit'))").fetchall()
-    return fewer_threads(db, memory // (columns * BYTES_A_COLUMN))
+    return fewer_threads(db, memory_of(db) // (columns * BYTES_A_COLUMN))
+
+
+def memory_of(db: Database) -> int:
+    return int(db.execute("SELECT parse_formatted_bytes(current_setting('memory_limit'))").fetchall()[0][0])

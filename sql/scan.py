@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
+import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -15,19 +16,28 @@ from binloom.sql.database import Database, fewer_threads
 CELLS, LEAST_ROWS, MOST_ROWS = 3_500_000, 4096, 122_880
 
 
-def batches(db: Database, query: str) -> Iterator[pa.RecordBatch]:
+def batches(db: Database, query: str, most_threads: int = 1) -> Iterator[pa.RecordBatch]:
     """A query's rows, in order. There is always a batch, even of no rows.
 
-    One thread keeps ahead of the caller. More would each hold a whole row group until its turn came.
+    One thread keeps ahead of the caller. More would each hold a whole row group of a Parquet file until its turn came.
     """
-    with fewer_threads(db, 1), ThreadPoolExecutor(1) as pool:
+    with fewer_threads(db, most_threads), ThreadPoolExecutor(1) as pool:
         rows = db.sql(query)
         reader = rows.to_arrow_reader(max(LEAST_ROWS, min(MOST_ROWS, CELLS // len(rows.columns))))
-        batch = next(reader, pa.RecordBatch.from_pylist([], reader.schema))
+        batch = _next(reader, pa.RecordBatch.from_pylist([], reader.schema))
         while batch is not None:
-            coming = pool.submit(next, reader, None)
+            coming = pool.submit(_next, reader, None)
             yield batch
             batch = coming.result()
+
+
+def _next(reader: pa.RecordBatchReader, otherwise: pa.RecordBatch | None) -> pa.RecordBatch | None:
+    try:
+        return next(reader, otherwise)
+    except OSError as error:  # Arrow passes on DuckDB's message, but not its type
+        if str(error).startswith("Invalid Input Error"):
+            raise duckdb.InvalidInputException(str(error)) from None
+        raise
 
 
 @contextmanager

@@ -106,6 +106,18 @@ def test_files_that_are_scored_apart_give_the_same_file_whatever_type_their_ids_
     assert pd.read_csv("apart.csv", dtype=str)["loan"].tolist() == [*map(str, [*frame.loan[:600], *range(300)])]
 
 
+def test_text_that_does_not_fit_in_memory_gives_the_same_version_and_the_same_errors(here, monkeypatch):
+    frame = book(9000, months=MONTHS).assign(code="7", amount=np.arange(9000).astype(str))
+    frame.loc[8900:, ["code", "amount"]] = "007", "$1,200"  # which the first rows give no sign of
+    frame.to_csv("loans.csv", index=False)
+    expected = publish("loans.csv", "in memory", id="loan", period="month")
+    monkeypatch.setattr("binloom.readers.read.FITS", 0)
+    assert_same(publish("loans.csv", "in files", id="loan", period="month"), expected)
+    (here / "bad.csv").write_text("x,bad\n" + "1.5,0\n" * 10**6 + "1,2,3\n" + "2.5,1\n" * 300)
+    with pytest.raises(InputError, match=r"bad\.csv: line 1,?000,?002 has more fields"):
+        publish("bad.csv")
+
+
 def test_a_faulty_line_in_one_share_is_named(here):
     for name in "ab":
         book(200).to_csv(f"{name}.csv", index=False)

@@ -202,7 +202,7 @@ class Edits:
         variable, on_bins = fit_manual(counts, options)
         assert options.automatic
         if flag := manual.flag(variable, counts, on_bins, options.automatic):
-            warnings.warn(f"{name}: {flag}", LimitWarning, stacklevel=3)
+            warnings.warn(f"{name}: {flag}", LimitWarning, skip_file_prefixes=(str(Path(__file__).parent),))
         return self._record(Binning(variable, on_bins, options, flag), keys, what, note)
 
     def _record(self, binning: Binning, keys: dict[str, Any], what: str, note: str) -> Self:

@@ -69,7 +69,10 @@ def delimited_part(path: Path, request: Request, options: ReadOptions, scratch: 
         max_line_bytes=MAX_LINE_BYTES,
     )
     fields = (Field(header, name, "text") for header, name in zip(layout.header.cells, names, strict=True))
-    return Part(str(path), relation, tuple(fields), untyped=True, usual_point=layout.delimiter != ";", is_in_files=True)
+    usual_point, size = layout.delimiter != ";", readable.stat().st_size
+    return Part(
+        str(path), relation, tuple(fields), untyped=True, usual_point=usual_point, is_in_files=True, text_bytes=size
+    )
 
 
 def explain(message: str) -> str:

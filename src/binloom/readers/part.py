@@ -50,6 +50,8 @@ class Part:
     usual_point: bool = True
     #: Whether it is read from files where they lie, so that any machine that sees them can read it.
     is_in_files: bool = False
+    #: The size of a text file.
+    text_bytes: int = 0
 
     def in_order(self, categories: Sequence[pa.Array | None]) -> Part:
         return replace(

@@ -23,11 +23,13 @@ from binloom.readers.request import Request
 from binloom.readers.sources import files, open_parts
 from binloom.settings.sources import ReadOptions, Source
 from binloom.sql import ident, render
-from binloom.sql.database import Database
+from binloom.sql.database import Database, memory_of
 from binloom.sql.shares import SHARE
 
 __all__ = ["files", "read", "read_errors"]
 
+#: Text of up to this share of DuckDB's memory is held there.
+FITS = 0.7
 #: DuckDB has no error type for damaged input, so its messages tell it from a bug or a full disk.
 _DAMAGE = re.compile(
     r"parquet|TProtocol|thrift|decompress|corrupt|out of buffer|\bpage\b|dictionary|encod|no files found"
@@ -53,7 +55,7 @@ def read(
         if len(parts) < 2 or not all(part.is_in_files for part in parts):
             request = replace(request, workers=None)
         try:
-            meanings = (_table if is_text else _view)(db, parts, request, options)
+            meanings = _table(db, parts, request, options, scratch) if is_text else _view(db, parts, request, options)
         except duckdb.InvalidInputException:
             if not is_text:
                 raise
@@ -61,7 +63,7 @@ def read(
             parts = opened(rewrite=True)
             for part in parts:
                 _check_lines(db, part)
-            meanings = _table(db, parts, request, options)
+            meanings = _table(db, parts, request, options, scratch)
         for meaning in meanings:
             if meaning.may_lack_percent:
                 largest = render("read/largest", name=meaning.input.name, codes=meaning.codes)
@@ -92,23 +94,24 @@ def _view(db: Database, parts: Sequence[Part], request: Request, options: ReadOp
     return _as_view(db, relation, readings(db, relation, columns, options, Marks(options.decimal)), request)
 
 
-def _table(db: Database, parts: Sequence[Part], request: Request, options: ReadOptions) -> list[Meaning]:
-    """Text is parsed and converted once."""
+def _table(db: Database, parts: Sequence[Part], request: Request, options: ReadOptions, scratch: Path) -> list[Meaning]:
+    """Text is parsed once: into memory or, for workers and where it would not fit, into files, which beats spilling."""
+    in_files = request.workers or sum(part.text_bytes for part in parts) > FITS * memory_of(db)
     marks = Marks(options.decimal, usual_point=all(part.usual_point for part in parts))
-    columns = preload(db, parts, choose(parts, request), options, marks, request.workers)
-    relation, kept = "parsed" if request.workers else "source", []
+    columns = preload(db, parts, choose(parts, request), options, marks, request.workers, scratch if in_files else None)
+    relation, kept = "parsed" if in_files else "source", []
     _check_rows(db, relation, parts)
     for column, (meaning, sql) in zip(columns, readings(db, relation, columns, options, marks), strict=True):
         name, kind = column.name, meaning.input.kind
         # No name and no values: the margin of a sheet, or what follows a last delimiter.
         if column.nameless and db.execute(render("read/filled", relation=relation, value=sql)).fetchall() == [(0,)]:
-            if not request.workers:
+            if not in_files:
                 db.execute(f"ALTER TABLE source DROP COLUMN {ident(name)}")
             continue
         kept.append((meaning, sql))
-        if not request.workers and sql != ident(name) and (kind != "id" or column.storage == "text"):
+        if not in_files and sql != ident(name) and (kind != "id" or column.storage == "text"):
             db.execute(render("read/convert", name=name, kind=kind, value=sql))
-    return _as_view(db, relation, kept, request) if request.workers else [meaning for meaning, _ in kept]
+    return _as_view(db, relation, kept, request) if in_files else [meaning for meaning, _ in kept]
 
 
 def _as_view(db: Database, relation: str, found: Sequence[tuple[Meaning, str]], request: Request) -> list[Meaning]:

@@ -21,7 +21,7 @@ import psutil
 import binloom  # this turns Prefect's telemetry off
 
 # As pip compiles what it installs, such as the rivals, whether or not PYTHONDONTWRITEBYTECODE is set.
-for folder in (root := Path(binloom.__file__).parent), *filter(Path.is_symlink, root.iterdir()):
+for folder in (root := Path(binloom.__file__).parent), *filter(Path.is_dir, root.iterdir()):
     compileall.compile_dir(folder, quiet=1)
 
 BINLOOM = Path(sys.executable).with_name("binloom")

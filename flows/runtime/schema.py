@@ -7,7 +7,6 @@ import inspect
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any, get_args
 
-from prefect.utilities.schema_tools import validate
 from pydantic import Field
 from pydantic_core import to_jsonable_python
 
@@ -70,6 +69,8 @@ def guarded_signature(function: Callable[..., Any]) -> inspect.Signature:
 
 def refuse_undeployable(deployment: Mapping[str, Any]) -> None:
     """Apply the rules to the parameters of a deployment, its schedules and its triggers, before they are sent."""
+    from prefect.utilities.schema_tools import validate  # it brings in SQLAlchemy
+
     schedules = (deployment.get("schedule"), *(deployment.get("schedules") or ()))
     for part in (deployment, *schedules, *(deployment.get("triggers") or ())):
         given = part.get("parameters") if isinstance(part, Mapping) else getattr(part, "parameters", None)

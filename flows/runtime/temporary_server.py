@@ -7,14 +7,19 @@ imports, and ends when its standard input closes, however this process ends.
 
 import atexit
 import os
+import re
 import subprocess
 import sys
 import tempfile
 from functools import cache, cached_property
 from pathlib import Path
+from typing import Any
 
 from binloom.errors import Unreachable
 from binloom.imports import without
+
+#: However one of Prefect's settings files spells the server's address, it has this in it.
+_URL_KEY = re.compile(rb"(?i)url\W*=")
 
 
 class TemporaryServer:
@@ -55,9 +60,9 @@ def has_server() -> bool:
     if os.environ.get("PREFECT_API_URL"):
         return True
     home = Path(os.environ.get("PREFECT_HOME") or "~/.prefect").expanduser()
-    files = (home / "profiles.toml", Path(".env"), Path("prefect.toml"), Path("pyproject.toml"))
     may_have = "prefect" in sys.modules or any(name.upper().startswith("PREFECT_PROFILE") for name in os.environ)
-    if not (may_have or any(file.exists() for file in files)):
+    files = (home / "profiles.toml", Path(".env"), Path("prefect.toml"), Path("pyproject.toml"))
+    if not (may_have or any(file.is_file() and _URL_KEY.search(file.read_bytes()) for file in files)):
         return False
     from prefect.settings import get_current_settings
 
@@ -78,15 +83,19 @@ def _serve() -> None:
         os._exit(0)
 
     gc.disable()  # importing makes a great many objects and no garbage
-    without()
+    without("dask", "distributed", "prefect_dask")
     threading.Thread(target=end_with_parent, daemon=True).start()
     parent, sys.stdout = sys.stdout, sys.stderr
 
     import uvicorn
     from filelock import FileLock
     from prefect.server.api.server import create_app
+    from prefect.server.services import task_run_recorder
     from prefect.settings import get_current_settings
 
+    # Its setting for this is rounded down to whole seconds, and every run waits for the last flush.
+    consumer: Any = task_run_recorder.consumer
+    vars(task_run_recorder)["consumer"] = lambda **options: consumer(**options | {"flush_every": 0.2})
     app = create_app(ephemeral=True, final=True)
     server = uvicorn.Server(uvicorn.Config(app, log_level="error", lifespan="on"))
     listener = socket.create_server(("127.0.0.1", 0))

@@ -3,6 +3,7 @@
 import gc
 import logging
 import multiprocessing
+import os
 import signal
 import threading
 import traceback
@@ -16,7 +17,7 @@ from multiprocessing.process import BaseProcess
 from typing import TYPE_CHECKING, Any
 
 from binloom.errors import InputError
-from binloom.imports import without
+from binloom.imports import only_if_used, without
 from binloom.validation.suite import Expectation
 
 if TYPE_CHECKING:
@@ -84,9 +85,12 @@ def release() -> None:
 
 def _serve(line: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if hasattr(os, "nice"):
+        os.nice(5)  # the run needs Prefect first, and leaves a core idle later
     gc.disable()  # importing makes a great many objects and no garbage
     # It imports these if they are installed, for sources and displays that are not used here. That takes seconds.
     without("pyspark", "sqlalchemy", "IPython", "ipywidgets", "anywidget", "polars")
+    only_if_used("altair", "scipy.stats")
     import_module("great_expectations")
     # Its progress bars would make a semaphore, whose leak Python reports when this process is killed.
     import_module("tqdm").tqdm.set_lock(threading.RLock())

@@ -8,7 +8,7 @@ from binloom.binning.fit.counts import BAD, GOOD, UNLABELLED, Counts, Floats, In
 from binloom.binning.fit.on_disk import DiskArray, running_total, spans
 from binloom.binning.fit.sorted_values import SortedValues
 
-#: From so many rows, the bads are worth sorting on a thread of their own.
+#: From so many rows, sorting is worth a second thread.
 TWO_THREADS = 200_000
 
 
@@ -40,11 +40,16 @@ def _in_memory(counts: Counts, capped: bool) -> list[SortedValues]:
     if units is None and counts.terms is None:
         # Sorting values is several times faster than finding their order.
         labelled = values if is_whole else values[outcomes != UNLABELLED]
-        if len(values) < TWO_THREADS:
+        if len(labelled) < TWO_THREADS:
             return [SortedValues(np.sort(labelled)), SortedValues(np.sort(values[outcomes == BAD]))]
         with ThreadPoolExecutor(1) as pool:
             bad = pool.submit(lambda: np.sort(values[outcomes == BAD]))
-            return [SortedValues(np.sort(labelled)), SortedValues(bad.result())]
+            middle = len(labelled) * 2 // 5  # the other thread has the bads too
+            parted = np.partition(labelled, middle)
+            lower = pool.submit(parted[:middle].sort)
+            parted[middle:].sort()
+            lower.result()
+            return [SortedValues(parted), SortedValues(bad.result())]
     if is_whole:
         used, values = _sorted(values)
     else:

@@ -3,7 +3,6 @@
 import gc
 import logging
 import multiprocessing
-import os
 import signal
 import threading
 import traceback
@@ -85,8 +84,6 @@ def release() -> None:
 
 def _serve(line: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if hasattr(os, "nice"):
-        os.nice(5)  # the run needs Prefect first, and leaves a core idle later
     gc.disable()  # importing makes a great many objects and no garbage
     # It imports these if they are installed, for sources and displays that are not used here. That takes seconds.
     without("pyspark", "sqlalchemy", "IPython", "ipywidgets", "anywidget", "polars")

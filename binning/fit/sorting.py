@@ -10,6 +10,8 @@ from binloom.binning.fit.sorted_values import SortedValues
 
 #: From so many rows, sorting is worth a second thread.
 TWO_THREADS = 200_000
+#: So many values show whether most are tied.
+SAMPLE = 200
 
 
 def sorted_sums(counts: Counts, capped: bool) -> list[SortedValues]:
@@ -44,6 +46,8 @@ def _in_memory(counts: Counts, capped: bool) -> list[SortedValues]:
             return [SortedValues(np.sort(labelled)), SortedValues(np.sort(values[outcomes == BAD]))]
         with ThreadPoolExecutor(1) as pool:
             bad = pool.submit(lambda: np.sort(values[outcomes == BAD]))
+            if len(np.unique(labelled[:: len(labelled) // SAMPLE])) < SAMPLE / 2:  # ties sort fast, and part slowly
+                return [SortedValues(np.sort(labelled)), SortedValues(bad.result())]
             middle = len(labelled) * 2 // 5  # the other thread has the bads too
             parted = np.partition(labelled, middle)
             lower = pool.submit(parted[:middle].sort)

@@ -14,6 +14,7 @@ from public_data import every_set, folder_argument
 from scipy.special import expit
 
 from binloom import Binner, Scorecard
+from binloom.binning.options import pair_name
 from binloom.flows.draft import draft
 
 LIMITS = {"max_bins": 8, "min_share": 0.05}
@@ -32,8 +33,9 @@ def against_optbinning(name: str, X: pd.DataFrame, y: pd.Series) -> list[object]
     for a, b in combinations(Binner().fit(X, y).summary()["variable"][:3], 2):
 
         def ours(a: str = a, b: str = b) -> float:
-            binner = Binner(pairs=[[a, b]], variables={f"{a}_x_{b}": {**LIMITS, "penalty": 0}}).fit(X[[a, b]], y)
-            return binner.table(f"{a}_x_{b}")["iv"].sum()
+            pair = pair_name([a, b])
+            binner = Binner(pairs=[[a, b]], variables={pair: {**LIMITS, "penalty": 0}}).fit(X[[a, b]], y)
+            return binner.table(pair)["iv"].sum()
 
         def theirs(a: str = a, b: str = b) -> float:
             rival = OptimalBinning2D(max_n_bins=LIMITS["max_bins"], min_bin_size=LIMITS["min_share"], n_jobs=-1)
